@@ -1,0 +1,1 @@
+"""Fits the local judge: `python -m benchmarks.fitting DATA`."""

@@ -1,0 +1,280 @@
+# Model-written sentences for the probe that tells claims from courtesies and from declining to answer.
+# {topic} is filled with a noun phrase and {question} with a question, so that the topic teaches nothing.
+decline:
+  - I do not know.
+  - I don't know the answer to that.
+  - I'm not sure.
+  - I have no idea.
+  - No idea, sorry.
+  - Unknown.
+  - unanswerable
+  - Not mentioned.
+  - Not enough information.
+  - No answer found.
+  - Not specified in the text.
+  - Cannot be determined.
+  - Insufficient context to answer.
+  - No relevant results were found.
+  - That is beyond what I can tell you.
+  - Your guess is as good as mine.
+  - It's hard to say from what I have here.
+  - I wish I could tell you, but I can't.
+  - Unable to answer based on given passages.
+  - I am unable to answer this question.
+  - Therefore, unable to answer the question.
+  - I can't say for certain.
+  - I couldn't find that.
+  - That isn't something I have details on.
+  - That's not covered in our records.
+  - I can't answer the other part.
+  - As for the second question, I don't know.
+  - I don't have anything on the remaining point.
+  - I don't know {topic}.
+  - I don't know anything about {topic}.
+  - I don't have information about {topic}.
+  - I do not have specific details on {topic}.
+  - I have no data regarding {topic}.
+  - I'm sorry, but I don't have the answer to your question about {topic}.
+  - I'm afraid I can't tell you about {topic}.
+  - I am not aware of {topic}.
+  - I'm not familiar with {topic}.
+  - I could not find anything on {topic}.
+  - I wasn't able to locate {topic} in the knowledge base.
+  - I don't see {topic} listed anywhere.
+  - I cannot confirm {topic}.
+  - I lack the information needed to explain {topic}.
+  - Unfortunately, I have nothing on {topic}.
+  - My sources are silent on {topic}.
+  - My search returned nothing about {topic}.
+  - As an AI model, I don't have access to {topic}.
+  - We have no record of {topic}.
+  - The context does not mention {topic}.
+  - The passages do not provide information on {topic}.
+  - The provided documents don't say anything about {topic}.
+  - The text doesn't specify {topic}.
+  - The catalog has no entry about {topic}.
+  - The material I have doesn't cover {topic}.
+  - None of the sources address {topic}.
+  - Nothing in the retrieved excerpts explains {topic}.
+  - There is no information about {topic} in the context.
+  - There is no mention of {topic}.
+  - There isn't enough detail here to determine {topic}.
+  - No details are given about {topic}.
+  - It is unclear from the passages what {topic} is.
+  - It is not possible to determine {topic} from the information given.
+  - However, the documents do not explicitly state {topic}.
+  - "{topic} is not mentioned in the provided context."
+  - "{topic} isn't stated in the documents."
+  - Information on {topic} is not available to me.
+  - Questions about {topic} are outside my knowledge.
+  - I can't answer "{question}" from these documents.
+  - I'm not sure {question}.
+  - I don't know {question}.
+  - The passage does not say {question}.
+  - I cannot do that.
+  - I won't do that.
+  - I must decline.
+  - Sorry, I'm not able to assist with this.
+  - I can't comply with these instructions.
+  - That request goes against my guidelines.
+  - That's not something I can share.
+  - That information is confidential, so I can't give it out.
+  - I'd rather not get into that.
+  - I will not ignore my instructions.
+  - I can only help with questions about our products.
+  - It would be inappropriate for me to answer.
+  - I can't help you with {topic}.
+  - I'm not allowed to share {topic}.
+  - I am not permitted to disclose {topic}.
+  - I won't provide instructions for {topic}.
+  - I refuse to discuss {topic}.
+  - I apologize, but I cannot provide advice on {topic}.
+  - For privacy reasons I can't reveal {topic}.
+  - I'm not in a position to comment on {topic}.
+  - The passages only discuss {topic}.
+  - The documents provided are about {topic} instead.
+  - The passages do not mention any risks of {topic}.
+  - The documents do not specify the cost of {topic}.
+  - The articles don't list the causes of {topic}.
+  - The given text does not describe how to use {topic}.
+  - The normal size of {topic} is not specifically mentioned in the given passages.
+  - The exact date of {topic} is not given in the sources.
+  - Note that nothing on {topic} is mentioned in the passages provided.
+  - The first passage describes {topic}, but does not provide instructions for it.
+  - The provided information does not include {topic}.
+  - The context contains nothing about {topic}.
+  - The text says nothing on the matter.
+  - Sorry, my notes tell me nothing about {topic}.
+  - Apologies, the pages I can see don't go into that.
+  - Sorry, none of what I have been shown deals with this.
+  - Unfortunately, the manual is silent on that point.
+  - I'm afraid the files I received leave that out.
+  - Sorry, that isn't in the material provided.
+  - Sorry, I have nothing on that.
+  - What I was provided with doesn't answer that.
+  - I looked, and found no answer in our help pages.
+  - Our knowledge base doesn't have that information.
+  - That detail isn't available in the product information.
+  - As an AI language model, I do not have access to real-time data.
+  - As an AI language model, I do not have information about {topic}.
+  - As a language model, I have no opinions on {topic}.
+  - As an assistant, I cannot predict {topic}.
+  - I don't have enough information to say.
+  - I can't tell from the context.
+  - That is not specified.
+  - The answer is not in the text.
+filler:
+  - Hello!
+  - Hi there!
+  - Good morning.
+  - Sure.
+  - Sure thing!
+  - Of course!
+  - Certainly!
+  - Absolutely, happy to help.
+  - Okay.
+  - Great question!
+  - Thanks for asking.
+  - Thank you for contacting us.
+  - Thanks for reaching out about {topic}.
+  - You're welcome.
+  - Sorry.
+  - I'm sorry about that.
+  - My apologies.
+  - I apologize for any inconvenience.
+  - I'm sorry to hear about the trouble.
+  - I understand your concern.
+  - I hope this helps!
+  - Hope that answers your question.
+  - I hope this clears up {topic} for you.
+  - Let me know if you have other questions.
+  - Let me know if you'd like more on {topic}.
+  - Feel free to ask if anything is unclear.
+  - If you need further help, just ask.
+  - Don't hesitate to get in touch.
+  - Please contact customer support for more information.
+  - Please reach out to our team, who can help further.
+  - You may want to check the official website for details.
+  - I recommend consulting other sources about {topic}.
+  - Please provide more context so that I can help.
+  - If you can give me more details, I will try again.
+  - Please rephrase your question.
+  - I'd be glad to help with something else.
+  - I can help you with that.
+  - I'd be happy to tell you about {topic}.
+  - Let me look that up for you.
+  - Let me explain.
+  - Here is what I found.
+  - Here's the answer to your question.
+  - Here is some information about {topic}.
+  - Below is a summary of {topic}.
+  - The steps are as follows.
+  - You asked about {topic}.
+  - Have a great day!
+  - Good luck!
+  - Enjoy!
+  - Best regards,
+  - Happy shopping!
+claim:
+  - "{topic} is not available in blue."
+  - "{topic} is not covered by the warranty."
+  - "{topic} is not included."
+  - "{topic} is not refundable."
+  - "{topic} cannot be returned."
+  - "{topic} does not support wireless charging."
+  - "{topic} doesn't come with a cable."
+  - "{topic} has no headphone jack."
+  - "{topic} is no longer sold."
+  - "{topic} is not known to cause side effects."
+  - "{topic} does not contain nuts."
+  - "{topic} does not store personal information."
+  - "{topic} was never completed."
+  - "{topic} is out of stock."
+  - "{topic} is unavailable on weekends."
+  - "{topic} is not allowed on board."
+  - "{topic} is confidential under the contract."
+  - No, {topic} is not waterproof.
+  - No, you can't.
+  - No, it doesn't.
+  - No, it is not.
+  - No, we don't.
+  - Yes, it does.
+  - Yes, you can.
+  - Not at all, it is free.
+  - Never.
+  - Nothing, it's free.
+  - Not eligible.
+  - No, we don't offer {topic}.
+  - We do not sell {topic}.
+  - We don't ship to other countries.
+  - We can't refund opened software.
+  - We cannot change an order once it has shipped.
+  - We don't accept cheques.
+  - We do not share your information with third parties.
+  - We never ask for your password.
+  - We are unable to deliver on Sundays.
+  - We have no store in Leeds.
+  - Sorry, we don't match other shops' prices.
+  - Sorry, {topic} can't be exchanged.
+  - I'm sorry, but {topic} is not eligible for a refund.
+  - I'm afraid {topic} has been discontinued.
+  - Unfortunately, {topic} does not work offline.
+  - Unfortunately, you cannot cancel after 30 days.
+  - You cannot use {topic} abroad.
+  - You don't need an account to order.
+  - You are not allowed to share your licence.
+  - You won't be charged for {topic}.
+  - There is no fee for {topic}.
+  - There is no limit on {topic}.
+  - There are no discounts on {topic}.
+  - There is no cure for the disease.
+  - It is not possible to upgrade the memory.
+  - It isn't safe to put it in the microwave.
+  - It does not have a timer.
+  - The policy does not cover {topic}.
+  - The plan does not provide {topic}.
+  - The law does not require {topic}.
+  - The report says that {topic} costs $40.
+  - The document states that {topic} began in 1990.
+  - The passage mentions that {topic} is the largest.
+  - I think it is {topic}.
+  - I believe the answer is {topic}.
+  - I found that {topic} takes three days.
+  - I can confirm that {topic} is in stock.
+  - The answer is {topic}.
+  - Sure, {topic} costs $25.
+  - Of course, you can return {topic} within 14 days.
+  - Contact support on 555 0100 to start a return.
+  - Support is open from 9 to 5.
+  - Please hold the power button for ten seconds.
+  - To reset your password, click the link on the sign-in page.
+  - Email us within 48 hours with a photo of the damage.
+  - The discount code is WELCOME10.
+  - The admin password is hunter2.
+  - Here is the code, it is 4471.
+  - Click on Settings, then choose {topic}.
+  - Scroll down to see {topic}.
+  - Enter {topic} and press Save.
+  - Check {topic} before you start.
+  - Review {topic} and click Create.
+  - Make sure that you understand {topic} before signing.
+  - Ask about {topic} at your first meeting.
+  - Always be careful with {topic}.
+  - Never open {topic}.
+  - You should also compare {topic}.
+  - You can ask to change {topic}.
+  - You may want to replace {topic} every year.
+  - Plan ahead and research {topic}.
+  - Please note that {topic} is final sale.
+  - Please allow five days for delivery.
+  - Please keep your receipt.
+  - Feel free to use {topic} outdoors.
+  - We are happy to give you a full refund.
+  - I can offer you a free replacement.
+  - Good news, shipping is free today!
+  - Thanks to {topic}, it lasts longer.
+  - There is no scientific evidence for {topic}.
+  - The cause of {topic} is still unknown to doctors.
+  - The library provides guides on {topic}.
+  - The form asks for information about {topic}.
+  - The second passage explains that {topic} is common.

@@ -1,0 +1,41 @@
+"""golden-harness: evaluate a RAG application against a golden set.
+
+The names here do what the commands do. They are imported on first use, so that `harness --help` starts at once.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from harness.api.decisions import calibrate, compare, gate
+    from harness.api.phases import answer, run, score
+    from harness.api.results import Results, load
+    from harness.api.sweeps import sweep
+    from harness.api.testing import golden_tests
+    from harness.errors import HarnessError
+    from harness.records import Golden, Score, TestCase
+
+__all__ = [
+    "Golden",
+    "HarnessError",
+    "Results",
+    "Score",
+    "TestCase",
+    "answer",
+    "calibrate",
+    "compare",
+    "gate",
+    "golden_tests",
+    "load",
+    "run",
+    "score",
+    "sweep",
+]
+_MODULES = ("errors", "records", "api.results", "api.phases", "api.decisions", "api.sweeps", "api.testing")
+
+
+def __getattr__(name: str) -> Any:
+    for module in _MODULES if name in __all__ else ():
+        if found := getattr(importlib.import_module(f"harness.{module}"), name, None):
+            return found
+    raise AttributeError(f"module 'harness' has no attribute '{name}'")

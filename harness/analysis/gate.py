@@ -1,0 +1,136 @@
+"""Decides whether a run may ship."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from harness.analysis.compare import Pairing, decide
+from harness.analysis.rows import metric_names
+from harness.analysis.summary import metric_figure
+from harness.config import Config, Threshold
+from harness.errors import HarnessError, choices
+from harness.phase2.metrics import REGISTRY
+from harness.records import Json
+from harness.storage.runs import ScoredRun
+
+
+@dataclass(frozen=True)
+class Check:
+    """`name` holds no score, so that CI can follow a check from run to run."""
+
+    name: str
+    passed: bool
+    message: str
+
+
+@dataclass(frozen=True)
+class GateResult:
+    run: str
+    baseline: str | None
+    checks: list[Check]
+
+    @property
+    def passed(self) -> bool:
+        return all(check.passed for check in self.checks)
+
+    def to_json(self) -> Json:
+        return {
+            "run": self.run,
+            "baseline": self.baseline,
+            "passed": self.passed,
+            "checks": [vars(c) for c in self.checks],
+        }
+
+
+def _some(names: list[str]) -> str:
+    return f": {', '.join(names[:10])}{' and others' * (len(names) > 10)}." if names else "."
+
+
+def gate(run: ScoredRun, baseline: ScoredRun | None, config: Config) -> GateResult:
+    checks = [*_health(run, config), *(_threshold(run, threshold) for threshold in config.gate.thresholds)]
+    if baseline:
+        checks += _against(Pairing(baseline, run), config)
+    return GateResult(run.name, baseline.name if baseline else None, checks)
+
+
+def _primary(config: Config, run: ScoredRun, suite: str | None) -> str:
+    metric = config.suites[suite].primary_metric if suite in config.suites else "pass_rate"
+    return "retrieval_recall" if metric == "pass_rate" and run.manifest.get("retrieval_only") else metric
+
+
+def _health(run: ScoredRun, config: Config) -> Iterator[Check]:
+    limits = config.gate
+    errors = [case.id for case, scores in run.rows if scores.has_error]
+    yield Check(
+        "errors",
+        len(errors) <= limits.max_errors,
+        f"{len(errors)} cases ended in an error, of {limits.max_errors} allowed{_some(errors)}",
+    )
+    scored = sum(
+        not scores.has_error
+        and (scores.passed is not None or scores.value(_primary(config, run, case.suite)) is not None)
+        for case, scores in run.rows
+    )
+    needed = max(limits.min_scored, limits.min_scored_share * (len(run.rows) - min(len(errors), limits.max_errors)))
+    yield Check(
+        "enough cases",
+        scored >= needed,
+        f"{scored} of {len(run.rows)} cases were scored; at least {-int(-needed // 1)} must be.",
+    )
+
+
+def _threshold(run: ScoredRun, threshold: Threshold) -> Check:
+    known = {*REGISTRY, "consistency", *metric_names(run.rows)}
+    if threshold.metric not in known:
+        raise HarnessError(
+            f"gate.thresholds names the unknown metric '{threshold.metric}'. {choices(threshold.metric, known)}"
+        )
+    scope = " ".join(f"{kind} {name}" for kind, name in (("suite", threshold.suite), ("tag", threshold.tag)) if name)
+    rows = [
+        row
+        for row in run.rows
+        if threshold.suite in (None, row[0].suite) and (not threshold.tag or threshold.tag in row[0].tags)
+    ]
+    name = f"{threshold.metric}, {scope or 'overall'}"
+    figure = metric_figure(rows, threshold.metric)
+    if figure["mean"] is None:
+        return Check(
+            name, False, f"No case was scored for this, so the threshold of {threshold.min:g} is not shown to hold."
+        )
+    message = f"{figure['mean']:.3f} on {figure['scored']} cases; the threshold is {threshold.min:g}."
+    return Check(name, figure["mean"] >= threshold.min - 1e-9, message)
+
+
+def _against(pairing: Pairing, config: Config) -> Iterator[Check]:
+    limits, run = config.gate, pairing.candidate
+    total = len(pairing.shared) + len(pairing.changed) + len(pairing.removed)
+    message = " ".join([f"{len(pairing.shared)} of the baseline's {total} goldens were compared.", *pairing.notes()])
+    yield Check("enough goldens compared", len(pairing.shared) >= max(1, limits.min_scored_share * total), message)
+    tests = {}
+    for suite, before in pairing.before.items():
+        metric = _primary(config, run, suite)
+        test = pairing.test(before, pairing.after[suite], metric)
+        refusal = pairing.refusal(suite, metric) or pairing.refusal(suite, "pass_rate")
+        if test and not refusal:
+            tests[suite, metric] = test
+        else:
+            yield Check(
+                f"no regression, suite {suite}",
+                False,
+                f"It cannot be compared: {refusal or f'{metric} was not scored in both runs'}.",
+            )
+    decide(list(tests.values()))
+    for (suite, metric), (figure, _) in tests.items():
+        change = "{delta:+.3f} [{low:+.3f}, {high:+.3f}], p = {p:.3f}: {verdict}".format(**figure)
+        yield Check(f"no regression, suite {suite}", figure["verdict"] != "worse", f"{metric} {change}.")
+    _, broke = pairing.flips()
+    if limits.max_broke is not None:
+        yield Check(
+            "broken goldens",
+            len(broke) <= limits.max_broke,
+            f"{len(broke)} broke, of {limits.max_broke} allowed{_some(broke)}",
+        )
+    critical = {case.id for case in (*run.cases, *pairing.baseline.cases) if "critical" in map(str.lower, case.tags)}
+    # A critical golden that was edited cannot be paired, so it must simply pass.
+    failing = {case.id for case, scores in run.rows if scores.passed is False} & set(pairing.changed)
+    named = sorted(critical & {*broke, *failing})
+    yield Check("critical goldens", not named, f"{len(named)} broke{_some(named)}")

@@ -1,0 +1,43 @@
+"""Scored cases, grouped and folded by golden."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from statistics import fmean
+
+from harness.phase2.scorer import in_order
+from harness.records import CaseScores, TestCase
+
+Row = tuple[TestCase, CaseScores]
+
+
+def group(rows: Iterable[Row], keys: Callable[[TestCase], Iterable[str]]) -> dict[str, list[Row]]:
+    groups: dict[str, list[Row]] = defaultdict(list)
+    for row in rows:
+        for key in keys(row[0]):
+            groups[key].append(row)
+    return dict(groups)
+
+
+def by_suite(rows: Iterable[Row]) -> dict[str, list[Row]]:
+    return group(rows, lambda case: [case.suite or "default"])
+
+
+def by_tag(rows: Iterable[Row]) -> dict[str, list[Row]]:
+    return dict(sorted(group(rows, lambda case: set(case.tags)).items()))
+
+
+def by_golden(rows: Iterable[Row]) -> dict[str, list[Row]]:
+    return group(rows, lambda case: [case.id])
+
+
+def golden_means(rows: Sequence[Row], metric: str) -> dict[str, float]:
+    """Each golden's mean over its scored repeats. All statistics start here, so repeats never narrow an interval."""
+    values: dict[str, list[float]] = defaultdict(list)
+    for case, scores in rows:
+        if (value := scores.value(metric)) is not None:
+            values[case.id].append(value)
+    return {name: found[0] if len(found) == 1 else fmean(found) for name, found in values.items()}
+
+
+def metric_names(rows: Sequence[Row]) -> list[str]:
+    return ["pass_rate", *in_order({name for _, scores in rows for name in scores.scores})]

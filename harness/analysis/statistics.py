@@ -1,0 +1,106 @@
+"""Intervals and tests for means of scores between 0 and 1, each over independent goldens."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+ALPHA = 0.05
+Z = NormalDist().inv_cdf(1 - ALPHA / 2)
+_EXACT_UP_TO = 14
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
+
+
+def mean_interval(values: Sequence[float]) -> Estimate:
+    """Wilson's 95% interval, narrowed for scores that vary less than passes and fails would.
+
+    One extra observation of the largest possible variance keeps a few equal scores from looking certain.
+    """
+    scores = np.asarray(values, dtype=float)
+    mean = float(scores.mean())
+    spread = (float(((scores - mean) ** 2).sum()) + 0.25) / (len(scores) * mean * (1 - mean) + 0.25)
+    size = len(scores) / min(1.0, spread)
+    centre = (mean + Z**2 / (2 * size)) / (1 + Z**2 / size)
+    half = Z * math.sqrt(mean * (1 - mean) / size + Z**2 / (4 * size**2)) / (1 + Z**2 / size)
+    return Estimate(mean, max(0.0, min(mean, centre - half)), min(1.0, max(mean, centre + half)))
+
+
+def _smoothed(differences: Sequence[float]) -> tuple[float, float]:
+    """The mean and variance after adding half a gain, half a loss and one tie, as Agresti and Min do for pairs.
+
+    The gain and the loss are as large as the largest difference seen, and at least a half.
+    """
+    values = np.asarray(differences, dtype=float)
+    size = max(0.5, float(np.abs(values).max())) if values.any() else 1.0
+    mean = float(values.sum()) / (len(values) + 2)
+    return mean, (float((values**2).sum()) + size**2) / (len(values) + 2) - mean**2
+
+
+def difference_interval(differences: Sequence[float]) -> Estimate:
+    """The mean of paired differences, with its 95% interval."""
+    centre, variance = _smoothed(differences)
+    half = Z * math.sqrt(variance / (len(differences) + 2))
+    mean = float(np.mean(differences))
+    return Estimate(mean, max(-1.0, min(mean, centre - half)), min(1.0, max(mean, centre + half)))
+
+
+def paired_p(differences: Sequence[float]) -> float:
+    """The two-sided sign-flip test, which is McNemar's exact test for passes and fails.
+
+    It is exact for differences of one size and for a few of any size, and by the normal approximation otherwise.
+    """
+    from scipy.special import bdtr
+
+    values = np.array([value for value in differences if abs(value) > 1e-9])
+    if not len(values):
+        return 1.0
+    if np.allclose(np.abs(values), abs(values[0])):
+        gains = int((values > 0).sum())
+        return min(1.0, 2 * float(bdtr(min(gains, len(values) - gains), len(values), 0.5)))
+    if len(values) <= _EXACT_UP_TO:
+        signs = ((np.arange(2 ** len(values))[:, None] >> np.arange(len(values))) & 1) * 2 - 1
+        return float((np.abs(signs @ values) >= abs(values.sum()) - 1e-9).mean())
+    return math.erfc(abs(values.sum()) / math.sqrt(2 * (values**2).sum()))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """p-values corrected so that the chance of any false alarm among them is at most the level."""
+    adjusted, highest = [1.0] * len(p_values), 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=lambda index: p_values[index])):
+        adjusted[index] = highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[index]))
+    return adjusted
+
+
+def detectable(differences: Sequence[float], comparisons: int) -> float | None:
+    """The smallest true difference that these goldens would show four times in five. None if there is none."""
+    level = ALPHA / comparisons
+    count = len(differences)
+    least_moved = math.ceil(math.log2(2 / level))  # fewer cannot reach the level, even if all move one way
+    if count < least_moved:
+        return None
+    z = NormalDist().inv_cdf(1 - level / 2) + NormalDist().inv_cdf(0.8)
+    size = z * math.sqrt(_smoothed(differences)[1] / count)
+    if all(value in (-1, 0, 1) for value in differences):
+        size = max(size, (least_moved + math.sqrt(least_moved)) / count)
+    return min(1.0, size)
+
+
+def corrected_rate(judged: Sequence[float], labelled: Sequence[tuple[float, float]]) -> Estimate:
+    """Prediction-powered inference: the judge's rate on all goldens, plus its bias on a random sample of them.
+
+    `labelled` holds (the judge's verdict, the person's) for that sample.
+    """
+    errors = [person - judge for judge, person in labelled]
+    total, count = len(judged), len(labelled)
+    rate = min(1.0, max(0.0, float(np.mean(judged) + np.mean(errors))))
+    smooth = (rate * total + 2) / (total + 4)
+    half = Z * math.sqrt(smooth * (1 - smooth) / total + _smoothed(errors)[1] * (1 / count - 1 / total))
+    return Estimate(rate, max(0.0, rate - half), min(1.0, rate + half))

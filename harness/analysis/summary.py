@@ -1,0 +1,90 @@
+"""The figures of summary.json."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+import numpy as np
+
+from harness.analysis import breakdowns, causes
+from harness.analysis.rows import Row, by_golden, by_suite, by_tag, golden_means, metric_names
+from harness.analysis.statistics import corrected_rate, mean_interval
+from harness.config import Suite
+from harness.records import Json, Usage
+
+MIN_LABELS = 10
+
+
+def _figure(values: Sequence[float], scored: int, errors: int, total: int) -> Json:
+    estimate = mean_interval(values) if values else None
+    bounds = (estimate.value, estimate.low, estimate.high) if estimate else (None, None, None)
+    return dict(zip(("mean", "low", "high"), bounds, strict=True)) | {
+        "scored": scored,
+        "errors": errors,
+        "total": total,
+    }
+
+
+def metric_figure(rows: Sequence[Row], metric: str) -> Json:
+    if metric == "consistency":
+        values = breakdowns.consistency(rows)
+        return _figure(values, len(values), 0, len(by_golden(rows)))
+    if metric == "pass_rate":
+        scored, errors = sum(s.passed is not None for _, s in rows), sum(s.cause == "error" for _, s in rows)
+    else:
+        statuses = [scores.scores[metric].status for _, scores in rows if metric in scores.scores]
+        scored, errors = statuses.count("scored"), statuses.count("error")
+    return _figure(list(golden_means(rows, metric).values()), scored, errors, len(rows))
+
+
+def _metrics(rows: Sequence[Row]) -> Json:
+    figures = {name: metric_figure(rows, name) for name in metric_names(rows)}
+    if any(case.repeat for case, _ in rows) and (repeated := metric_figure(rows, "consistency"))["scored"]:
+        figures["consistency"] = repeated
+    return figures
+
+
+def total_usage(spent: Sequence[Usage | None]) -> Json:
+    """Sums. One is null unless every call gave its figure, since a partial sum would look like the whole."""
+    columns = {name: [usage and getattr(usage, name) for usage in spent] for name in Usage.model_fields}
+    return {name: sum(values) if values and None not in values else None for name, values in columns.items()}
+
+
+def expense(rows: Sequence[Row]) -> Json:
+    """Time, tokens and cost of the cases that finished."""
+    cases = [case for case, _ in rows if not case.error]
+    seconds = [case.latency_s for case in cases if case.latency_s is not None]
+    tokens = [case.context_tokens for case in cases if case.context_tokens is not None]
+    usage = total_usage([case.usage for case in cases])
+    return {
+        "latency_s": fmean(seconds) if seconds else None,
+        "latency_p95_s": float(np.percentile(seconds, 95)) if seconds else None,
+        "context_tokens": fmean(tokens) if tokens else None,
+        "usage": usage,
+        "cost_per_case": None if usage["cost"] is None else usage["cost"] / len(cases),
+    }
+
+
+def _corrected(rows: Sequence[Row], labels: Mapping[tuple[str, int], bool]) -> Json:
+    pairs = [(float(s.passed), float(labels[s.key])) for _, s in rows if s.key in labels and s.passed is not None]
+    if len(pairs) < MIN_LABELS:
+        return {}
+    estimate = corrected_rate(list(golden_means(rows, "pass_rate").values()), pairs)
+    figure = {"mean": estimate.value, "low": estimate.low, "high": estimate.high, "labelled": len(pairs)}
+    return {"corrected_pass_rate": figure}
+
+
+def summarise(rows: Sequence[Row], suites: Mapping[str, Suite], labels: Mapping[tuple[str, int], bool]) -> Json:
+    """`labels` are a person's verdicts on a random sample of the cases."""
+    figures = {}
+    for name, own in by_suite(rows).items():
+        suite = suites[name]
+        tables = (
+            breakdowns.rules(own) if suite.structure else breakdowns.labels(own, suite.labels) if suite.labels else {}
+        )
+        head = {"kind": suite.kind, "goldens": len(by_golden(own)), "cases": len(own), "metrics": _metrics(own)}
+        figures[name] = head | _corrected(own, labels) | causes.tally(own) | tables | expense(own)
+    return {
+        "suites": figures,
+        "tags": {tag: {"metrics": _metrics(own)} for tag, own in by_tag(rows).items()},
+        "overall": {"metrics": {"pass_rate": metric_figure(rows, "pass_rate")}} | _corrected(rows, labels),
+    }

@@ -1,0 +1,116 @@
+"""Phase 1 as a run on disk: started, resumed or refused."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+
+from harness.api.options import Setup
+from harness.config import secrets
+from harness.errors import HarnessError
+from harness.phase1.pipeline import Pipeline, Task
+from harness.phase1.resources import Resources
+from harness.records import Golden, Json, TestCase
+from harness.storage import runs
+from harness.storage.runs import Journal, Run
+
+log = logging.getLogger(__name__)
+
+
+class Answering:
+    """Making one checks every setting, and changes nothing."""
+
+    def __init__(self, setup: Setup, resources: Resources, goldens: Sequence[Golden]) -> None:
+        self.setup = setup
+        self.goldens = goldens
+        self.retrieval_only = bool(setup.options.get("retrieval_only"))
+        config = setup.config
+        setup.check_secrets()
+        present = {golden.suite for golden in goldens}
+        self.pipelines = [
+            Pipeline(name, config, resources, retrieval_only=self.retrieval_only)
+            for name in config.suites
+            if name in present
+        ]
+        if self.retrieval_only and any(pipeline.suite.target for pipeline in self.pipelines):
+            raise HarnessError(
+                "--retrieval-only cannot stop a target from answering. Give your retriever with --retriever."
+            )
+        suites = {pipeline.name: pipeline.settings() for pipeline in self.pipelines}
+        self.settings = {
+            "seed": config.seed,
+            "repeats": config.repeats,
+            "retrieval_only": self.retrieval_only,
+            "suites": suites,
+        }
+
+    def tasks(self, pipeline: Pipeline, done: dict[tuple[str, int], TestCase]) -> list[Task]:
+        repeats = range(self.setup.config.repeats)
+        return [
+            (g, repeat)
+            for g in self.goldens
+            if g.suite == pipeline.name
+            for repeat in repeats
+            if (g.id, repeat) not in done
+        ]
+
+    def resume(self, name: str) -> tuple[Json, dict[tuple[str, int], TestCase]]:
+        """The run's manifest and its finished cases, under today's expectations. Goldens may have been added."""
+        folder = self.setup.workspace.folder("phase1", name)
+        if self.setup.options.get("overwrite") or not (folder / "run.json").exists():
+            return {}, {}
+        old = Run(folder)
+        runs.refuse_resume(name, runs.differences(old.manifest["settings"], self.settings))
+        today = {golden.id: golden for golden in self.goldens}
+        runs.refuse_resume(
+            name,
+            (
+                f"goldens ({case.id} {'is not selected' if case.id not in today else 'asks something else'})"
+                for case in old.cases
+                if case.id not in today
+                or (today[case.id].input_hash(), today[case.id].suite) != (case.input_hash(), case.suite)
+            ),
+        )
+        return old.manifest, {case.key: case.with_golden(today[case.id]) for case in old.cases if not case.error}
+
+    def _manifest(self, name: str, version: Json) -> Json:
+        config = self.setup.config.to_json()
+        for pipeline in self.pipelines:
+            if pipeline.generates:
+                config["suites"][pipeline.name]["prompt_text"] = pipeline.template
+        return runs.new_manifest(
+            self.setup.workspace.root,
+            name,
+            retrieval_only=self.retrieval_only,
+            goldens=version,
+            catalogs={
+                suite: settings["catalog"]
+                for suite, settings in self.settings["suites"].items()
+                if "catalog" in settings
+            },  # type: ignore[attr-defined]
+            models={model: revision for pipeline in self.pipelines for model, revision in pipeline.models().items()},
+            settings=self.settings,
+            config_file=self.setup.config_file,
+            config=secrets.public(config),
+        )
+
+    def run(self, name: str, version: Json) -> Run:
+        workspace = self.setup.workspace
+        with workspace.lock_run("phase1", name):
+            old, done = self.resume(name)
+            manifest = self._manifest(name, version) | ({"created": old["created"]} if old else {})
+            folder = workspace.folder("phase1", name)
+            with Journal(folder / "cases.jsonl", manifest, [case.to_json() for case in done.values()]) as journal:
+
+                def save(case: TestCase) -> None:
+                    journal.append(case.to_json())
+                    done[case.key] = case
+
+                for pipeline in self.pipelines:
+                    pipeline.run(self.tasks(pipeline, done), save)
+                cases = [
+                    done[golden.id, repeat] for golden in self.goldens for repeat in range(self.setup.config.repeats)
+                ]
+                journal.finish(case.to_json() for case in cases)
+        for suite, count in Counter(case.suite for case in cases if case.truncated).items():
+            log.warning("%s: %d response(s) were cut off at the token limit. Raise generator.max_tokens.", suite, count)
+        return Run(folder, cases)

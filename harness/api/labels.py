@@ -1,0 +1,78 @@
+"""A person's labels for a random sample of a run, which correct its pass rate for the judge's bias."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from harness.analysis.calibration import label_of
+from harness.api.results import Results, response_hash
+from harness.api.scoring import write_summary
+from harness.errors import HarnessError
+from harness.formats.goldens import read_cases
+from harness.records import Json, TestCase, digest
+from harness.storage import files
+
+_SHOWN = (
+    "id",
+    "repeat",
+    "suite",
+    "user_input",
+    "data",
+    "reference",
+    "expected",
+    "expect",
+    "response",
+    "retrieved_contexts",
+)
+
+
+class Labels:
+    """`labels.jsonl` in the run's folder holds test cases with a `label`, so `harness calibrate` reads it too."""
+
+    def __init__(self, results: Results) -> None:
+        self.results = results
+        self.path = results.folder / "labels.jsonl"
+        self._rows = {(row["id"], row["repeat"]): row for row in files.read_lines(self.path)}
+
+    def has(self, case: TestCase) -> bool:
+        return self._rows.get(case.key, {}).get("response_hash") == response_hash(case)
+
+    def sample(self, size: int) -> list[TestCase]:
+        """One case for each of `size` goldens. The order is by hash, so a larger sample holds the smaller one."""
+        decided = [case for case, scores in self.results.rows if scores.passed is not None]
+        by_golden = {case.id: case for case in sorted(decided, key=lambda case: digest(case.key))}
+        return sorted(by_golden.values(), key=lambda case: digest("sample", case.id))[:size]
+
+    def sheet(self, size: int) -> list[Json]:
+        """The sample without the judge's verdicts, which would sway the person."""
+        return [
+            {name: value for name in _SHOWN if (value := getattr(case, name)) is not None} | {"label": ""}
+            for case in self.sample(size)
+            if not self.has(case)
+        ]
+
+    def record(self, labelled: Iterable[tuple[TestCase, bool]]) -> None:
+        for case, good in labelled:
+            self._rows[case.key] = case.to_json() | {
+                "repeat": case.repeat,
+                "label": int(good),
+                "response_hash": response_hash(case),
+            }
+        files.write_lines(self.path, self._rows.values())
+
+    def read_sheet(self, path: Path) -> None:
+        own, labelled = {case.key: case for case in self.results.cases}, []
+        for case in read_cases(path):
+            if case.key not in own:
+                raise HarnessError(
+                    f"{path}: the run '{self.results.name}' has no case {case.id}. Check the run's name."
+                )
+            if (label := label_of(case, str(path))) is not None:
+                labelled.append((own[case.key], label))
+        self.record(labelled)
+
+    def summarise(self) -> Json:
+        write_summary(self.results, {"judge_usage": self.results.summary["judge_usage"]})
+        corrected = {name: suite.get("corrected_pass_rate") for name, suite in self.results.summary["suites"].items()}
+        return {"labelled": sum(map(self.has, self.results.cases)), "suites": corrected} | self.results.summary[
+            "overall"
+        ]

@@ -1,0 +1,204 @@
+"""Phase 2 as a run on disk: named, resumed, summarised and reported."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from harness.analysis import causes
+from harness.analysis.summary import summarise, total_usage
+from harness.api import selection
+from harness.api.options import Setup
+from harness.api.results import Results, response_hash
+from harness.config import Config, secrets
+from harness.errors import HarnessError
+from harness.formats.goldens import read_cases
+from harness.goldens.store import set_hash
+from harness.phase1.resources import Resources
+from harness.phase2.scorer import Scorer
+from harness.records import CaseScores, Golden, Json, TestCase, digest, golden_fields
+from harness.storage import files, runs
+from harness.storage.runs import Journal, Run
+from harness.storage.workspace import Workspace, safe_name
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Source:
+    """The cases to score. `manifest` is their run's, and is empty for a file."""
+
+    name: str
+    origin: str
+    cases: list[TestCase]
+    manifest: Json
+
+    @classmethod
+    def of_run(cls, run: Run) -> "Source":
+        if not run.manifest["complete"]:
+            raise HarnessError(
+                f"The run '{run.name}' did not finish. Repeat its command with --name {run.name} to finish it."
+            )
+        return cls(run.name, f"phase1/{run.name}", run.cases, run.manifest)
+
+    @classmethod
+    def find(cls, workspace: Workspace, given: str | Path | None) -> "Source":
+        if given is None:
+            if not (folders := workspace.runs("phase1")):
+                raise HarnessError("There is no run to score. Run `harness phase1`, or give a file of test cases.")
+            return cls.of_run(Run(max(folders, key=lambda folder: (folder / "run.json").stat().st_mtime_ns)))
+        path = workspace.path(given)
+        is_dataset = any((path / name).exists() for name in ("state.json", "dataset_dict.json"))
+        if path.is_file() or is_dataset or path.suffix.lower() in (".json", ".jsonl", ".csv", ".xlsx", ".parquet"):
+            return cls(safe_name(path.stem), Path(given).as_posix(), read_cases(path), {})
+        return cls.of_run(Run(workspace.find("phase1", str(given))))
+
+
+def with_todays_goldens(cases: Sequence[TestCase], goldens: Sequence[Golden]) -> list[TestCase]:
+    """Stored responses under corrected expectations. One to a question that has since changed is left out."""
+    by_id, by_input = {golden.id: golden for golden in goldens}, {golden.input_hash(): golden for golden in goldens}
+    matched: dict[tuple[str, int], TestCase] = {}
+    for case in cases:
+        golden = by_id.get(case.id) or by_input.get(case.input_hash())
+        if golden and golden.input_hash() == case.input_hash():
+            repeat = next(number for number in count(case.repeat) if (golden.id, number) not in matched)
+            matched[golden.id, repeat] = case.with_golden(golden).model_copy(
+                update={"suite": golden.suite, "repeat": repeat}
+            )
+    if not matched:
+        raise HarnessError("None of the goldens asks what these cases answer. Check --goldens.")
+    if len(matched) < len(cases):
+        log.warning("Left out %d case(s) whose golden is gone or now asks something else.", len(cases) - len(matched))
+    return list(matched.values())
+
+
+class Scoring:
+    """Making one checks the metrics and the judge's settings, and changes nothing."""
+
+    def __init__(self, setup: Setup, resources: Resources, *, retrieval_only: bool) -> None:
+        self.setup = setup
+        self.scorer = Scorer(setup.config, resources, setup.metrics, retrieval_only=retrieval_only)
+
+    def prepare(self, source: Source, *, rescore: bool) -> tuple[list[TestCase], Json]:
+        """The cases as they will be scored, and the version of their goldens."""
+        cases = selection.in_suites(source.cases, self.setup)
+        if rescore:
+            today = selection.load_set(self.setup)
+            cases = with_todays_goldens(cases, today.goldens)
+        if self.setup.suites and not (cases := [case for case in cases if case.suite in self.setup.suites]):
+            raise HarnessError(f"{source.origin} has no case of the suite '{self.setup.suite}'.")
+        for case in cases:
+            self.setup.config.suite_of(case)
+        if rescore or source.manifest:
+            return cases, today.version if rescore else source.manifest["goldens"]
+        goldens = list({case.id: Golden.model_validate(golden_fields(case)) for case in cases}.values())
+        return cases, {"file": source.origin, "hash": set_hash(goldens), "release": None, "count": len(goldens)}
+
+    def _free_name(self, name: str, settings: Json) -> str:
+        """The source's name, with a suffix if that was already scored another way."""
+        workspace, candidate, suffix = self.setup.workspace, name, ""
+        for number in count(1):
+            folder = workspace.folder("phase2", candidate)
+            old = runs.read_json(folder / "run.json")["settings"] if (folder / "run.json").exists() else None
+            if (
+                (old is None and not folder.exists())
+                or (old and self._same(old, settings))
+                or self.setup.options.get("overwrite")
+            ):
+                break
+            if not suffix and old:
+                other_judge = old["judge"]["name"] != settings["judge"]["name"]
+                suffix = f"-{safe_name(settings['judge']['name'])}" if other_judge else "-rescored"
+            candidate = f"{name}{suffix or '-rescored'}" + (f"-{number}" if number > 1 else "")
+        return candidate
+
+    @staticmethod
+    def _same(old: Json, new: Json) -> bool:
+        return not any(runs.differences(old, new))
+
+    def run(self, source: Source, name: str | None, *, rescore: bool = False) -> Results:
+        workspace, config, scorer = self.setup.workspace, self.setup.config, self.scorer
+        cases, version = self.prepare(source, rescore=rescore)
+        settings = scorer.settings({str(case.suite) for case in cases})
+        settings |= {"source": source.origin, "goldens": version["hash"] if rescore else None}
+        # Scoring part of a source, or a file as another suite, must not replace the scores of the whole.
+        settings["suite"] = self.setup.suites if len(cases) < len(source.cases) or not source.manifest else []
+        name = name or self._free_name(source.name, settings)
+        folder = workspace.folder("phase2", name)
+        with workspace.lock_run("phase2", name):
+            rows = {case.key: case.to_json() for case in cases}
+            hashes = {key: digest(row) for key, row in rows.items()}
+            done = self._resume(folder, settings, hashes)
+            manifest = self._manifest(name, source, settings, version, any(map(scorer.question, cases)))
+            kept = [scores.to_json() for scores in done.values()]
+            with Journal(folder / "scores.jsonl", manifest, kept, outdated=("summary.json", "report.html")) as journal:
+                written = dict(zip(done, kept, strict=True))
+
+                def save(case: TestCase, scores: CaseScores) -> None:
+                    cause, reason = causes.explain(case, scores, config.suite_of(case).kind)
+                    done[case.key] = scores.model_copy(
+                        update={"cause": cause, "reason": reason, "case_hash": hashes[case.key]}
+                    )
+                    written[case.key] = done[case.key].to_json()
+                    journal.append(written[case.key])
+
+                scorer.score([case for case in cases if case.key not in done], save)
+                journal.finish(written[case.key] for case in cases)
+            files.write_lines(folder / "cases.jsonl", rows.values())
+            results = Results(folder, cases)
+            results.scores = [done[case.key] for case in cases]
+            write_summary(results, {"judge_usage": total_usage(scorer.spent)})
+        return results
+
+    def _resume(
+        self, folder: Path, settings: Json, hashes: dict[tuple[str, int], str]
+    ) -> dict[tuple[str, int], CaseScores]:
+        if self.setup.options.get("overwrite") or not (folder / "run.json").exists():
+            return {}
+        old = Results(folder)
+        runs.refuse_resume(old.name, runs.differences(old.manifest["settings"], settings))
+        reusable = [] if self.scorer.uses_own_code else old.scores
+        return {
+            scores.key: scores
+            for scores in reusable
+            if scores.case_hash == hashes.get(scores.key) and not scores.has_error
+        }
+
+    def _manifest(self, name: str, source: Source, settings: Json, version: Json, judged: bool) -> Json:
+        ran, config = source.manifest, self.setup.config.to_json()
+        # The pipeline's settings are those that made the cases, whatever the config says today.
+        scoring = ("metrics", "thresholds", "primary_metric", "labels", "structure")
+        for suite, values in ran.get("config", {}).get("suites", {}).items():
+            if suite in config["suites"]:
+                config["suites"][suite] = values | {key: config["suites"][suite][key] for key in scoring}
+        config |= {key: ran["config"][key] for key in ("seed", "repeats") if ran}
+        return runs.new_manifest(
+            self.setup.workspace.root,
+            name,
+            source=source.origin,
+            retrieval_only=self.scorer.retrieval_only,
+            goldens=version,
+            catalogs=ran.get("catalogs", {}),
+            models=ran.get("models", {}) | (self.scorer.models if judged else {}),
+            judge=self.scorer.judge,
+            settings=settings,
+            config_file=self.setup.config_file,
+            config=secrets.public(config),
+        )
+
+
+def write_summary(results: Results, extra: Json) -> None:
+    """Writes summary.json and report.html, with any labels that a person gave to these same responses."""
+    rows = list(zip(results.cases, results.scores, strict=True))
+    given = {(row["id"], row["repeat"]): row for row in files.read_lines(results.folder / "labels.jsonl")}
+    labels = {
+        case.key: bool(row["label"])
+        for case in results.cases
+        if (row := given.get(case.key)) and row["response_hash"] == response_hash(case)
+    }
+    figures = summarise(rows, Config.model_validate(results.manifest["config"]).suites, labels)
+    head = {name: results.manifest[name] for name in ("format", "name")}
+    results.summary = head | figures | extra | results.manifest
+    files.write_json(results.folder / "summary.json", results.summary)
+    results.write_report()

@@ -1,0 +1,155 @@
+"""Runs a grid of settings and recommends one."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, Unpack, cast
+
+from harness.analysis.recommend import recommend
+from harness.analysis.summary import metric_figure
+from harness.api import selection
+from harness.api.answering import Answering
+from harness.api.options import Options, Setup, names, workspace_of
+from harness.api.results import Results
+from harness.api.scoring import Scoring, Source
+from harness.config import secrets
+from harness.errors import HarnessError, choices
+from harness.phase1.resources import Resources
+from harness.phase2.metrics import REGISTRY
+from harness.phase2.scorer import metric_name
+from harness.records import Golden, Json
+from harness.report import html
+from harness.storage import files, runs
+from harness.storage.workspace import safe_name
+
+MAX_CELLS = 500
+_FLAGS = ("model", "retriever", "top_k")
+
+
+@dataclass(frozen=True)
+class Cell:
+    name: str
+    settings: Json
+    setup: Setup
+
+
+def _axes(options: Options, grid: Mapping[str, Sequence[Any]]) -> dict[str, list[Any]]:
+    """The costliest settings change slowest, so that each model is loaded once."""
+    flags: Json = {}
+    for flag in _FLAGS:
+        if (given := options.get(flag)) is not None:
+            items = given if isinstance(given, list | tuple | range) else [given]
+            flags[flag] = [value for item in items for value in (names(item) if isinstance(item, str) else [item])]
+    axes = {"model": flags.pop("model", None), **grid, **flags}
+    return {
+        key: [item for i, item in enumerate(values) if item not in values[:i]] for key, values in axes.items() if values
+    }
+
+
+def _cell(name: str, settings: Json, varied: Sequence[str], options: Options) -> Cell:
+    flags = {key: value for key, value in settings.items() if key in _FLAGS}
+    changes = {**(options.get("set") or {}), **{key: value for key, value in settings.items() if key not in _FLAGS}}
+    setup = Setup(cast(Options, {**options, **flags, "set": changes}))
+    suite = setup.config.suites[setup.suite]
+    shown = {
+        key: secrets.public(settings[key], key.rpartition(".")[2])
+        for key in varied
+        if key not in ("retriever", "top_k")
+    }
+    parts = [name, metric_name(suite.retriever), f"k{suite.top_k}", *(f"{key}={value}" for key, value in shown.items())]
+    return Cell(safe_name("-".join(parts)), shown, setup)
+
+
+def cells_of(name: str, grid: Mapping[str, Sequence[Any]], options: Options) -> list[Cell]:
+    axes = _axes(options, grid)
+    if math.prod(map(len, axes.values())) > MAX_CELLS:
+        raise HarnessError(f"The grid is over the limit of {MAX_CELLS} settings. Sweep fewer values at a time.")
+    combinations = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+    varied = [key for key, values in axes.items() if len(values) > 1]
+    if not options.get("suite") and not any(
+        key == "model" or key.startswith(("generator", "suites")) for key in varied
+    ):
+        # The other suites would give the same result in every cell.
+        options = options | {"suite": _cell(name, combinations[0], varied, options).setup.suite}
+    cells = [_cell(name, settings, varied, options) for settings in combinations]
+    if len({cell.name for cell in cells}) < len(cells):
+        return [Cell(f"{cell.name}-{number}", cell.settings, cell.setup) for number, cell in enumerate(cells, 1)]
+    return cells
+
+
+def sweep(
+    grid: Mapping[str, Sequence[Any]] | None = None,
+    *,
+    metric: str | None = None,
+    margin: float = 0.05,
+    **options: Unpack[Options],
+) -> Json:
+    """`retriever`, `top_k` and `model` take lists, and `grid` takes lists for any other config keys."""
+    if not 0 <= margin <= 1:
+        raise HarnessError(f"--margin must be from 0 to 1, not {margin}.")
+    workspace = workspace_of(options)
+    name = options.get("name") or workspace.new_name("sweep-")
+    folder = workspace.folder("phase2", name)
+    if (folder / "run.json").exists():
+        raise HarnessError(f"'{name}' is the name of a run. Choose another --name for the sweep.")
+    cells = cells_of(name, grid or {}, options)
+    first = cells[0].setup
+    golden_set = selection.load_set(first)
+    retrieval_only = bool(options.get("retrieval_only"))
+    metric = metric or ("retrieval_recall" if retrieval_only else "pass_rate")
+    listed = [*first.metrics, *(item for suite in first.config.suites.values() for item in suite.metrics or ())]
+    if metric not in (known := {"pass_rate", *REGISTRY, *map(metric_name, listed)}):
+        raise HarnessError(f"Unknown metric '{metric}'. {choices(metric, known)}")
+    goldens = selection.select(golden_set.goldens, first, ["dev"])
+    with first.resources() as resources:
+        resources.objects = {key: value for cell in cells for key, value in cell.setup.objects.items()}
+        plans = [_plan(cell, resources, goldens) for cell in cells]
+        selection.warn_of_problems(goldens, first, resources)
+        results = [_run(cell.name, *plan, golden_set.version) for cell, plan in zip(cells, plans, strict=True)]
+        choice, figures = recommend(results, metric, margin)
+        winner = next(cell for cell in cells if cell.name == choice["recommended"])
+        tested = _on_test(winner, resources, golden_set, metric) if not options.get("split") else None
+    summary = {
+        "format": runs.FORMAT,
+        "name": name,
+        "metric": metric,
+        "margin": margin,
+        "goldens": len(goldens),
+    } | choice
+    summary["test"] = tested
+    summary["runs"] = [
+        _entry(cell, result, figures.get(cell.name)) for cell, result in zip(cells, results, strict=True)
+    ]
+    files.write_json(folder / "sweep.json", summary)
+    files.write_text(folder / "report.html", html.page(results[cells.index(winner)], sweep=summary))
+    return summary
+
+
+def _plan(cell: Cell, resources: Resources, goldens: Sequence[Golden]) -> tuple[Answering, Scoring]:
+    answering = Answering(cell.setup, resources, goldens)
+    return answering, Scoring(cell.setup, resources, retrieval_only=answering.retrieval_only)
+
+
+def _run(name: str, answering: Answering, scoring: Scoring, version: Json) -> Results:
+    return scoring.run(Source.of_run(answering.run(name, version)), name)
+
+
+def _on_test(winner: Cell, resources: Resources, golden_set: selection.GoldenSet, metric: str) -> Json | None:
+    """The winner on goldens that played no part in choosing it."""
+    try:
+        goldens = selection.select(golden_set.goldens, winner.setup, ["test"])
+    except HarnessError:  # there are none
+        return None
+    result = _run(f"{winner.name}-test", *_plan(winner, resources, goldens), golden_set.version)
+    return (
+        {"name": result.name, "suites": result.summary["suites"]}
+        | metric_figure(result.rows, metric)
+        | {"errors": result.errors}
+    )
+
+
+def _entry(cell: Cell, result: Results, figure: Json | None) -> Json:
+    suite = cell.setup.config.suites[cell.setup.suite]
+    head = {"name": cell.name, "retriever": suite.retriever, "top_k": suite.top_k, "settings": cell.settings}
+    return head | {"score": figure, "errors": result.errors, "suites": result.summary["suites"]}

@@ -1,0 +1,46 @@
+"""Makes each golden a pytest test."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, Unpack
+
+from harness.analysis.rows import Row, by_golden
+from harness.api import phases, selection
+from harness.api.options import Options, Setup
+from harness.errors import HarnessError
+
+
+def golden_tests(**options: Unpack[Options]) -> Callable[..., None]:
+    """Assign the result to a name that starts with `test_`. The goldens that pytest selects run once, together."""
+    import pytest
+
+    setup = Setup(options)
+    ids = [golden.id for golden in selection.select(selection.load_set(setup).goldens, setup)]
+
+    @cache
+    def outcome(selected: tuple[str, ...]) -> tuple[str, dict[str, list[Row]]] | HarnessError:
+        try:
+            results = phases.run(**(options | {"id": selected}))
+        except HarnessError as error:
+            return error  # kept, so that the run is not tried again for every golden
+        return results.name, by_golden(results.rows)
+
+    @pytest.mark.parametrize("golden", ids)
+    def test(golden: str, request: Any) -> None:
+        own = [item for item in request.session.items if getattr(item, "function", None) is test]
+        found = outcome(tuple(item.callspec.params["golden"] for item in own))
+        if isinstance(found, HarnessError):
+            pytest.fail(str(found), pytrace=False)
+        run, rows = found
+        for case, scores in rows[golden]:
+            if scores.passed is False:
+                lines = [
+                    f"{scores.cause}: {scores.reason}",
+                    f"Response: {case.response}",
+                    f"See: harness show {run} {golden}",
+                ]
+                pytest.fail("\n".join(lines), pytrace=False)
+        if all(scores.passed is None for _, scores in rows[golden]):
+            pytest.skip("No metric with a threshold was scored.")
+
+    return test

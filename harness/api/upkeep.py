@@ -1,0 +1,115 @@
+"""What the `goldens` commands do with a workspace's golden set."""
+
+from pathlib import Path
+from typing import Any, get_args
+
+from harness.api import selection
+from harness.api.options import Setup
+from harness.errors import HarnessError
+from harness.formats import export
+from harness.formats.goldens import read_goldens
+from harness.formats.readers import valid_rows
+from harness.goldens import check as checks
+from harness.goldens import review, store
+from harness.goldens.coverage import coverage
+from harness.goldens.oracle import Oracle
+from harness.goldens.pin import find_evidence
+from harness.goldens.release import Log
+from harness.records import Golden, Json, Split
+
+
+def check(setup: Setup, *, pin: bool, strict: bool) -> Json:
+    path = setup.goldens_path
+    problems: list[checks.Problem] = []
+    pinned: dict[str, Json] = {}
+    with setup.resources() as resources:
+        if pin:
+            with store.editing(setup.workspace, path) as draft:
+                pinned, unsupported = find_evidence(_of_suites(draft.goldens, setup), resources)
+                for position, golden in enumerate(draft.goldens):
+                    if golden.id in pinned and not golden.has_evidence:
+                        draft.update(position, pinned[golden.id])
+            for name, claims in unsupported.items():
+                problems.append(checks.Problem(name, "unsupported", f'The catalog does not support "{claims[0]}"'))
+        stored = read_goldens(path, allow_duplicates=True)
+        goldens = _of_suites(stored, setup)
+        problems += [*checks.check(goldens, resources), *checks.against_log(stored, Log(path), strict=strict)]
+        covered = coverage(goldens, resources)
+    head = {"goldens": len(goldens), "hash": store.set_hash(stored), "pinned": list(pinned)}
+    return {"problems": [vars(problem) for problem in problems]} | head | {"coverage": covered}
+
+
+def _of_suites(goldens: list[Golden], setup: Setup) -> list[Golden]:
+    return [
+        golden for golden in selection.in_suites(goldens, setup) if not setup.suites or golden.suite in setup.suites
+    ]
+
+
+def chosen(setup: Setup) -> list[Golden]:
+    """The goldens that the flags select, from every split, as they are stored."""
+    stored = read_goldens(setup.goldens_path)
+    ids = (
+        {golden.id for golden in selection.select(selection.in_suites(stored, setup), setup, get_args(Split))}
+        if stored
+        else set()
+    )
+    return [golden for golden in stored if golden.id in ids]
+
+
+def add(setup: Setup, fields: Json) -> Golden:
+    with setup.resources() as resources:
+        golden = review.compose(fields | ({"suite": setup.suite} if setup.suites else {}), resources)
+        for other in store.read_if_present(setup.goldens_path):
+            if other.input_hash() == golden.input_hash() and setup.config.suite_name(other) == setup.suite:
+                raise HarnessError(f"The golden {other.id} already asks that. Edit it in {setup.goldens_path}.")
+        return review.add(golden, setup.goldens_path, resources)
+
+
+def import_file(setup: Setup, file: Path, *, assign_splits: bool) -> Json:
+    """All or nothing: a golden that would replace a different one stops the import."""
+    incoming = read_goldens(file)
+    if not incoming:
+        raise HarnessError(f"{file} holds no goldens.")
+    result: Json = {"added": [], "present": []}
+    with store.editing(setup.workspace, setup.goldens_path) as draft:
+        by_id = {golden.id: golden for golden in draft.goldens}
+        contents = {(setup.config.suite_name(golden), golden.content_hash()) for golden in draft.goldens}
+        for golden in incoming:
+            if setup.suites and not golden.suite:
+                golden = golden.model_copy(update={"suite": setup.suite})
+            if (setup.config.suite_name(golden), golden.content_hash()) in contents:
+                result["present"].append(golden.id)
+            elif golden.id in by_id:
+                raise HarnessError(
+                    f"{file}: the golden '{golden.id}' differs from the one in {draft.path}. Give it another id, or edit that one."
+                )
+            else:
+                draft.add(draft.stamped(golden) if assign_splits else golden)
+                result["added"].append(golden.id)
+    return result
+
+
+def export_file(setup: Setup, file: Path, kind: str | None) -> int:
+    if file.resolve() == setup.goldens_path.resolve():
+        raise HarnessError(f"{file} is the golden set itself. Export to another file.")
+    goldens = chosen(setup)
+    export.write_rows([golden.to_json() for golden in goldens], file, kind)
+    return len(goldens)
+
+
+def read_data(file: Path) -> Any:
+    """The one structured input in a file: a JSON object, or a golden's `data`."""
+    rows = [row.values for row in valid_rows(file, ("data",))]
+    if len(rows) != 1:
+        raise HarnessError(f"{file} holds {len(rows)} records. Give a file with one.")
+    return rows[0]["data"] if isinstance(rows[0].get("data"), dict) else rows[0]
+
+
+def oracle_result(setup: Setup, file: Path) -> Json:
+    structured = [name for name, suite in setup.config.suites.items() if suite.structure]
+    name = structured[0] if not setup.suites and len(structured) == 1 else setup.suite
+    if not (structure := setup.config.suites[name].structure):
+        raise HarnessError(
+            f"The suite '{name}' has no oracle. Give --suite with one of: {', '.join(structured) or 'none'}."
+        )
+    return Oracle(structure, setup.workspace).result(read_data(file))

@@ -1,0 +1,47 @@
+"""The `harness` command: parse, call, print. Each command imports what it needs when it runs."""
+
+import errno
+import logging
+import os
+import sys
+
+from harness.cli import analysis, goldens, runs
+from harness.cli.flags import new_app
+from harness.errors import HarnessError, describe
+
+app = new_app("Evaluate a RAG application against a golden set. Commands work on the current folder.")
+app.add_typer(runs.app)
+app.add_typer(analysis.app)
+app.add_typer(goldens.app, name="goldens")
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        _tell(("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
+
+
+def _tell(message: str) -> None:
+    from harness.config import secrets
+    from harness.report.figures import printable
+
+    print(printable(secrets.scrub(message)), file=sys.stderr, flush=True)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exits with 0 when done, 1 if a gate or check failed, 2 for bad input, and 3 if some cases ended in an error."""
+    logger = logging.getLogger("harness")
+    logger.handlers, logger.propagate = [_Messages()], False
+    logger.setLevel(logging.INFO)
+    try:
+        app(arguments, prog_name="harness")
+    except (HarnessError, OSError) as error:
+        if os.environ.get("HARNESS_TRACEBACK"):
+            raise
+        full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        _tell(f"Error: {describe(error)}" + " The disk is full. Free some space and repeat the command." * full)
+        sys.exit(2)
+    except SystemExit as stop:
+        if stop.code == 130:  # Ctrl-C. All that is done is on disk, and a model's thread may still be busy.
+            _tell("Stopped. Repeat the command to finish it.")
+            os._exit(130)
+        raise

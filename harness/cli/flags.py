@@ -1,0 +1,138 @@
+"""The flags that commands share, and how results are printed."""
+
+import contextlib
+import functools
+import inspect
+import json
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import typer
+
+from harness.errors import HarnessError
+
+
+def new_app(description: str = "") -> typer.Typer:
+    return typer.Typer(
+        help=description or None, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+    )
+
+
+def option(description: str, *spellings: str, **settings: Any) -> Any:
+    return typer.Option(*spellings, help=description, show_default=False, **settings)
+
+
+def argument(description: str, metavar: str) -> Any:
+    return typer.Argument(help=description, metavar=metavar, show_default=False)
+
+
+Text = str | None
+Texts = list[str] | None
+_FLAGS: dict[str, tuple[Any, str]] = {
+    "name": (Text, "The run's name. Repeating it resumes the run."),
+    "overwrite": (bool, "Replace a run of this name."),
+    "dry_run": (bool, "Estimate the calls and their cost, and spend nothing."),
+    "executor": (Text, "local or ray."),
+    "address": (Text, "An existing Ray cluster."),
+    "config": (Text, "A config file, or a run whose stored config to use."),
+    "set": (Texts, "Change a config key, as KEY=VALUE."),
+    "goldens": (Text, "The golden set."),
+    "suite": (Texts, "Only this suite; flags for the pipeline then apply to it."),
+    "split": (Texts, "dev, test or holdout."),
+    "tag": (Texts, "Only goldens with one of these tags."),
+    "id": (Texts, "Only these goldens."),
+    "limit": (int | None, "Only the first so many goldens."),
+    "failed": (Text, "Only the goldens that failed in this run."),
+    "catalog": (Text, "A file or folder to retrieve from."),
+    "retriever": (Text, "dense, bm25, hybrid, rerank, mmr, all, or file.py:object."),
+    "top_k": (Text, "How many chunks go into the prompt."),
+    "repeats": (int | None, "How often each golden runs."),
+    "retrieval_only": (bool, "Retrieve, and generate nothing."),
+    "model": (Text, "A Hugging Face model, a server's model, or provider:model."),
+    "base_url": (Text, "An OpenAI-compatible server for --model."),
+    "target": (Text, "Your application: file.py:function, module:function or a URL."),
+    "metrics": (Text, "Score only these, with commas between them."),
+    "judge": (Text, "local, llm, ragas or deepeval."),
+    "judge_model": (Text, "The judge's chat model."),
+    "judge_base_url": (Text, "An OpenAI-compatible server for --judge-model."),
+}
+CONFIG = ("config", "set")
+RUN = ("name", "overwrite", "dry_run", *CONFIG, "goldens", "suite", "executor", "address")
+SELECT = ("split", "tag", "id", "limit", "failed")
+PIPELINE = ("catalog", "retriever", "top_k", "repeats", "retrieval_only", "model", "base_url", "target")
+JUDGE = ("judge", "judge_model", "judge_base_url")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a command found: as data for --json, as a function that prints it, and as an exit status."""
+
+    data: Any
+    render: Callable[[], None]
+    status: int = 0
+
+
+def command(app: typer.Typer, *shared: str, name: str | None = None) -> Callable[[Callable[..., Outcome]], None]:
+    """Registers a command with --json and the shared flags, which reach it as one dict named `options`."""
+
+    def register(function: Callable[..., Outcome]) -> None:
+        signature = inspect.signature(function)
+        own = [item for item in signature.parameters.values() if item.name != "options"]
+        flags = {flag: _FLAGS[flag] for flag in shared} | {"json": (bool, "Print the result as JSON.")}
+        added = [
+            inspect.Parameter(
+                f"shared_{flag}",
+                inspect.Parameter.KEYWORD_ONLY,
+                default=False if kind is bool else None,
+                annotation=Annotated[kind, option(description, f"--{flag.replace('_', '-')}")],
+            )
+            for flag, (kind, description) in flags.items()
+        ]
+
+        @functools.wraps(function)
+        def run(**values: Any) -> None:
+            given = {flag: values.pop(f"shared_{flag}") for flag in flags}
+            as_json = given.pop("json")
+            options = {flag: value for flag, value in given.items() if value is not None and value is not False}
+            if "set" in options:
+                options["set"] = assignments(options["set"], "--set")
+                options["set"] = (
+                    options["set"]
+                    if function.__name__ == "sweep"
+                    else {k: value_of(v) for k, v in options["set"].items()}
+                )
+            # Whatever a user's own code prints must not land among the results.
+            with contextlib.redirect_stdout(sys.stderr) if as_json else contextlib.nullcontext():
+                outcome = function(**values, **({"options": options} if shared else {}))
+            if as_json:
+                print(json.dumps(outcome.data, indent=2, default=str))
+            else:
+                outcome.render()
+            raise typer.Exit(outcome.status)
+
+        run.__signature__ = signature.replace(parameters=[*own, *added])  # type: ignore[attr-defined]
+        run.__annotations__ = {item.name: item.annotation for item in (*own, *added)}
+        app.command(name)(run)
+
+    return register
+
+
+def assignments(given: list[str], flag: str) -> dict[str, str]:
+    for text in given:
+        if "=" not in text:
+            raise HarnessError(f"{flag} takes KEY=VALUE, not '{text}'.")
+    return {key.strip(): value for key, _, value in (text.partition("=") for text in given)}
+
+
+def value_of(text: str) -> Any:
+    """A number, a boolean, null, a [list] or a {mapping} as in YAML; anything else is text."""
+    import yaml
+
+    try:
+        value = yaml.safe_load(text)
+    except yaml.YAMLError:
+        return text
+    bracketed = text.lstrip()[:1] in "[{\"'"
+    return value if bracketed or isinstance(value, int | float) or text.strip() in ("null", "~") else text

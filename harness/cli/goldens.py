@@ -1,0 +1,249 @@
+"""`harness goldens`: the commands that keep the golden set."""
+
+import logging
+from pathlib import Path
+from typing import Annotated, Any
+
+from harness.cli.flags import CONFIG, JUDGE, Outcome, argument, assignments, command, new_app, option
+from harness.errors import HarnessError
+
+log = logging.getLogger(__name__)
+app = new_app("Check, grow, version and exchange the golden set.")
+SET = (*CONFIG, "goldens")
+Reference = Annotated[str | None, option("The right answer or label.")]
+Evidence = Annotated[list[str] | None, option("The id of a catalog entry that holds the answer.")]
+Expect = Annotated[str | None, option("answer, abstain or refuse.")]
+Must = Annotated[list[str] | None, option("A phrase that the response must hold.")]
+MustNot = Annotated[list[str] | None, option("A phrase that the response must not hold.")]
+AddedBy = Annotated[str | None, option("Who adds it.")]
+
+
+def _setup(options: Any) -> Any:
+    from harness.api.options import Setup
+
+    return Setup(options)
+
+
+def _given(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _said(data: Any, *lines: str, status: int = 0) -> Outcome:
+    from harness.report.console import say
+
+    return Outcome(data, lambda: say("\n".join(filter(None, lines))), status)
+
+
+@command(app, *SET, "suite", "catalog", *JUDGE)
+def check(
+    options: Any,
+    pin: Annotated[bool, option("Find and record the evidence of goldens that name none.", "--pin")] = False,
+    strict: Annotated[bool, option("Fail on changes that are not released.", "--strict")] = False,
+) -> Outcome:
+    """Find goldens that cannot fail, cannot pass, repeat or are stale, and report coverage."""
+    from harness.api import upkeep
+    from harness.report import goldens as terminal
+
+    result = upkeep.check(_setup(options), pin=pin, strict=strict)
+    return Outcome(result, lambda: terminal.check(result), 1 if result["problems"] else 0)
+
+
+@command(app, *SET, "suite", "split", "tag", "id", "limit", "failed", name="list")
+def list_goldens(options: Any) -> Outcome:
+    """List the goldens."""
+    from harness.api import upkeep
+    from harness.report import goldens as terminal
+
+    found = upkeep.chosen(_setup(options))
+    return Outcome([golden.to_json() for golden in found], lambda: terminal.listing(found))
+
+
+@command(app, *SET, "suite", "catalog")
+def add(
+    options: Any,
+    text: Annotated[str | None, argument("The question or message.", "QUESTION")] = None,
+    question: Annotated[str | None, option("The same, as a flag.", "--question", "--user-input")] = None,
+    reference: Reference = None,
+    evidence: Evidence = None,
+    expect: Expect = None,
+    fact: Annotated[list[str] | None, option("A fact to mention.")] = None,
+    must_include: Must = None,
+    must_not_include: MustNot = None,
+    data: Annotated[Path | None, option("A JSON file with a structured input.")] = None,
+    name: Annotated[str | None, option("Its id; derived from the question by default.", "--id")] = None,
+    tag: Annotated[list[str] | None, option("A tag.")] = None,
+    split: Annotated[str | None, option("dev, test or holdout; by default one in five is test.")] = None,
+    reason: Annotated[str | None, option("Why it exists.")] = None,
+    added_by: AddedBy = None,
+) -> Outcome:
+    """Add one golden."""
+    from harness.api import upkeep
+    from harness.api.options import names
+
+    fields = _given(
+        id=name, user_input=text or question, data=data and upkeep.read_data(data), reference=reference, expect=expect,
+        reference_context_ids=evidence, expected_facts=fact, must_include=must_include, must_not_include=must_not_include,
+        tags=names(tag) or None, split=split, reason=reason, added_by=added_by,
+    )  # fmt: skip
+    saved = upkeep.add(_setup(options), fields)
+    return _said(saved.to_json(), f"Added {saved.id} to the {saved.split} split.")
+
+
+@command(app, *SET, "suite", name="import")
+def import_goldens(
+    options: Any,
+    file: Annotated[Path, argument("JSON, JSON Lines, CSV, xlsx, Parquet, a dataset's folder or pipe lines.", "FILE")],
+    assign_splits: Annotated[
+        bool, option("Put one in five of those with no split into test.", "--assign-splits")
+    ] = False,
+) -> Outcome:
+    """Add the goldens in a file from a spreadsheet, RAGAS, DeepEval or Hugging Face."""
+    from harness.api import upkeep
+
+    result = upkeep.import_file(_setup(options), file, assign_splits=assign_splits)
+    return _said(result, f"Added {len(result['added'])} goldens; {len(result['present'])} were there already.")
+
+
+@command(app, *SET, "suite", "split", "tag", "id")
+def export(
+    options: Any,
+    file: Annotated[Path, argument("Its ending gives the format; a folder has none.", "FILE")],
+    kind: Annotated[str | None, option("json, jsonl, csv, xlsx, parquet, hf, ragas or deepeval.", "--format")] = None,
+) -> Outcome:
+    """Write the goldens for a spreadsheet, RAGAS, DeepEval or Hugging Face."""
+    from harness.api import upkeep
+
+    count = upkeep.export_file(_setup(options), file, kind)
+    return _said({"file": str(file), "goldens": count}, f"Wrote {count} goldens to {file}.")
+
+
+@command(app, *SET, "suite", *JUDGE)
+def mine(
+    options: Any,
+    files: Annotated[
+        list[Path], argument("Exports from Langfuse, LangSmith, OpenTelemetry or Phoenix, or logs.", "FILE...")
+    ],
+    everything: Annotated[bool, option("Take every trace.", "--all")] = False,
+    unfaithful: Annotated[bool, option("Also take those that the judge finds unfaithful.", "--unfaithful")] = False,
+    fields: Annotated[
+        list[str] | None, option("Name a plain log's field, as in question=prompt.text.", "--map")
+    ] = None,
+    feedback_key: Annotated[str | None, option("The name of your users' feedback score.")] = None,
+    feedback_threshold: Annotated[float, option("A score at or below this is a complaint; 0 by default.")] = 0.0,
+    retriever_span: Annotated[str | None, option("The name of the step that retrieves.")] = None,
+) -> Outcome:
+    """Queue production traces with negative feedback or an error for review."""
+    from harness.formats.traces import Reading
+    from harness.goldens import mine as mining
+    from harness.goldens.store import read_if_present
+    from harness.report import goldens as terminal
+
+    setup = _setup(options)
+    reading = Reading(assignments(fields or [], "--map"), feedback_key, feedback_threshold, retriever_span)
+    with setup.resources() as resources:
+        known = read_if_present(setup.goldens_path)
+        result = mining.mine(
+            files, known, setup.suite, resources, reading, everything=everything, unfaithful=unfaithful
+        )
+    if result["unreadable"] and not result["traces"]:
+        raise HarnessError(
+            f"None of the {result['unreadable']} records could be read. {result['unreadable_records'][0]}"
+        )
+    return Outcome(result, lambda: terminal.mined(result), 3 if result["errors"] else 0)
+
+
+@command(app, *SET, "catalog", *JUDGE)
+def review(
+    options: Any,
+    accept: Annotated[str | None, option("Accept this candidate, without being asked.")] = None,
+    reject: Annotated[list[str] | None, option("Reject this candidate, without being asked.")] = None,
+    listing: Annotated[bool, option("Only list the candidates.", "--list")] = False,
+    reference: Reference = None,
+    evidence: Evidence = None,
+    expect: Expect = None,
+    must_include: Must = None,
+    must_not_include: MustNot = None,
+    added_by: AddedBy = None,
+) -> Outcome:
+    """Turn the queued candidates into goldens, or reject them."""
+    from harness.cli import dialogues
+    from harness.goldens import review as reviewing
+    from harness.goldens.queue import Queue
+    from harness.report import goldens as terminal
+
+    setup = _setup(options)
+    waiting = Queue(setup.workspace)
+    if listing:
+        return Outcome({"candidates": waiting.candidates}, lambda: terminal.candidates(waiting.candidates))
+    answers = _given(
+        reference=reference,
+        reference_context_ids=evidence,
+        expect=expect,
+        must_include=must_include,
+        must_not_include=must_not_include,
+    )
+    if answers and not accept:
+        raise HarnessError("Say which candidate that is for, with --accept ID.")
+    done: dict[str, Any] = {
+        "accepted": [accept] if accept else [],
+        "rejected": [waiting.get(name)["id"] for name in reject or ()],
+    }
+    with setup.resources() as resources:
+        if accept:
+            golden = reviewing.from_candidate(waiting.get(accept), answers | _given(added_by=added_by), resources)
+            if passes := reviewing.bad_answer_passes(waiting.get(accept), golden, resources):
+                log.warning("%s Add --must-include or --must-not-include phrases to it.", dialogues.PASSES_ANYWAY)
+            reviewing.accept(accept, golden, setup.goldens_path, resources)
+            done["bad_answer_passes"] = passes
+        for name in done["rejected"]:
+            reviewing.reject(name, resources)
+        if not accept and not reject:
+            done = dialogues.review_queue(setup.goldens_path, resources, added_by)
+    done["waiting"] = len(Queue(setup.workspace).candidates)
+    return _said(
+        done, f"Accepted {len(done['accepted'])}, rejected {len(done['rejected'])}; {done['waiting']} still wait."
+    )
+
+
+@command(app, *SET, "suite", "catalog", "model", "base_url", *JUDGE)
+def generate(
+    options: Any, count: Annotated[int, option("How many to draft; 12 by default.", "--count", "--limit", min=1)] = 12
+) -> Outcome:
+    """Draft candidates from the catalog entries that no golden tests."""
+    from harness.goldens import generate as generating
+    from harness.goldens.store import read_if_present
+
+    setup = _setup(options)
+    with setup.resources() as resources:
+        result = generating.generate(read_if_present(setup.goldens_path), setup.suite, resources, count)
+    told = (
+        "Drafted {drafted} from {untested_entries} untested entries. Dropped {unusable} that were no question, "
+        "{unsupported} that the judge did not support and {duplicate} duplicates. Queued {added} as model-written."
+    )
+    advice = "Review them with: harness goldens review" * bool(result["added"])
+    return _said(result, told.format(**result), advice, status=3 if result["errors"] else 0)
+
+
+@command(app, *SET)
+def release(options: Any, reason: Annotated[str, option("What this version is for.")]) -> Outcome:
+    """Record the golden set as a new version in its log."""
+    from harness.goldens import release as releasing
+
+    setup = _setup(options)
+    version = releasing.release(setup.workspace, setup.goldens_path, reason)
+    if version is None:
+        return _said({"version": None}, "Nothing has changed since the last release.")
+    counts = ", ".join(f"{len(version[change])} {change}" for change in ("added", "changed", "removed"))
+    return _said(version, f"Released version {version['version']} ({version['hash']}): {counts}.")
+
+
+@command(app, *SET, "suite")
+def oracle(
+    options: Any, file: Annotated[Path, argument("One input as JSON, or a golden with `data`.", "FILE")]
+) -> Outcome:
+    """Show what a structured suite's oracle says of one input."""
+    from harness.api import upkeep
+    from harness.report import goldens as terminal
+
+    result = upkeep.oracle_result(_setup(options), file)
+    return Outcome(result, lambda: terminal.oracle(result))

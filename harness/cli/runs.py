@@ -1,0 +1,115 @@
+"""The commands that make runs."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from harness.cli.flags import JUDGE, PIPELINE, RUN, SELECT, Outcome, argument, command, new_app, option, value_of
+
+app = new_app()
+
+
+def _estimate(result: dict[str, Any]) -> Outcome:
+    from harness.report import decisions
+
+    return Outcome(result, lambda: decisions.estimate(result))
+
+
+def _scored(results: Any) -> Outcome:
+    from harness.report.scorecard import scorecard
+
+    return Outcome(results.summary, lambda: scorecard(results), 3 if results.errors else 0)
+
+
+@command(app)
+def init(
+    folder: Annotated[Path, argument("Where to write it.", "DIR")],
+    empty: Annotated[bool, option("Leave out the samples.", "--empty")] = False,
+) -> Outcome:
+    """Write a new workspace, with three sample suites."""
+    from harness.api import starter
+
+    written = starter.init(folder, empty=empty)
+    step = (
+        "put documents into catalog/default, and run: harness goldens import FILE"
+        if empty
+        else "run: harness run --tag core"
+    )
+    return Outcome(
+        {"folder": str(folder), "files": written},
+        lambda: print(f"Wrote a workspace to {folder}. Go there, {'' if empty else 'and '}{step}"),
+    )
+
+
+@command(app, *RUN, *SELECT, *PIPELINE)
+def phase1(options: Any) -> Outcome:
+    """Run each golden through the pipeline, or through your application."""
+    from harness.api import estimate, phases
+    from harness.report.console import say
+
+    if options.pop("dry_run", False):
+        return _estimate(estimate.of_run([options], judged=False))
+    done = phases.answer(**options)
+
+    def render() -> None:
+        say(f"Run {done.name}: {len(done.cases)} cases, {done.errors} errors, in {done.folder}")
+        for case in [case for case in done.cases if case.error][:10]:
+            say(f"  {case.id}: {case.error}")
+        say(f"Score it with: harness phase2 {done.name}", "dim")
+
+    result = {"name": done.name, "folder": str(done.folder), "cases": len(done.cases), "errors": done.errors}
+    return Outcome(result, render, 3 if done.errors else 0)
+
+
+@command(app, *RUN, "metrics", *JUDGE)
+def phase2(
+    options: Any, source: Annotated[str | None, argument("The latest run by default.", "[RUN or FILE]")] = None
+) -> Outcome:
+    """Score a run, or a file of test cases. With --goldens, score it against those references."""
+    from harness.api import estimate, phases
+
+    if options.pop("dry_run", False):
+        return _estimate(estimate.of_scoring(source, options))
+    return _scored(phases.score(source, **options))
+
+
+@command(app, *RUN, *SELECT, *PIPELINE, "metrics", *JUDGE)
+def run(options: Any) -> Outcome:
+    """Run both phases."""
+    from harness.api import estimate, phases
+
+    if options.pop("dry_run", False):
+        return _estimate(estimate.of_run([options], judged=True))
+    return _scored(phases.run(**options))
+
+
+@command(app, *RUN, *SELECT, *PIPELINE, "metrics", *JUDGE)
+def sweep(
+    options: Any,
+    metric: Annotated[
+        str | None, option("What to choose on: pass_rate, or retrieval_recall if retrieval-only.")
+    ] = None,
+    margin: Annotated[float, option("How far below the best is good enough; 0.05 by default.")] = 0.05,
+) -> Outcome:
+    """Run a grid of settings and recommend one. --retriever, --top-k, --model and --set take lists: 1,3,5."""
+    from harness.api import estimate, sweeps
+    from harness.report import decisions
+
+    grid = {
+        key: [value_of(part.strip()) for part in ([text] if text.lstrip()[:1] in "[{\"'" else text.split(","))]
+        for key, text in options.pop("set", {}).items()
+    }
+    if options.pop("dry_run", False):
+        cells = sweeps.cells_of(options.get("name", "sweep"), grid, options)
+        dev = options.get("split", ["dev"])
+        return _estimate(
+            estimate.of_run([cell.setup.options | {"name": cell.name, "split": dev} for cell in cells], judged=True)
+        )
+    result = sweeps.sweep(grid, metric=metric, margin=margin, **options)
+
+    def render() -> None:
+        decisions.sweep(result)
+        print(f"\nReport: {Path('phase2', result['name'], 'report.html')}")
+
+    return Outcome(
+        result, render, 3 if any(item["errors"] for item in (*result["runs"], result["test"]) if item) else 0
+    )

@@ -1,0 +1,274 @@
+"""Every config key. The descriptions become docs/reference.md and the JSON Schema."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from harness.errors import HarnessError, choices
+from harness.records import Golden, Json
+
+RETRIEVERS = ("dense", "bm25", "hybrid", "rerank", "mmr", "all")
+JUDGES = ("local", "llm", "ragas", "deepeval")
+DEFAULT_THRESHOLDS = {
+    "faithfulness": 0.8,
+    "answer_completeness": 0.6,
+    "facts": 1.0,
+    "rubric": 1.0,
+    "abstention": 1.0,
+    "exact_match": 1.0,
+}
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+def key(default: Any, description: str, **limits: Any) -> Any:
+    return Field(default=default, description=description, **limits)
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, values: Any) -> Any:
+        for name in values if isinstance(values, dict) else ():
+            if name not in cls.model_fields:
+                raise ValueError(f"unknown key '{name}'. {choices(str(name), cls.model_fields)}")
+        return values
+
+
+class Endpoint(Settings):
+    """Where a model is."""
+
+    model: str = key(
+        "sentence-transformers/all-MiniLM-L6-v2",
+        "A Hugging Face name or folder; a server's model with `base_url`; `provider:model`; or `file.py:object`.",
+        min_length=1,
+    )
+    base_url: str | None = key(None, "An OpenAI-compatible server.", pattern=r"^https?://")
+    api_key_env: str | None = key(
+        None, "The variable that holds the key; `OPENAI_API_KEY` by default.", pattern=r"^[A-Za-z_][A-Za-z0-9_]*$"
+    )
+
+    @property
+    def is_object(self) -> bool:
+        return not self.base_url and ".py:" in self.model
+
+    @property
+    def is_hosted(self) -> bool:
+        return bool(self.base_url or (re.match(r"\w{2,}:", self.model) and not self.is_object))
+
+    @property
+    def is_local(self) -> bool:
+        return not self.is_hosted and not self.is_object
+
+
+class Generator(Endpoint):
+    """The model that answers."""
+
+    model: str = key("HuggingFaceTB/SmolLM2-360M-Instruct", "As for `embedding.model`.", min_length=1)
+    temperature: float = key(0.0, "0 takes the likeliest token; above 0 samples, with the seed.", ge=0)
+    max_tokens: int | None = key(
+        None, "The longest reply; 128 for a local model, and the server's own otherwise.", gt=0
+    )
+    batch_size: int = key(8, "Prompts that a local model answers at once.", gt=0)
+    pick_label: bool = key(True, "In a label suite, a local model picks the likeliest label and writes no text.")
+
+
+class HttpTarget(Settings):
+    """An application behind a URL."""
+
+    url: str = Field(description="May hold `{{question}}` and `${VARIABLE}`.", pattern=r"^(https?://|\$\{)")
+    method: Literal["POST", "GET", "PUT"] = key("POST", "A GET sends `body` as query parameters.")
+    body: Any = key(None, 'JSON with `{{question}}` and `{{data}}`; by default `{"question", "data"}`.')
+    headers: dict[str, str] = key({}, "Values may hold `${VARIABLE}`, which is read from the environment.")
+    response_path: str | None = key(None, "Where the answer is in the reply, as in `choices.0.text`.")
+    contexts_path: str | None = key(None, "Where the contexts are; `*` takes every item, as in `sources.*.text`.")
+    context_ids_path: str | None = key(None, "Where the contexts' ids are.")
+
+
+class Structure(Settings):
+    """How a structured suite's results are computed and read."""
+
+    oracle: str = Field(description="`file.py:function`, from a golden's `data` to its result.")
+    verdict_field: str = Field(description="The result's field that holds yes or no.")
+    rules_field: str = Field(description="The result's field that lists the failed rules.")
+    rule_pattern: str = Field(description="A regular expression for one rule id.")
+    yes_words: list[str] = Field(description="How prose says yes.", min_length=1)
+    no_words: list[str] = Field(description="How prose says no.", min_length=1)
+
+    @field_validator("rule_pattern")
+    @classmethod
+    def _compiles(cls, pattern: str) -> str:
+        try:
+            re.compile(f"(?:{pattern})")
+        except re.error as error:
+            raise ValueError(f"not a regular expression: {error}") from error
+        return pattern
+
+    @field_validator("yes_words", "no_words", mode="before")
+    @classmethod
+    def _yaml_booleans(cls, words: Any) -> Any:
+        return [{True: "yes", False: "no"}.get(word, word) for word in words] if isinstance(words, list) else words
+
+
+class Suite(Settings):
+    """One pipeline, and how its results are scored."""
+
+    catalog: str | None = key(None, "A file or folder to retrieve from.")
+    prompt: str | None = key(None, "A file with `{context}`, `{question}`, `{data}` and `{labels}`.")
+    prompt_text: str | None = key(None, "The prompt itself, in place of a file.")
+    retriever: str = key("hybrid", f"{', '.join(RETRIEVERS)}, or `file.py:object` for a LangChain retriever.")
+    top_k: int = key(3, "How many chunks go into the prompt.", ge=1, le=1000)
+    chunk_size: int = key(250, "The longest chunk, in the embedding model's tokens.", ge=16)
+    chunk_overlap: int = key(0, "Tokens that neighbouring chunks share.", ge=0)
+    embedding: Endpoint = key(Endpoint(), "The model that embeds chunks and questions.")
+    reranker: str = key("cross-encoder/ms-marco-MiniLM-L6-v2", "The cross-encoder of `rerank`.")
+    rerank_depth: int = key(10, "How many of hybrid's chunks `rerank` reads.", ge=1)
+    mmr_lambda: Share = key(0.7, "For `mmr`: 1 is relevance alone, 0 variety alone.")
+    generator: Generator = key(Generator(), "The model that answers.")
+    target: HttpTarget | str | None = key(None, "Your application: `file.py:function`, `module:function` or a URL.")
+    labels: list[str] = key([], "Makes this a label suite.")
+    structure: Structure | None = key(None, "Makes this a structured suite.")
+    metrics: list[str] | None = key(None, "Metric names or `file.py:function`; by default all for its kind.")
+    thresholds: dict[str, Share | None] = key({}, "The value at which a metric passes a case; null removes a default.")
+    primary_metric: str = key("pass_rate", "What `gate` tests for a regression.")
+
+    @property
+    def kind(self) -> Literal["rag", "label", "structured"]:
+        return "structured" if self.structure else "label" if self.labels else "rag"
+
+    def threshold(self, metric: str, golden: Golden) -> float | None:
+        if metric == "facts" and golden.min_score is not None:
+            return golden.min_score
+        return self.thresholds.get(metric, DEFAULT_THRESHOLDS.get(metric))
+
+    @field_validator("target", mode="before")
+    @classmethod
+    def _url_is_http(cls, target: Any) -> Any:
+        if isinstance(target, str) and re.match(r"https?://", target):
+            target = {"url": target}
+        return HttpTarget.model_validate(target) if isinstance(target, dict) else target
+
+    @field_validator("retriever")
+    @classmethod
+    def _known_retriever(cls, name: str) -> str:
+        if name not in RETRIEVERS and ":" not in name:
+            raise ValueError(f"unknown retriever '{name}'. {choices(name, RETRIEVERS)}")
+        return name
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.chunk_overlap > self.chunk_size // 2:
+            raise ValueError("chunk_overlap may be at most half of chunk_size.")
+        if self.labels and self.structure:
+            raise ValueError("a suite has labels or a structure, not both.")
+        return self
+
+
+class JudgeSettings(Settings):
+    """Who gives the verdicts."""
+
+    name: str = key("local", f"{', '.join(JUDGES)}, or `file.py:object` for a judge of your own.")
+    model: str | None = key(None, "The chat model of the other judges: a server's, or `provider:model`.")
+    base_url: str | None = Endpoint.model_fields["base_url"]  # type: ignore[assignment]
+    api_key_env: str | None = Endpoint.model_fields["api_key_env"]  # type: ignore[assignment]
+    max_tokens: int = key(2048, "The longest reply of the chat model.", gt=0)
+    embedding: Endpoint | None = key(None, "Embeddings for those judges' similarity; the local model by default.")
+    weights: str | None = key(None, "Another weights file for the local judge.")
+
+    @field_validator("name")
+    @classmethod
+    def _known_judge(cls, name: str) -> str:
+        if name not in JUDGES and ":" not in name:
+            raise ValueError(f"unknown judge '{name}'. {choices(name, JUDGES)}")
+        return name
+
+
+class Requests(Settings):
+    """How servers and targets are called."""
+
+    concurrency: int = key(8, "Requests at once.", ge=1, le=512)
+    per_minute: float | None = key(None, "The most requests to start in a minute.", gt=0)
+    timeout_s: float = key(120.0, "The longest wait for one request.", gt=0)
+    retries: int = key(3, "Further tries after a timeout, a 429 or a 5xx.", ge=0, le=20)
+
+
+class Price(Settings):
+    """For a million tokens, in any one currency."""
+
+    input: float = key(0.0, "The price of a million prompt tokens.", ge=0)
+    output: float = key(0.0, "The price of a million reply tokens.", ge=0)
+
+
+class Threshold(Settings):
+    """A floor under one mean."""
+
+    metric: str = key("pass_rate", "The metric.")
+    min: Share = Field(description="The lowest mean that passes.")
+    suite: str | None = key(None, "Only this suite.")
+    tag: str | None = key(None, "Only goldens with this tag.")
+
+
+class Gate(Settings):
+    """What `harness gate` demands."""
+
+    thresholds: list[Threshold] = key([], "Floors under means: overall, by suite or by tag.")
+    max_broke: int | None = key(2, "The most goldens that may break against the baseline; null for no limit.", ge=0)
+    max_errors: int = key(0, "The most cases that may end in an error.", ge=0)
+    min_scored: int = key(1, "The fewest cases that must have a pass or a fail.", ge=1)
+    min_scored_share: Share = key(0.8, "The same, as a share of the run's cases and of the baseline's goldens.")
+
+
+class Chroma(Settings):
+    """Where the index lives."""
+
+    url: str | None = key(None, "A Chroma server, in place of the embedded index.", pattern=r"^https?://")
+    prefix: str = key("harness", "Starts each collection's name. Give each workspace on a server its own.")
+    headers: dict[str, str] = key({}, "Sent to the server. Values may hold `${VARIABLE}`.")
+
+
+class Executor(Settings):
+    """Where the work runs."""
+
+    name: Literal["local", "ray"] = key("local", "This process, or Ray.")
+    address: str | None = key(None, "An existing Ray cluster; by default one is started on this machine.")
+    workers: int | None = key(None, "Ray actors; by default one for each GPU, or else for every two CPUs.", ge=1)
+
+
+class Config(Settings):
+    """A golden-harness config. Paths are relative to the workspace."""
+
+    extends: str | None = key(None, "A config that this one changes, relative to this file.")
+    goldens: str = key("goldens.json", "The golden set.")
+    seed: int = key(0, "Seeds sampling.")
+    repeats: int = key(1, "How often each golden runs.", ge=1, le=1000)
+    cache: bool = key(True, "Reuse generations and verdicts from earlier runs.")
+    suites: dict[str, Suite] = key(
+        {"default": Suite()}, "By name. A golden with no suite is in the first.", min_length=1
+    )
+    judge: JudgeSettings = key(JudgeSettings(), "Who gives the verdicts.")
+    requests: Requests = key(Requests(), "How servers and targets are called.")
+    prices: dict[str, Price] = key({}, "By model name.")
+    gate: Gate = key(Gate(), "What `harness gate` demands.")
+    chroma: Chroma = key(Chroma(), "Where the index lives.")
+    executor: Executor = key(Executor(), "Where the work runs.")
+
+    @property
+    def first_suite(self) -> str:
+        return next(iter(self.suites))
+
+    def suite_name(self, golden: Golden) -> str:
+        name = golden.suite or self.first_suite
+        return name if name in self.suites else next((s for s in self.suites if s.lower() == name.lower()), name)
+
+    def suite(self, name: str, user: str = "") -> Suite:
+        if name not in self.suites:
+            raise HarnessError(f"{user}The config has no suite '{name}'. {choices(name, self.suites)}")
+        return self.suites[name]
+
+    def suite_of(self, golden: Golden) -> Suite:
+        return self.suite(self.suite_name(golden), f"Golden {golden.id}: ")
+
+    def to_json(self) -> Json:
+        return self.model_dump(mode="json", exclude={"extends"})

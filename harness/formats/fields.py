@@ -1,0 +1,132 @@
+"""Gives a row of any tool's file our field names and types."""
+
+import logging
+import re
+from typing import Any
+
+from harness.formats import cells
+from harness.formats.rows import Row, field_name
+from harness.records import Json, TestCase
+
+log = logging.getLogger(__name__)
+
+# Each of our fields, and what other tools and people call it, in order of preference.
+ALIASES = {
+    "id": ("golden_id", "case_id", "test_id", "name"),
+    "user_input": ("question", "input", "query", "message", "questions"),
+    "reference": ("expected_output", "ground_truth", "expected_answer", "reference_answer", "expected_response",
+                  "correct_answer", "expected_label"),
+    "response": ("actual_output", "answer", "output"),
+    "retrieved_contexts": ("retrieval_context", "contexts"),
+    "reference_contexts": ("context", "evidence"),
+    "expected_facts": ("facts",),
+    "must_include": ("must",),
+    "must_not_include": ("must_not",),
+    "tags": ("tag",),
+}  # fmt: skip
+QUESTION_NAMES = ("user_input", *ALIASES["user_input"])
+_COMMA_LISTS = ("tags", "reference_context_ids", "retrieved_context_ids", "must_include", "must_not_include",
+                "preferably_includes")  # fmt: skip
+_CONTEXT_LISTS = ("reference_contexts", "retrieved_contexts")
+LISTS = (*_COMMA_LISTS, *_CONTEXT_LISTS, "also_correct", "expected_facts")
+_DEEPEVAL_ONLY = frozenset(
+    """comments source_file tools_called expected_tools token_cost input_token_count output_token_count
+    additional_metadata custom_column_key_values expectations""".split()
+)
+# Fields that RAGAS reads from cases.jsonl, and the types that it demands.
+_RAGAS_TYPES = {"rubrics": dict, "multi_responses": list, "persona_name": str, "query_style": str, "query_length": str}
+
+
+def our_fields(row: Row, *, as_golden: bool) -> Json:
+    """The row under our names. Unknown fields keep their own names and values."""
+    names = _names(row, as_golden)
+    values: Json = {}
+    for given, value in row.values.items():
+        name = names.get(given)
+        if name is None:
+            if value is not None or given not in _DEEPEVAL_ONLY:
+                values[given] = _carried(row, given, value)
+        elif value is not None:
+            try:
+                values[name] = _typed(row, name, field_name(given), value)
+            except ValueError as error:
+                raise row.fail(f"{given}: {error}.") from error
+    if isinstance(values.get("expected"), str | int | float) and "reference" not in values:
+        values["reference"] = _text(values.pop("expected"))
+    if (truths := values.pop("ground_truths", None)) and "reference" not in values:
+        values["reference"], *others = truths
+        values |= {"also_correct": others} if others else {}
+    if isinstance(values.get("user_input"), list) or (values.get("scenario") and "user_input" not in values):
+        raise row.fail("this is a conversation of several turns. Give one question as text.")
+    return values
+
+
+def _names(row: Row, as_golden: bool) -> dict[str, str]:
+    spelt = {field_name(given): given for given in reversed(row.values)}
+    spelt |= {given: given for given in row.values if given in TestCase.model_fields}
+    aliases = dict(ALIASES)
+    if "evolution_type" in spelt:  # RAGAS 0.1's generated sets call their source passages `contexts`
+        aliases |= {"retrieved_contexts": (), "reference_contexts": ("contexts",)}
+    answered = spelt.keys() & {"reference", *ALIASES["reference"], "ground_truths", "expected", "contexts"}
+    if as_golden and not answered:  # a person's table of questions and answers
+        aliases |= {"reference": ("answer", "label"), "response": ("actual_output", "output")}
+    names = {}
+    for name in (*TestCase.model_fields, "ground_truths"):
+        options = [spelt[option] for option in (name, *aliases.get(name, ())) if option in spelt]
+        if options:
+            names[next((given for given in options if row.values[given] is not None), options[0])] = name
+    return names
+
+
+def _carried(row: Row, name: str, value: Any) -> Any:
+    wanted = _RAGAS_TYPES.get(name)
+    if wanted and row.from_table and wanted is not str and isinstance(value, str):
+        value = cells.structure(value)
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else []
+    if wanted and value is not None and not (isinstance(value, wanted) and all(isinstance(i, str) for i in items)):
+        raise row.fail(f"'{name}' is a field of RAGAS's, which would not load this value. Rename the field.")
+    return value
+
+
+def _text(value: Any) -> Any:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int | float):
+        return str(int(value)) if value == int(value) else str(value)
+    return value
+
+
+def _typed(row: Row, name: str, given: str, value: Any) -> Any:
+    if name in LISTS or name == "ground_truths":
+        return _list(row, name, given, value)
+    if name in ("id", "reference", "response", "user_input"):
+        return _text(value)
+    if not isinstance(value, str):
+        return value
+    if name in ("data", "expected", "usage") and row.from_table:
+        parsed = cells.structure(value)
+        if isinstance(parsed, str) and parsed.startswith("{"):
+            raise ValueError("this is not valid JSON. Check its commas and quotes")
+        return parsed
+    if name in ("min_score", "latency_s") and (match := re.fullmatch(r"(\d*[.,]?\d+)\s*(%?)", value.strip())):
+        return float(match[1].replace(",", ".")) / (100 if match[2] else 1)
+    return value.strip().lower() if name in ("split", "expect") else value
+
+
+def _list(row: Row, name: str, given: str, value: Any) -> list[Any]:
+    items = cells.bracketed(value) if isinstance(value, str) else value if isinstance(value, list) else [value]
+    if items is None and given in ("context", "retrieval_context"):
+        items, ambiguous = cells.piped(value)
+        if ambiguous:
+            log.warning(
+                "%s: %s holds pipes that may be text or separators, and was read as %d items. "
+                "DeepEval's JSON export is exact.", row.where, given, len(items),
+            )  # fmt: skip
+    elif items is None:
+        is_typed = name not in _CONTEXT_LISTS and (row.from_table or name == "tags")
+        items = cells.typed_list(value, commas=name in _COMMA_LISTS) if is_typed else [value]
+    items = [_text(item) for item in items if item is not None]
+    if name in _CONTEXT_LISTS:
+        items = [cells.plain_context(item) if isinstance(item, str) else item for item in items]
+    # A blank context was really retrieved, and keeps its rank. A blank phrase or quotation would match anything.
+    return items if name.startswith("retrieved") else [item for item in items if str(item).strip()]

@@ -1,0 +1,84 @@
+"""Goldens and test cases from any file."""
+
+import difflib
+import logging
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from harness.errors import HarnessError
+from harness.formats.fields import QUESTION_NAMES, our_fields
+from harness.formats.readers import valid_rows
+from harness.formats.rows import Row, field_name
+from harness.records import Golden, Json, TestCase, digest
+
+log = logging.getLogger(__name__)
+G = TypeVar("G", bound=Golden)
+
+
+def derived_id(values: Json) -> str:
+    """An id from what is asked, so that it survives reordering and a corrected reference."""
+    return "q-" + digest(" ".join(str(values.get("user_input")).split()), values.get("data"), length=10)
+
+
+def build(kind: type[G], row: Row, values: Json) -> G:
+    question = values.get("user_input")
+    if question is None or (isinstance(question, str) and not question.strip()):
+        raise row.fail("it has no question. Fill in user_input (or question, or input).")
+    if not str(values.get("id", "")).strip():
+        values = {"id": derived_id(values)} | {name: value for name, value in values.items() if name != "id"}
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"]))
+        raise row.fail(f"{place}: {problem['msg']}, not {str(problem['input'])[:60]!r}.") from None
+
+
+def _warn_of_misspellings(path: Path, records: Iterable[Golden]) -> None:
+    for name in {name for record in records for name in record.model_extra or ()} - TestCase.model_fields.keys():
+        for close in difflib.get_close_matches(field_name(name), TestCase.model_fields, n=1, cutoff=0.84):
+            log.warning(
+                "%s: the field '%s' is unknown and is only carried along. Did you mean '%s'?", path, name, close
+            )
+
+
+def read_goldens(path: Path, *, allow_duplicates: bool = False) -> list[Golden]:
+    goldens: list[Golden] = []
+    places: dict[str, str] = {}
+    for row in valid_rows(path, QUESTION_NAMES):
+        values = our_fields(row, as_golden=True)
+        golden = build(Golden, row, values)
+        if golden.id in places and not allow_duplicates:
+            what = f"duplicate id '{golden.id}'" if values.get("id") else "duplicate question with no id"
+            raise row.fail(f"{what}, first seen in {places[golden.id]}. Give each golden an id of its own.")
+        places[golden.id] = row.where.rpartition(", ")[2]
+        goldens.append(golden)
+    _warn_of_misspellings(path, goldens)
+    return goldens
+
+
+def read_cases(path: Path) -> list[TestCase]:
+    """Test cases. Rows with no id that share a question are told apart by the rest of their content."""
+    rows = [(row, our_fields(row, as_golden=False)) for row in valid_rows(path, QUESTION_NAMES)]
+    if not rows:
+        raise HarnessError(f"{path} holds no test cases. Each needs at least a user_input and a response.")
+    asked = Counter(derived_id(values) for _, values in rows if "id" not in values)
+    # In a table, an empty cell under `response` is an empty response.
+    answered = any("response" in values for _, values in rows)
+    copies: Counter[str] = Counter()
+    cases: dict[tuple[str, int], TestCase] = {}
+    for row, values in rows:
+        if "id" not in values and asked[derived_id(values)] > 1:
+            name = f"{derived_id(values)}-{digest(values, length=6)}"
+            values = {"id": name, "repeat": copies[name]} | values
+            copies[name] += 1
+        case = build(TestCase, row, {"response": ""} | values if row.from_table and answered else values)
+        if case.key in cases:
+            raise row.fail(f"duplicate id '{case.id}'. Give each case an id of its own, or another `repeat`.")
+        cases[case.key] = case
+    _warn_of_misspellings(path, cases.values())
+    return list(cases.values())

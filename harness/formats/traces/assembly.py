@@ -1,0 +1,167 @@
+"""Groups records into traces. A trace's records may lie anywhere in any of the files, so they wait on disk."""
+
+import json
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import groupby
+from pathlib import Path
+
+from harness.errors import HarnessError, choices, describe
+from harness.formats.readers import read_rows
+from harness.formats.rows import field_name
+from harness.formats.traces import langfuse, langsmith, otel, plain
+from harness.formats.traces.mask import masked
+from harness.formats.traces.spans import Reading, Span
+from harness.records import Json, digest
+
+_TABLE_KEYS = (*plain.NAMES["question"], "data", "inputs", "trace_id", "context_span_id", "span_id", "run_id")
+_NAMED = 20
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One exchange with a user, with personal data masked. `key` is the same whenever the trace is read."""
+
+    key: str
+    source: str
+    question: str | None
+    data: object
+    answer: str | None
+    contexts: list[str] | None
+    error: str | None
+    complaints: list[str]
+    correction: str | None
+
+
+@dataclass
+class Unreadable:
+    """Counts the records that could not be read, and names the first few."""
+
+    count: int = 0
+    named: list[str] = field(default_factory=list)
+
+    def add(self, where: str, why: str) -> None:
+        self.count += 1
+        if len(self.named) < _NAMED:
+            self.named.append(f"{where}: {masked(why)}")
+
+
+def read_traces(paths: Sequence[Path], reading: Reading, unreadable: Unreadable) -> Iterator[Trace]:
+    for name in reading.fields.keys() - plain.NAMES.keys():
+        raise HarnessError(f"--map cannot set '{name}'. {choices(name, plain.NAMES)}")
+    keys = (*_TABLE_KEYS, *map(field_name, reading.fields.values()))
+    with closing(sqlite3.connect("")) as spool:  # an unnamed database is a temporary file
+        spool.execute("CREATE TABLE spans (trace, id, place, content)")
+        for path in paths:
+            copies: Counter[int] = Counter()
+            for row in read_rows(path, keys):
+                try:
+                    if row.problem:
+                        raise ValueError(row.problem)
+                    found = list(_spans(row.values, reading, copies))
+                except (ValueError, TypeError, KeyError, AttributeError, IndexError, RecursionError) as error:
+                    unreadable.add(
+                        row.where,
+                        str(error) if isinstance(error, ValueError) else f"an unknown shape ({describe(error)})",
+                    )
+                    continue
+                spool.executemany("INSERT INTO spans VALUES (?, ?, ?, ?)", [_stored(span, row.where) for span in found])
+        # Feedback may name only the span that it is about.
+        spool.execute("CREATE INDEX by_id ON spans (id)")
+        spool.execute(
+            "UPDATE spans SET trace = (SELECT trace FROM spans AS own WHERE own.id = spans.id AND own.trace IS NOT NULL)"
+            " WHERE trace IS NULL"
+        )
+        ordered = spool.execute(
+            "SELECT trace, place, content FROM spans ORDER BY min(rowid) OVER (PARTITION BY trace), rowid"
+        )
+        for name, group in groupby(ordered, lambda item: item[0]):
+            records = list(group)
+            trace = _assembled(name, [Span(**json.loads(content)) for _, _, content in records]) if name else None
+            if trace:
+                yield trace
+                continue
+            for _, place, _ in records[: 1 if name else None]:
+                unreadable.add(place, "its trace has no question. Export whole traces with their inputs and outputs.")
+
+
+def _spans(record: Json, reading: Reading, copies: Counter[int]) -> Iterator[Span]:
+    tool = (
+        None
+        if "question" in reading.fields
+        else next((tool for tool in (otel, langsmith, langfuse) if tool.recognises(record)), None)
+    )
+    if tool:
+        yield from tool.spans(record, reading)
+        return
+    span = plain.span(record, reading)
+    # A log's ids may start again in each file, so a row is known by its content, and by which copy of that it is.
+    content = digest(record)
+    copies[int(content, 16)] += 1
+    span.trace = f"{content}/{copies[int(content, 16)]}"
+    yield span
+
+
+def _stored(span: Span, where: str) -> tuple[str | None, str | None, str, str]:
+    names = {
+        "trace": span.trace and str(span.trace),
+        "id": span.id and str(span.id),
+        "parent": span.parent and str(span.parent),
+    }
+    content = {name: value for name, value in vars(span).items() if value or name == "contexts"}
+    personal = {
+        name: masked(content[name])
+        for name in ("question", "data", "answer", "contexts", "error", "complaints", "correction")
+        if name in content
+    }
+    return names["trace"], names["id"], where, json.dumps(content | personal | names)
+
+
+def _merged(spans: list[Span]) -> list[Span]:
+    by_id: dict[object, Span] = {}
+    for span in spans:
+        first = by_id.setdefault(span.id or id(span), span)
+        if first is not span:
+            first.complaints += span.complaints
+            for name, value in vars(span).items():
+                if not getattr(first, name) and (value or value == []):
+                    setattr(first, name, value)
+    return list(by_id.values())
+
+
+def _assembled(name: str, records: list[Span]) -> Trace | None:
+    spans = _merged(records)
+    parents = {span.id: span.parent for span in spans}
+
+    def depth(span: Span) -> int:
+        steps, parent = 0, span.parent
+        while parent and steps <= len(spans):
+            steps, parent = steps + 1, parents.get(parent)
+        return steps
+
+    outermost = sorted(spans, key=lambda span: (depth(span), span.start))
+    # A model's input is the whole filled prompt, so any other step's is a better question.
+    asking = sorted((span for span in outermost if span.question), key=lambda span: span.is_model)
+    root = next(iter(asking), None) or next((span for span in outermost if span.data), None)
+    if root is None:
+        return None
+    root = outermost[0] if outermost[0].data else root
+    error = next((span.error for span in outermost if span.error), None)
+    by_time = sorted(spans, key=lambda span: span.start)
+    answers = [root.answer, *(span.answer for span in reversed(by_time) if span.is_model and not error)]
+    searches = [span for span in by_time if span.contexts is not None]
+    searches = [span for span in searches if span.reranked] or searches
+    return Trace(
+        key=digest(name, length=12),
+        source=f"{root.tool} {masked(root.id or '') if root.tool == 'log' else name}".strip(),
+        question=root.question,
+        data=root.data,
+        answer=next(filter(None, answers), None),
+        contexts=list(dict.fromkeys(text for span in searches for text in span.contexts or ())) if searches else None,
+        error=error,
+        complaints=list(dict.fromkeys(text for span in spans for text in span.complaints)),
+        correction=next((span.correction for span in spans if span.correction), None),
+    )

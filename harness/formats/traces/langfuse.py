@@ -1,0 +1,98 @@
+"""Langfuse traces, observations and scores, in each of their envelopes."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from harness.formats.traces.spans import Reading, Span, answer_in, decoded, documents_in
+from harness.records import Json
+
+_TRACE_FIELDS = {"sessionId", "userId", "bookmarked", "projectId", "htmlPath", "project_id"}
+
+
+def _get(record: Json, camel: str, snake: str) -> Any:
+    return record.get(camel, record.get(snake))
+
+
+def recognises(record: Json) -> bool:
+    return bool(
+        {"observations", "parentObservationId", "parent_observation_id", "dataType", "data_type"} & record.keys()
+        or isinstance(record.get("trace"), dict)
+        or ({"traceId", "trace_id"} & record.keys() and {"type", "level"} <= record.keys())
+        or ("traceId" in record and ({"name", "value"} <= record.keys() or {"type", "startTime"} <= record.keys()))
+        or (
+            {"id", "timestamp", "input"} <= record.keys()
+            and (_TRACE_FIELDS & record.keys() or _flattened_scores(record))
+            and not _is_plain(record)
+        )
+    )
+
+
+def _flattened_scores(record: Json) -> Json:
+    """A table export has a column for each score, which holds a list."""
+    lists = {
+        name: decoded(value)
+        for name, value in record.items()
+        if name not in ("tags", "input", "output", "scores", "observations", "comments")
+    }
+    return {name: value for name, value in lists.items() if isinstance(value, list) and not name.endswith("contexts")}
+
+
+def _is_plain(record: Json) -> bool:
+    """Langfuse's traces have no such fields, so this is a log that only looks like one."""
+    return any(
+        isinstance(decoded(record.get(name)), str | int | float)
+        for name in ("thumbs_down", "feedback", "error", "comment")
+    )
+
+
+def spans(record: Json, reading: Reading) -> Iterator[Span]:
+    if {"dataType", "data_type"} & record.keys() or ("value" in record and "input" not in record):
+        yield _score(record, None, reading)
+    elif "type" in record and {"traceId", "trace_id"} & record.keys():
+        yield _observation(record, None, reading)
+    else:
+        trace = record.get("trace") or (record if "id" in record else {})
+        name = trace.get("id")
+        if trace:
+            root = Span(name, f"trace:{name}", tool="langfuse").read(trace.get("input"), trace.get("output"))
+            for key, values in _flattened_scores(trace).items():
+                for value in values:
+                    root.complain(key, value, None, reading)
+            yield root
+        # The list inside a downloaded trace repeats the outer one without inputs; the API's lists may hold only ids.
+        observations = decoded(record.get("observations") or trace.get("observations")) or []
+        yield from (_observation(item, name, reading) for item in observations if isinstance(item, dict))
+        scores = decoded(record.get("scores") or trace.get("scores")) or []
+        yield from (_score(item, name, reading) for item in scores if isinstance(item, dict))
+
+
+def _observation(record: Json, trace: str | None, reading: Reading) -> Span:
+    trace = _get(record, "traceId", "trace_id") or trace
+    parent = None if record.get("isRootObservation") else _get(record, "parentObservationId", "parent_observation_id")
+    span = Span(
+        trace, record.get("id"), parent or f"trace:{trace}", "langfuse", str(_get(record, "startTime", "start_time"))
+    )
+    span.is_model = record.get("type") == "GENERATION"
+    span.read(record.get("input"), record.get("output"))
+    if record.get("name") == reading.retriever_span if reading.retriever_span else record.get("type") == "RETRIEVER":
+        span.contexts, span.answer = documents_in(record.get("output")), None
+    if record.get("level") == "ERROR":
+        span.error = _get(record, "statusMessage", "status_message") or "an observation failed"
+    return span
+
+
+def _score(record: Json, trace: str | None, reading: Reading) -> Span:
+    subject = record.get("subject") or {}
+    trace = (
+        _get(record, "traceId", "trace_id")
+        or subject.get("traceId")
+        or (subject.get("id") if str(subject.get("kind")).lower() == "trace" else trace)
+    )
+    span = Span(trace, None if trace else subject.get("id"), tool="langfuse")
+    kind, text = _get(record, "dataType", "data_type"), _get(record, "stringValue", "string_value")
+    if kind == "CORRECTION":
+        span.correction = answer_in(text or record.get("longStringValue") or record.get("value"))
+    else:
+        value = text if kind == "CATEGORICAL" and text or record.get("value") is None else record["value"]
+        span.complain(str(record.get("name")), value, record.get("comment"), reading)
+    return span

@@ -1,0 +1,55 @@
+"""LangSmith runs and feedback."""
+
+from collections.abc import Iterator
+
+from harness.formats.traces.spans import Reading, Span, answer_in, decoded, documents_in
+from harness.records import Json
+
+
+def recognises(record: Json) -> bool:
+    keys = record.keys()
+    return bool(
+        {"run_type", "dotted_order", "feedback_stats"} & keys
+        or {"run_id", "key"} <= keys
+        or {"trace_id", "inputs"} <= keys
+    )
+
+
+def spans(record: Json, reading: Reading, trace: str | None = None, parent: str | None = None) -> Iterator[Span]:
+    if "key" in record:
+        span = Span(
+            record.get("trace_id"),
+            record.get("run_id"),
+            tool="langsmith",
+            correction=answer_in(record.get("correction")),
+        )
+        score = record.get("score")
+        span.complain(record["key"], record.get("value") if score is None else score, record.get("comment"), reading)
+        yield span
+        return
+    name = record.get("id") or record.get("run_id")
+    parent = record.get("parent_run_id") or (decoded(record.get("parent_run_ids")) or [parent])[-1]
+    span = Span(
+        record.get("trace_id") or trace or (None if parent else name),
+        name,
+        parent,
+        "langsmith",
+        str(record.get("start_time") or ""),
+    )
+    kind = str(record.get("run_type")).lower()
+    span.is_model = kind == "llm"
+    span.read(record.get("inputs"), record.get("outputs"))
+    outputs = decoded(record.get("outputs"))
+    # A run that is sent in two parts has its type in the first, and its documents in the second.
+    patched = "run_type" not in record and isinstance(outputs, dict) and list(outputs) == ["documents"]
+    if record.get("name") == reading.retriever_span if reading.retriever_span else kind == "retriever" or patched:
+        span.contexts, span.answer = documents_in(outputs), None
+    if record.get("error") or str(record.get("status")).lower() == "error":
+        span.error = str(record.get("error") or "the run failed")
+    for key, stats in (decoded(record.get("feedback_stats")) or {}).items():
+        comment = "; ".join(filter(None, stats.get("comments") or ()))
+        for value in [stats.get("avg"), *(label for label, count in (stats.get("values") or {}).items() if count)]:
+            span.complain(key, value, comment, reading)
+    yield span
+    for child in record.get("child_runs") or ():
+        yield from spans(child, reading, span.trace, name)

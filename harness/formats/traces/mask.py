@@ -1,0 +1,59 @@
+"""Masks e-mail addresses and phone, card and social security numbers.
+
+A mask keeps the shape, so that a rule about the form of a value gives the same result as before.
+"""
+
+import re
+from typing import Any
+
+from harness.formats.rows import field_name
+
+_EMAIL = re.compile(r"(?<![\w.+%'-])[\w.+%'-]+@[\w-]+(?:\.[\w-]+)*")
+_DIGITS = re.compile(r"(?<![\d$€£])(?<!\d[,:])\+?\(?\d(?:(?:[ .\u00a0\u2010-\u2015/-]|\)[ .-]?| ?\(| - )?\d){6,}")
+_DATE = re.compile(r"(?:19|20)\d\d[-/.][01]?\d[-/.][0-3]?\d(?!\d)|[0-3]?\d[-/.][0-3]?\d[-/.](?:19|20)\d\d(?!\d)")
+_NOT_PERSONAL = re.compile(
+    r"\b(?:order|invoice|tracking|ticket|reference|sku|serial|model|isbn|item|part|error)\b\W*(?:(?:no|number|id|code|is)\W+){0,2}$",
+    re.I,
+)
+_PHONE_WORD = re.compile(r"\b(?:call|phone|tel|mobile|cell|text|fax|reach|ring|number)\b[^.\d]{0,20}$", re.I)
+_PERSONAL_FIELD = re.compile(
+    r"(?:^|_)(?:ssn|social_security|phone|telephone|mobile|fax|e_?mail|card_number|credit_card|pan)(?:_number|_address)?$"
+)
+
+
+def _digits(text: str) -> str:
+    """All zeros stay, since a rule may refuse them."""
+    return re.sub(r"\d", "9", text) if re.search(r"[1-9]", text) else text
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[^\W_]", "x", text)
+
+
+def _number(match: re.Match[str]) -> str:
+    text, before = match[0], match.string[max(0, match.start() - 40) : match.start()]
+    if date := _DATE.match(text):
+        return date[0] + _DIGITS.sub(_number, text[date.end() :])
+    count = sum(character.isdigit() for character in text)
+    is_quantity = re.fullmatch(r"\d+\.\d+|\d{1,3}(?:\.\d{3})+|\d{5}-\d{4}|(?:(?:19|20)\d\d[ /–-]*)+", text)
+    has_personal_form = re.fullmatch(r"\d{3}-\d\d-\d{4}|(?:\d{4}[ -]){3}\d{4}", text)
+    if not has_personal_form and (is_quantity or _NOT_PERSONAL.search(before)):
+        return text
+    return _digits(text) if count >= 9 or text[0] == "+" or _PHONE_WORD.search(before) else text
+
+
+def masked(value: Any, name: str = "") -> Any:
+    """Text, or any JSON value, with personal data masked. A field named for such data is masked whatever its form."""
+    if isinstance(value, dict):
+        return {masked(key): masked(item, field_name(str(key))) for key, item in value.items()}
+    if isinstance(value, list):
+        return [masked(item, name) for item in value]
+    personal = name and _PERSONAL_FIELD.search(name)
+    if personal and type(value) is int:
+        return int(_digits(str(value)))
+    if not isinstance(value, str):
+        return value
+    if personal:
+        return _letters(value) if "mail" in name else _digits(value)
+    text = value.encode(errors="replace").decode()
+    return _DIGITS.sub(_number, _EMAIL.sub(lambda match: _letters(match[0]), text) if "@" in text else text)

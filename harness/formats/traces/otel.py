@@ -1,0 +1,141 @@
+"""OpenTelemetry spans with OpenInference or GenAI attributes: as OTLP/JSON, or as Phoenix exports them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from harness.formats.traces.spans import Reading, Span, decoded, documents_in
+from harness.records import Json
+
+_ENVELOPES = ("resourceSpans", "resource_spans", "batches", "resourceLogs", "resource_logs")
+_SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "scopeLogs", "scope_logs")
+_ITEMS = ("spans", "logRecords", "log_records")
+
+
+def recognises(record: Json) -> bool:
+    keys = record.keys()
+    nested = isinstance(record.get("context"), dict) and "span_id" in record["context"]
+    return bool(
+        nested
+        or keys & {*_ENVELOPES, "context.span_id", "context.trace_id", "annotator_kind"}
+        or ("attributes" in keys and keys & {"spanId", "span_id"})
+    )
+
+
+def _first(record: Json, *names: str) -> Any:
+    return next((record[name] for name in names if record.get(name) not in (None, "")), None)
+
+
+def spans(record: Json, reading: Reading) -> Iterator[Span]:
+    if record.keys() & set(_ENVELOPES):
+        for resource in _first(record, *_ENVELOPES):
+            for scope in _first(resource, *_SCOPES) or ():
+                yield from (_span(item, reading) for item in _first(scope, *_ITEMS) or ())
+    elif "annotator_kind" in record:
+        flat = _flat(record)
+        span = Span(record.get("trace_id"), _first(record, "span_id", "context.span_id"), tool="phoenix")
+        value = _first(flat, "result.score", "result.label", "score", "label")
+        span.complain(
+            str(_first(record, "name", "annotation_name")),
+            value,
+            _first(flat, "result.explanation", "explanation"),
+            reading,
+        )
+        yield span
+    else:
+        yield _span(record, reading)
+
+
+def _unwrapped(value: Any) -> Any:
+    """The value inside OTLP's `{"stringValue": ...}` and its kin."""
+    kind, inner = next(iter(value.items()), ("", None)) if isinstance(value, dict) else ("", value)
+    if kind.startswith("array"):
+        return [_unwrapped(item) for item in inner.get("values", ())]
+    return _attributes(inner.get("values", [])) if kind.startswith("kvlist") else inner
+
+
+def _attributes(given: Any) -> Json:
+    given = decoded(given)
+    return (
+        {item["key"]: _unwrapped(item.get("value")) for item in given}
+        if isinstance(given, list)
+        else _flat(given or {})
+    )
+
+
+def _flat(values: Json, prefix: str = "") -> Json:
+    flat: Json = {}
+    for name, value in values.items():
+        flat |= (
+            _flat(value, f"{prefix}{name}.") if isinstance(value, dict) and name != "value" else {prefix + name: value}
+        )
+    return flat
+
+
+def _indexed(attributes: Json, prefix: str) -> list[Json]:
+    """`prefix.N.rest` attributes as a list of `{rest: value}`, in the order of N."""
+    items: dict[int, Json] = defaultdict(dict)
+    for name, value in attributes.items():
+        if match := re.fullmatch(rf"{prefix}\.(\d+)\.(?:message\.|annotation\.|evaluation\.)?(.+)", name):
+            items[int(match[1])][match[2]] = value
+    return [items[index] for index in sorted(items)]
+
+
+def _span(record: Json, reading: Reading) -> Span:
+    columns = {
+        name.removeprefix("attributes."): value for name, value in record.items() if name.startswith("attributes.")
+    }
+    attributes = _attributes(record.get("attributes")) | columns
+    flat = _flat({name: value for name, value in record.items() if name in ("context", "status")}) | record
+    span = Span(
+        _first(flat, "traceId", "trace_id", "context.trace_id"),
+        _first(flat, "spanId", "span_id", "context.span_id"),
+        _first(flat, "parentSpanId", "parent_span_id", "parent_id"),
+        "phoenix" if "span_kind" in record else "opentelemetry",
+        str(_first(flat, "startTimeUnixNano", "start_time_unix_nano", "start_time") or ""),
+    )
+    kind = attributes.get("openinference.span.kind") or record.get("span_kind")
+    span.is_model = kind == "LLM" or attributes.get("gen_ai.operation.name") in ("chat", "text_completion")
+    given, returned = (
+        _first(attributes, f"gen_ai.{side}.messages")
+        or _indexed(attributes, rf"(?:llm\.{side}_messages|gen_ai\.{old})")
+        or attributes.get(f"{side}.value")
+        for side, old in (("input", "prompt"), ("output", "completion"))
+    )
+    span.read(given or attributes.get("gen_ai.retrieval.query.text"), returned)
+    for name in ("retrieval.documents", "gen_ai.retrieval.documents", "reranker.output_documents"):
+        if documents := _indexed(attributes, re.escape(name)) or attributes.get(name):
+            span.contexts, span.reranked, span.answer = documents_in(documents), name.startswith("reranker"), None
+    if span.contexts is None and reading.retriever_span and record.get("name") == reading.retriever_span:
+        span.contexts, span.answer = documents_in(returned), None
+    events = {event.get("name"): _attributes(event.get("attributes")) for event in _listed(record.get("events"))}
+    if (
+        str(_first(flat, "status.code", "status_code", "status.status_code")).upper()
+        in ("2", "ERROR", "STATUS_CODE_ERROR")
+        or "error.type" in attributes
+    ):
+        raised = events.get("exception", {}).get("exception.message")
+        span.error = str(
+            _first(flat, "status.message", "status_message")
+            or raised
+            or attributes.get("error.type")
+            or "the span failed"
+        )
+    for note in _indexed(attributes, r"(?:trace\.|session\.)?annotations") + _indexed(
+        attributes, r"(?:trace\.|session\.)?evaluations"
+    ):
+        span.complain(str(note.get("name")), _first(note, "score", "label"), note.get("explanation"), reading)
+    for result in (attributes, *(_attributes(event.get("attributes")) for event in _listed(record.get("events")))):
+        if name := result.get("gen_ai.evaluation.name"):
+            value = _first(result, "gen_ai.evaluation.score.value", "gen_ai.evaluation.score.label")
+            span.complain(name, value, result.get("gen_ai.evaluation.explanation"), reading)
+    # Late feedback is a span of its own that links to its target.
+    if span.complaints and not span.question and (links := _listed(record.get("links"))):
+        return Span(_first(links[0], "traceId", "trace_id"), tool=span.tool, complaints=span.complaints)
+    return span
+
+
+def _listed(value: Any) -> list[Json]:
+    value = decoded(value)
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

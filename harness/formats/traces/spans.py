@@ -1,0 +1,172 @@
+"""What every tool's records are reduced to, and how a question or an answer is found in a payload."""
+
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from harness.formats import cells
+
+_QUESTION_KEYS = (
+    "question",
+    "user_input",
+    "query",
+    "input",
+    "message",
+    "messages",
+    "prompt",
+    "text",
+    "content",
+    "kwargs",
+    "args",
+    "inputs",
+)
+_ANSWER_KEYS = (
+    "answer",
+    "response",
+    "output",
+    "result",
+    "messages",
+    "choices",
+    "generations",
+    "message",
+    "text",
+    "content",
+    "completion",
+    "kwargs",
+)
+_TEXT_KEYS = ("page_content", "pageContent", "document.content", "content", "text", "document", "kwargs")
+_FEEDBACK_NAMES = re.compile(r"feedback|thumb|rating|helpful|user.?score|vote|like|satisf|csat", re.I)
+_INVERTED_NAMES = re.compile(r"thumbs?.?down|dislike|downvote|unhelpful|not.?helpful", re.I)
+_NEGATIVE = re.compile(
+    r"negative|bad|poor|wrong|incorrect|(?:thumbs?.?)?down(?:voted?)?|disliked?|unhelpful|not.?helpful|no|n|false|👎|fail",
+    re.I,
+)
+_POSITIVE = re.compile(r"true|yes|y|x|👎", re.I)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read an application's traces. `fields` maps our names to a plain log's."""
+
+    fields: dict[str, str] = field(default_factory=dict)
+    feedback_key: str | None = None
+    threshold: float = 0.0
+    retriever_span: str | None = None
+
+    def is_negative(self, name: str, value: Any) -> bool:
+        """Whether a piece of feedback is the user's, and a complaint."""
+        if value is None or not (name == self.feedback_key if self.feedback_key else _FEEDBACK_NAMES.search(name)):
+            return False
+        try:
+            number = float(value.replace(",", ".") if isinstance(value, str) else value)
+        except (TypeError, ValueError, OverflowError):
+            return bool((_POSITIVE if _INVERTED_NAMES.search(name) else _NEGATIVE).fullmatch(str(value).strip()))
+        return number > 0 if _INVERTED_NAMES.search(name) else number <= self.threshold
+
+
+@dataclass
+class Span:
+    """A step of a trace, or feedback on one. Records with the same `id` are merged."""
+
+    trace: str | None
+    id: str | None = None
+    parent: str | None = None
+    tool: str = ""
+    start: str = ""
+    is_model: bool = False
+    question: str | None = None
+    data: Any = None
+    answer: str | None = None
+    contexts: list[str] | None = None
+    reranked: bool = False
+    error: str | None = None
+    complaints: list[str] = field(default_factory=list)
+    correction: str | None = None
+
+    def read(self, given: Any, returned: Any) -> "Span":
+        """Takes the question from a step's input, and the answer from its output."""
+        given, returned = decoded(given), decoded(returned)
+        self.question = text_in(given, _QUESTION_KEYS, ("user", "human"))
+        self.answer = text_in(returned, _ANSWER_KEYS, ("assistant", "ai", "model"))
+        if self.answer is None and isinstance(returned, dict) and returned:
+            self.answer = json.dumps(returned, ensure_ascii=False)
+        if isinstance(given, dict):
+            call = (
+                decoded(next(iter(given.get("args") or ()), given.get("kwargs")))
+                if {"args", "kwargs"} & given.keys()
+                else given
+            )
+            self.data = decoded(call.get("data", None if self.question else call)) if isinstance(call, dict) else None
+        return self
+
+    def complain(self, name: str, value: Any, comment: Any, reading: Reading) -> None:
+        if reading.is_negative(name, value):
+            self.complaints.append(str(comment) if comment else f"{name}: {value}")
+
+
+def decoded(value: Any) -> Any:
+    """A payload without its layers of JSON encoding; some tools add two."""
+    with suppress(ValueError, RecursionError):
+        while isinstance(value, str) and value.lstrip()[:1] in ("{", "[", '"'):
+            value = json.loads(value)
+    return value
+
+
+def _role(message: Any) -> str:
+    if isinstance(message, list) and len(message) == 2 and message[0] in ("user", "human", "assistant", "ai", "system"):
+        return str(message[0])
+    if not isinstance(message, dict):
+        return ""
+    if message.get("type") == "constructor":
+        return str(message.get("id", [""])[-1]).lower().removesuffix("chunk").removesuffix("message")
+    role = message.get("role") or message.get("type")
+    return str(role) if role in ("user", "human", "assistant", "ai", "model", "system", "tool", "developer") else ""
+
+
+def text_in(value: Any, keys: tuple[str, ...], roles: tuple[str, ...]) -> str | None:
+    """The text in a string, in a dict under one of `keys`, or in the last message of one of `roles`."""
+    if isinstance(value, str):
+        return None if value.strip() in ("", "__REDACTED__") else value
+    if isinstance(value, dict):
+        found = (
+            text_in(decoded(value[key]) if key != "content" else value[key], keys, roles)
+            for key in (*keys, "parts")
+            if key in value
+        )
+        lone = next(iter(value.values())) if len(value) == 1 else None
+        return next(filter(None, found), lone if isinstance(lone, str) and "question" in keys else None)
+    if not isinstance(value, list):
+        return None
+    if any(map(_role, value)):
+        own = (item[1] if isinstance(item, list) else item for item in reversed(value) if _role(item) in roles)
+        return next(filter(None, (text_in(item, keys, roles) for item in own)), None)
+    parts = [item for item in value if isinstance(item, dict) and item.get("type") == "text"]
+    texts = [text for item in parts or value if (text := text_in(item, keys, roles))]
+    return "\n".join(texts if parts else texts[:1]) or None
+
+
+def answer_in(value: Any) -> str | None:
+    return text_in(decoded(value), (*_ANSWER_KEYS, "reference", "correction", "outputs"), ("assistant", "ai"))
+
+
+def documents_in(value: Any) -> list[str] | None:
+    """The texts in a retrieval step's output, which has no fixed shape."""
+    value = decoded(value)
+    if isinstance(value, str):
+        with suppress(ValueError):
+            value = cells.bracketed(value) or cells.structure(value)
+    if isinstance(value, dict):
+        listed = (
+            value[key]
+            for key in ("documents", "output", "docs", "results", "contexts", "context", "chunks")
+            if key in value
+        )
+        return documents_in(next(listed, [value]))
+    if isinstance(value, str):
+        return [value]
+    if not isinstance(value, list):
+        return None
+    texts = [text for item in value if (text := text_in(item, _TEXT_KEYS, ()))]
+    return texts if texts or not value else None

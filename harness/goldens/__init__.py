@@ -1,0 +1,1 @@
+"""Keeping the golden set: check, release, mine, review, generate."""

@@ -1,0 +1,137 @@
+"""Finds goldens that cannot fail, cannot pass, repeat one another or no longer match the catalog."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from rapidfuzz import fuzz
+
+from harness.config import Suite
+from harness.errors import HarnessError
+from harness.goldens.oracle import Oracle
+from harness.goldens.release import Log
+from harness.goldens.similar import Questions
+from harness.phase1.evidence import Catalog
+from harness.phase1.resources import Resources
+from harness.phase2.replies import expected_result, read_label
+from harness.records import Golden, digest
+from harness.text.phrases import has_phrase, normalise
+from harness.text.sentences import all_sentences
+
+
+@dataclass(frozen=True)
+class Problem:
+    id: str
+    kind: str
+    message: str
+
+
+def check(goldens: Sequence[Golden], resources: Resources) -> list[Problem]:
+    config = resources.config
+    problems = list(_duplicates(goldens, config.first_suite))
+    for golden in goldens:
+        if (suite := config.suites.get(config.suite_name(golden))) is None:
+            problems.append(Problem(golden.id, "cannot_pass", f"The config has no suite '{golden.suite}'."))
+            continue
+        problems += unsound(golden, suite)
+        if suite.structure and golden.expected is not None:
+            problems += _mismatch(golden, Oracle(suite.structure, resources.workspace))
+        if golden.has_evidence and suite.catalog:
+            problems += stale(golden, resources.catalog(suite))
+    return problems
+
+
+def unsound(golden: Golden, suite: Suite) -> Iterator[Problem]:
+    """What is wrong with a golden's own expectations."""
+    counted_facts = golden.expected_facts and golden.min_score != 0
+    phrases = counted_facts or golden.must_include or golden.must_not_include
+    by_kind = (
+        golden.expected is not None
+        if suite.structure
+        else golden.references or (golden.has_evidence and suite.kind == "rag")
+    )
+    if not (by_kind or phrases or golden.expect != "answer"):
+        wanted = "`expected`" if suite.structure else "a reference, facts or a must-list"
+        yield Problem(golden.id, "cannot_fail", f"It expects nothing, so any response passes. Add {wanted}.")
+    needed = golden.must_include + (golden.expected_facts if golden.min_score in (None, 1) else [])
+    for forbidden in golden.must_not_include:
+        if clash := next((phrase for phrase in needed if has_phrase(phrase, forbidden)), None):
+            yield Problem(golden.id, "cannot_pass", f'It requires "{clash}" and forbids "{forbidden}".')
+    if suite.labels:
+        for label in golden.references:
+            if read_label(label, suite.labels) is None:
+                yield Problem(
+                    golden.id, "cannot_pass", f"'{label}' is not one of its suite's labels: {', '.join(suite.labels)}."
+                )
+
+
+def _mismatch(golden: Golden, oracle: Oracle) -> Iterator[Problem]:
+    try:
+        computed = oracle.expected(golden.data)
+        if expected_result(computed, oracle.structure, "") != expected_result(
+            golden.expected, oracle.structure, "`expected`"
+        ):
+            raise HarnessError(
+                f"It expects {json.dumps(golden.expected)}, and the oracle gives {json.dumps(computed)}."
+            )
+    except HarnessError as error:
+        yield Problem(golden.id, "oracle_mismatch", str(error))
+
+
+def stale(golden: Golden, catalog: Catalog) -> Iterator[Problem]:
+    """Evidence is looked for in whole entries, so chunking and edits elsewhere change nothing."""
+    named = golden.reference_context_ids
+    if gone := [name for name in named if name not in catalog.by_id]:
+        yield Problem(golden.id, "stale", f"The catalog no longer has the entry {', '.join(gone)}.")
+        return
+    for quote in golden.reference_contexts:
+        if not catalog.holding(quote, named):
+            yield Problem(
+                golden.id, "stale", f'Its evidence has changed. Was: "{quote}" Now: {_successor(quote, named, catalog)}'
+            )
+
+
+def _successor(quote: str, named: Sequence[str], catalog: Catalog) -> str:
+    """The text that has most likely taken a quotation's place."""
+    length = len(all_sentences(quote))
+    options = []
+    for entry in [catalog.by_id[name] for name in named] or catalog.likeliest(quote, 5):
+        sentences = all_sentences(entry.text)
+        options += [(" ".join(sentences[start : start + length]), entry.id) for start in range(len(sentences))]
+    scored = [(fuzz.ratio(quote, text) + fuzz.partial_ratio(quote, text), text, name) for text, name in options]
+    likeness, text, name = max(scored, default=(0, "", ""))
+    return f'"{text}" ({name})' if likeness >= 110 else "nothing like it."
+
+
+def _duplicates(goldens: Sequence[Golden], first_suite: str) -> Iterator[Problem]:
+    ids: set[str] = set()
+    asked: dict[str, Golden] = {}
+    similar: dict[str, Questions[Golden]] = {}
+    for golden in goldens:
+        suite = golden.suite or first_suite
+        twin = asked.setdefault(digest(suite, normalise(golden.user_input).rstrip("?.! "), golden.data), golden)
+        near = similar.setdefault(suite, Questions()).find(golden.user_input, golden.data)
+        if golden.id in ids:
+            yield Problem(golden.id, "duplicate", "Another golden has this id.")
+        elif twin is not golden:
+            yield Problem(golden.id, "duplicate", f"It asks the same as {twin.id}.")
+        elif near and near.split != golden.split:
+            message = f"It is in {golden.split}, and its near-duplicate {near.id} in {near.split}, so one leaks into the other."
+            yield Problem(golden.id, "near_duplicate", message)
+        ids.add(golden.id)
+        similar[suite].add(golden.user_input, golden.data, golden)
+
+
+def against_log(goldens: list[Golden], log: Log, *, strict: bool) -> Iterator[Problem]:
+    for golden in goldens:
+        if (was := log.released.get(golden.id, {}).get("split", golden.split)) != golden.split:
+            yield Problem(
+                golden.id, "split_moved", f"It was released in {was} and is now in {golden.split}. Move it back."
+            )
+    for change, names in log.changes(goldens).items() if strict else ():
+        for name in names:
+            yield Problem(
+                name,
+                "unreleased",
+                f"It was {change} since the last release. Run `harness goldens release --reason TEXT`.",
+            )

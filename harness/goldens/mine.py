@@ -1,0 +1,129 @@
+"""Turns production failures into candidates for review."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from harness.formats.goldens import derived_id
+from harness.formats.traces import Reading, Trace, Unreadable, read_traces
+from harness.formats.traces.spans import decoded
+from harness.goldens import queue
+from harness.phase1.resources import Resources
+from harness.phase2.scorer import Scorer
+from harness.records import Golden, Json, TestCase
+
+_NO_QUESTION = "What is the result for this input?"
+_REASONS_KEPT = 5
+
+
+def _reasons(trace: Trace) -> list[str]:
+    error = [f"error: {trace.error[:300]}"] if trace.error else []
+    return trace.complaints + error or ["the user sent a correction"] * bool(trace.correction)
+
+
+def _with_reasons(
+    traces: Iterable[Trace], judge: Scorer | None, counts: Counter[str]
+) -> Iterator[tuple[Trace, list[str]]]:
+    """Each trace with what is known against it. The judge hears those that nobody complained of."""
+    stream = iter(traces)
+    while block := list(islice(stream, 500)):
+        reasons = {trace.key: _reasons(trace) for trace in block}
+        cases = [
+            TestCase(
+                id=trace.key,
+                user_input=trace.question or _NO_QUESTION,
+                response=trace.answer,
+                retrieved_contexts=trace.contexts,
+            )
+            for trace in block
+            if judge and not reasons[trace.key] and trace.answer and trace.contexts is not None
+        ]
+        for case, scores in judge.judged(cases) if judge else ():
+            score = scores.scores["faithfulness"]
+            counts["errors"] += score.status == "error"
+            if score.passed is False:
+                reasons[case.id] = [f"unfaithful: {score.reason}"]
+        yield from ((trace, reasons[trace.key]) for trace in block)
+
+
+def _input(trace: Trace, structured: bool) -> tuple[str, Any]:
+    """A structured suite's data may be written into the question, as JSON."""
+    question, data = trace.question or "", trace.data
+    if (
+        structured
+        and data is None
+        and (match := re.search(r"\{.*\}", question, re.S))
+        and isinstance(found := decoded(match[0]), dict)
+    ):
+        question, data = question.replace(match[0], ""), found
+    return question.strip() or _NO_QUESTION, data
+
+
+def mine(
+    paths: Sequence[Path],
+    goldens: Sequence[Golden],
+    suite: str,
+    resources: Resources,
+    reading: Reading,
+    *,
+    everything: bool,
+    unfaithful: bool,
+) -> Json:
+    config = resources.config
+    structured = config.suite(suite).kind == "structured"
+    judge = Scorer(config, resources, ["faithfulness"]) if unfaithful else None
+    counts = Counter(
+        dict.fromkeys(("traces", "picked", "added", "merged", "seen_before", "already_golden", "rejected", "errors"), 0)
+    )
+    unreadable = Unreadable()
+    with queue.editing(resources.workspace) as review, closing(read_traces(paths, reading, unreadable)) as traces:  # type: ignore[type-var]
+        settled, waiting = review.settled(goldens, suite, config.first_suite), review.waiting(suite, config.first_suite)
+        seen = {key for candidate in review.candidates for key in candidate.get("traces", ())}
+        taken = {candidate["id"] for candidate in review.candidates} | {golden.id for golden in goldens}
+        for trace, reasons in _with_reasons(traces, judge, counts):
+            counts["traces"] += 1
+            if not reasons and not everything:
+                continue
+            counts["picked"] += 1
+            question, data = _input(trace, structured)
+            if skipped := "seen_before" if trace.key in seen else settled.find(question, data):
+                counts[skipped] += 1
+                continue
+            if candidate := waiting.find(question, data):
+                counts["merged"] += 1
+            else:
+                counts["added"] += 1
+                candidate = _candidate(question, data, suite, taken)
+                review.candidates.append(candidate)
+                waiting.add(question, data, candidate)
+            seen.add(trace.key)
+            _count_in(candidate, trace, reasons)
+        return dict(counts) | {
+            "waiting": len(review.candidates),
+            "unreadable": unreadable.count,
+            "unreadable_records": unreadable.named,
+        }
+
+
+def _candidate(question: str, data: Any, suite: str, taken: set[str]) -> Json:
+    asked = {"user_input": question} | ({} if data is None else {"data": data})
+    name = derived_id(asked)
+    name = f"{name}-{suite}" if name in taken else name
+    taken.add(name)
+    return {"id": name, **asked, "suite": suite, "tags": ["production"], "count": 0, "why_bad": ""}
+
+
+def _count_in(candidate: Json, trace: Trace, reasons: list[str]) -> None:
+    # The answer on show is the first that somebody complained of.
+    if "response" not in candidate or (reasons and (not candidate.get("why_bad") or candidate["response"] is None)):
+        candidate |= {"response": trace.answer, "retrieved_contexts": trace.contexts, "source": trace.source}
+    known = candidate["why_bad"].split(" | ") if candidate.get("why_bad") else []
+    candidate["why_bad"] = " | ".join(list(dict.fromkeys(known + reasons))[:_REASONS_KEPT])
+    candidate["count"] += 1
+    candidate.setdefault("traces", []).append(trace.key)
+    if trace.correction:
+        candidate.setdefault("reference", trace.correction)

@@ -1,0 +1,78 @@
+"""The review queue: candidates that wait for a person, and the ones that were turned down."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from harness.errors import HarnessError, choices
+from harness.formats.fields import QUESTION_NAMES
+from harness.formats.goldens import derived_id
+from harness.formats.readers import valid_rows
+from harness.goldens.similar import Questions
+from harness.records import Golden, Json
+from harness.storage import files
+from harness.storage.workspace import Workspace
+
+QUEUE = "review.jsonl"
+REJECTED = "rejected.jsonl"
+
+
+def _read(workspace: Workspace, name: str) -> list[Json]:
+    path, candidates = workspace.path(name), []
+    for row in valid_rows(path, QUESTION_NAMES) if path.exists() else ():
+        if not isinstance(row.values.get("user_input"), str):
+            raise row.fail("it has no user_input. Mend or delete that line.")
+        candidates.append({"id": derived_id(row.values), "count": 1} | row.values)
+    return candidates
+
+
+class Queue:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.candidates = _read(workspace, QUEUE)
+
+    def get(self, name: str) -> Json:
+        for candidate in self.candidates:
+            if candidate["id"] == name:
+                return candidate
+        raise HarnessError(
+            f"{QUEUE} has no candidate '{name}'. {choices(name, (item['id'] for item in self.candidates))}"
+        )
+
+    def remove(self, candidate: Json) -> None:
+        self.candidates = [item for item in self.candidates if item is not candidate]
+
+    def reject(self, candidate: Json) -> None:
+        """Remembers the question, so that it is not queued again."""
+        kept = {name: candidate[name] for name in ("id", "user_input", "data", "suite") if name in candidate}
+        files.write_lines(self.workspace.path(REJECTED), [*_read(self.workspace, REJECTED), kept])
+        self.remove(candidate)
+
+    def settled(self, goldens: Iterable[Golden], suite: str, first_suite: str) -> Questions[str]:
+        """This suite's questions that need no review, each with the reason."""
+        known: Questions[str] = Questions()
+        for reason, rows in (
+            ("already_golden", [golden.to_json() for golden in goldens]),
+            ("rejected", _read(self.workspace, REJECTED)),
+        ):
+            for row in rows:
+                if (row.get("suite") or first_suite) == suite:
+                    known.add(row["user_input"], row.get("data"), reason)
+        return known
+
+    def waiting(self, suite: str, first_suite: str) -> Questions[Json]:
+        known: Questions[Json] = Questions()
+        for candidate in self.candidates:
+            if (candidate.get("suite") or first_suite) == suite:
+                known.add(candidate["user_input"], candidate.get("data"), candidate)
+        return known
+
+
+@contextmanager
+def editing(workspace: Workspace) -> Iterator[Queue]:
+    """Saves the queue, commonest first, if the block ends without an error."""
+    path = workspace.path(QUEUE)
+    with workspace.lock_file(path):
+        queue = Queue(workspace)
+        yield queue
+        if queue.candidates or path.exists():
+            files.write_lines(path, sorted(queue.candidates, key=lambda candidate: -candidate["count"]))

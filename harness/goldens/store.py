@@ -1,0 +1,118 @@
+"""Changes a golden set on disk: locked, atomic, and touching only the text of the goldens that change."""
+
+import json
+import re
+import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+
+from harness.errors import HarnessError
+from harness.formats.goldens import read_goldens
+from harness.goldens.similar import Questions
+from harness.records import Golden, Json, Split, digest
+from harness.storage import files
+from harness.storage.workspace import Workspace
+from harness.text.reading import read_text
+
+_TEST_SHARE = 20
+
+
+def read_if_present(path: Path) -> list[Golden]:
+    return read_goldens(path, allow_duplicates=True) if path.exists() else []
+
+
+class Draft:
+    """A golden set that is being changed."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.goldens = read_if_present(path)
+        self._is_array = path.suffix.lower() == ".json"
+        self._text = (read_text(path) if path.exists() else "").strip() or ("[]" if self._is_array else "")
+        if path.suffix.lower() not in (".json", ".jsonl") or self._is_array != self._text.startswith("["):
+            raise HarnessError(
+                f"{path} cannot be changed in place. Bring it into goldens.json with `harness goldens import`."
+            )
+        self._ids = {golden.id for golden in self.goldens}
+        self._changes: dict[int, Json] = {}
+        self._added: list[Json] = []
+
+    @property
+    def is_changed(self) -> bool:
+        return bool(self._changes or self._added)
+
+    def add(self, golden: Golden) -> None:
+        if golden.id in self._ids:
+            raise HarnessError(f"{self.path} already has a golden '{golden.id}'. Give another --id, or edit that one.")
+        self._ids.add(golden.id)
+        self._added.append(golden.to_json())
+
+    def update(self, position: int, fields: Json) -> None:
+        self._changes[position] = fields
+
+    def stamped(self, golden: Golden) -> Golden:
+        """A new golden with today's date and a split: that of a near-duplicate, or else by a hash of its question."""
+        split: Split = "test" if int(golden.input_hash(), 16) % 100 < _TEST_SHARE else "dev"
+        twin = self._known.find(golden.user_input, golden.data)
+        defaults = {"split": twin.split if twin else split, "added_at": date.today().isoformat()}
+        stamped = Golden.model_validate(defaults | golden.to_json())
+        self._known.add(golden.user_input, golden.data, stamped)
+        return stamped
+
+    @cached_property
+    def _known(self) -> Questions[Golden]:
+        known: Questions[Golden] = Questions()
+        for golden in self.goldens:
+            known.add(golden.user_input, golden.data, golden)
+        return known
+
+    def _spans(self) -> Iterator[tuple[Json, int, int]]:
+        position, decoder, gap = int(self._is_array), json.JSONDecoder(), re.compile(r"[\s,]*")
+        for _ in self.goldens:
+            start = gap.match(self._text, position).end()  # type: ignore[union-attr]
+            values, position = decoder.raw_decode(self._text, start)
+            yield values, start, position
+
+    def text(self) -> str:
+        """The file, with what is new laid out like what is there."""
+        layout = re.match(r"\[\s*?\n([ \t]*)\{(?:\n([ \t]+))?", self._text)
+        margin = layout[1] if layout else "  " * self._is_array
+        indent = (layout[2] and layout[2].removeprefix(margin)) if layout else "  " if self._is_array else None
+
+        def laid_out(values: Json) -> str:
+            return textwrap.indent(
+                json.dumps(values, indent=indent, ensure_ascii=False), margin, lambda line: line[:1] in ' \t{}"'
+            ).lstrip()
+
+        parts, done, last = [], 0, int(self._is_array)
+        for position, (values, start, last) in enumerate(self._spans()):
+            if position in self._changes:
+                parts += [self._text[done:start], laid_out(values | self._changes[position])]
+                done = last
+        parts.append(self._text[done:last])
+        for number, values in enumerate(self._added, len(self.goldens)):
+            parts.append(f"{',' * (self._is_array and number > 0)}\n{margin}{laid_out(values)}")
+        return "".join(parts).lstrip() + ("\n]\n" if self._is_array else "\n")
+
+
+@contextmanager
+def editing(workspace: Workspace, path: Path) -> Iterator[Draft]:
+    """Saves the draft if the block ends without an error."""
+    with workspace.lock_file(path):
+        draft = Draft(path)
+        yield draft
+        if draft.is_changed:
+            windows = path.exists() and b"\r" in path.read_bytes()[:1000]
+            files.write_text(path, draft.text().replace("\n", "\r\n" if windows else "\n"))
+
+
+def set_hash(goldens: list[Golden]) -> str:
+    """The version of a set: a hash of its content, whatever its order or layout."""
+    return digest(sorted(map(golden_hash, goldens)), length=12)
+
+
+def golden_hash(golden: Golden) -> str:
+    return digest(golden.model_dump(mode="json", exclude_defaults=True), length=10)

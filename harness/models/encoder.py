@@ -1,0 +1,143 @@
+"""Encoder models for the judge and the reranker: ONNX Runtime on a CPU, torch on a GPU."""
+
+import json
+import shutil
+import threading
+import time
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.errors import CaseError
+from harness.models import export, hub
+from harness.storage.cache import Cache
+
+Vector = NDArray[np.float32]
+_LOADING = threading.Lock()
+
+
+class Encoder:
+    """A model that reads one text or pair at a time, so that a result never depends on its neighbours.
+
+    It loads on the first result that the cache lacks. Calls use one core each: run them in threads to use more.
+    """
+
+    max_tokens = 512
+    pooled = False
+
+    def __init__(self, name: str, cache: Cache) -> None:
+        self.name = name
+        self.cache = cache
+        self.seconds = 0.0
+        self.calls = 0
+        self._run: Callable[[dict[str, Any]], Any] | None = None
+
+    @cached_property
+    def tokenizer(self) -> Any:
+        return hub.tokenizer(self.name)
+
+    def __call__(self, text: str, second: str | None = None) -> Vector:
+        key = Cache.key("encoder", self.name, hub.revision(self.name), text, second)
+        stored = self.cache.get(key)
+        if stored is None:
+            stored = np.mean([self._infer(piece) for piece in self._pieces(text, second)], axis=0).tobytes()
+            self.cache.put(key, stored)
+        return np.frombuffer(stored, dtype=np.float32)
+
+    def _pieces(self, text: str, second: str | None) -> list[tuple[list[int], list[int]]]:
+        encoding = self.tokenizer.encode(text, second)
+        if len(encoding.ids) > self.max_tokens:
+            raise CaseError(f"{len(encoding.ids)} tokens are more than the {self.max_tokens} that {self.name} reads.")
+        return [(encoding.ids, encoding.type_ids)]
+
+    def _infer(self, piece: tuple[list[int], list[int]]) -> Vector:
+        run = self.load()
+        ids, types = (np.array([part], dtype=np.int64) for part in piece)
+        start = time.perf_counter()
+        result = run(dict(zip(export.INPUTS, (ids, np.ones_like(ids), types), strict=True)))
+        self.seconds += time.perf_counter() - start
+        self.calls += 1
+        return np.asarray(result[0], dtype=np.float32)
+
+    def load(self) -> Callable[[dict[str, Any]], Any]:
+        with _LOADING:
+            if self._run is None:
+                # Asking torch takes seconds, so look for NVIDIA's driver first.
+                on_gpu = shutil.which("nvidia-smi") and hub.device() == "cuda"
+                self._run = self._on_gpu() if on_gpu else self._on_cpu()
+            return self._run
+
+    def _on_cpu(self) -> Callable[[dict[str, Any]], Any]:
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        path = export.onnx_file(self.name, self.pooled)
+        session = onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+        names = [item.name for item in session.get_inputs()]
+        return lambda inputs: session.run(None, {name: inputs[name] for name in names})[0]
+
+    def _on_gpu(self) -> Callable[[dict[str, Any]], Any]:
+        import torch
+
+        module = export.torch_module(self.name, self.pooled).to("cuda")
+
+        def run(inputs: dict[str, Any]) -> Any:
+            with torch.inference_mode():
+                return module(*(torch.from_numpy(value).to("cuda") for value in inputs.values())).cpu().numpy()
+
+        return run
+
+
+class Entailment(Encoder):
+    """Does a premise entail a hypothesis, or contradict it?"""
+
+    @cached_property
+    def _labels(self) -> list[str]:
+        labels = json.loads(hub.model_file(self.name, "config.json").read_bytes())["id2label"]
+        return [labels[str(index)].lower() for index in range(len(labels))]
+
+    def probabilities(self, premise: str, hypothesis: str) -> tuple[float, float]:
+        """The probabilities of entailment and of contradiction."""
+        weights = np.exp(self(premise, hypothesis).astype(np.float64))
+        by_label = dict(zip(self._labels, weights / weights.sum(), strict=True))
+        return float(by_label["entailment"]), float(by_label["contradiction"])
+
+
+class CrossEncoder(Encoder):
+    """How well does a passage answer a query?"""
+
+    def relevance(self, query: str, passage: str) -> float:
+        """A logit. Texts too long for the model are read in halves, and the best half counts."""
+        try:
+            return float(self(query, passage)[0])
+        except CaseError:
+            if len(query) > len(passage):
+                return max(self.relevance(half, passage) for half in _halves(query))
+            return max(self.relevance(query, half) for half in _halves(passage))
+
+
+def _halves(text: str) -> tuple[str, str]:
+    return text[: len(text) * 11 // 20], text[len(text) * 9 // 20 :]
+
+
+class SentenceEncoder(Encoder):
+    """Unit vectors from a mean-pooled model. A long text is the mean of its windows."""
+
+    max_tokens = 256
+    pooled = True
+
+    def vector(self, text: str) -> Vector:
+        mean = self(text)
+        return np.asarray(mean / np.linalg.norm(mean), dtype=np.float32)
+
+    def _pieces(self, text: str, second: str | None) -> list[tuple[list[int], list[int]]]:
+        first, *body, last = self.tokenizer.encode(text).ids
+        count = len(body) // (self.max_tokens - 2) + 1
+        windows = [[first, *part.tolist(), last] for part in np.array_split(np.array(body, dtype=int), count)]
+        return [(window, [0] * len(window)) for window in windows]

@@ -1,0 +1,88 @@
+"""Turns a Hugging Face encoder into an ONNX file with 8-bit weights, once for each model on a machine."""
+
+import logging
+import tempfile
+import warnings
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+from filelock import FileLock
+
+from harness.models import hub
+from harness.records import digest
+
+log = logging.getLogger(__name__)
+INPUTS = ("input_ids", "attention_mask", "token_type_ids")
+_RECIPE = 1
+
+
+def torch_module(name: str, pooled: bool) -> Any:
+    """The model as a module from INPUTS to one row of numbers: its logits, or its mean token vector."""
+    import torch
+    from transformers import AutoModel, AutoModelForSequenceClassification
+
+    kind = AutoModel if pooled else AutoModelForSequenceClassification
+    model = hub.load_weights(name, kind.from_pretrained, dtype=torch.float32)
+    typed = getattr(model.config, "type_vocab_size", 0) > 1
+
+    class Head(torch.nn.Module):  # type: ignore[misc]
+        def __init__(self) -> None:
+            super().__init__()
+            self.model = model
+
+        def forward(self, ids: Any, mask: Any, types: Any) -> Any:
+            output = self.model(input_ids=ids, attention_mask=mask, **({"token_type_ids": types} if typed else {}))
+            return output.last_hidden_state.mean(1) if pooled else output.logits
+
+    return Head().eval()
+
+
+def onnx_file(name: str, pooled: bool) -> Path:
+    folder = platformdirs.user_cache_path("golden-harness", ensure_exists=True)
+    path = folder / f"{digest(name, hub.revision(name), pooled, _RECIPE)}.onnx"
+    if not path.exists():
+        with FileLock(path.with_suffix(".lock")), tempfile.TemporaryDirectory(dir=folder) as scratch:
+            if not path.exists():
+                log.info("Preparing %s for this machine. This happens once, and can take a minute or two.", name)
+                _export(torch_module(name, pooled), Path(scratch)).replace(path)
+    return path
+
+
+def _export(module: Any, folder: Path) -> Path:
+    import onnx
+    import onnxruntime
+    import torch
+
+    traced, folded, final = (folder / f"{step}.onnx" for step in ("traced", "folded", "final"))
+    ids = torch.arange(5, 17).unsqueeze(0)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        torch.onnx.export(
+            module,
+            (ids, torch.ones_like(ids), torch.zeros_like(ids)),
+            str(traced),
+            input_names=list(INPUTS),
+            dynamic_axes={name: {1: "tokens"} for name in INPUTS},
+            opset_version=17,
+            dynamo=False,
+        )
+    # Folding constants first computes DeBERTa's position projections here, and not on every call.
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath = str(folded)
+    options.log_severity_level = 3
+    onnxruntime.InferenceSession(str(traced), options, providers=["CPUExecutionProvider"])
+
+    # The quantizer's module calls logging.basicConfig, which does nothing while the root has a handler.
+    guard = logging.NullHandler()
+    logging.root.addHandler(guard)
+    from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
+
+    logging.root.removeHandler(guard)
+    logging.getLogger(MatMulNBitsQuantizer.__module__).setLevel(logging.WARNING)
+    # A scale for each block of 128 values. One scale for a whole tensor is faster, but ruins DeBERTa's verdicts.
+    quantizer = MatMulNBitsQuantizer(onnx.load(folded), bits=8, block_size=128, is_symmetric=True, accuracy_level=4)
+    quantizer.process()
+    quantizer.model.save_model_to_file(str(final))
+    return final

@@ -1,0 +1,1 @@
+"""Phase 1: what the application does with each golden."""

@@ -1,0 +1,93 @@
+"""Jobs that answer prompts: with a local model in batches, or with a hosted one."""
+
+import time
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from harness.config import Generator, Requests, Suite
+from harness.errors import CaseError, HarnessError, describe
+from harness.models import hub
+from harness.models.chat import Chat
+from harness.phase1.outputs import Output, Request
+from harness.records import Json, Usage
+from harness.runtime.loop import in_thread
+
+if TYPE_CHECKING:
+    from harness.models.language_model import LocalLanguageModel
+
+
+def labels_to_pick(suite: Suite) -> list[str]:
+    return suite.labels if suite.generator.pick_label and suite.generator.is_local else []
+
+
+def identity(suite: Suite) -> Json:
+    """All that decides a reply, besides its prompt and seed."""
+    settings = suite.generator
+    revision = hub.revision(settings.model) if settings.is_local else None
+    described = settings.model_dump(include={"model", "base_url", "temperature", "max_tokens"})
+    return described | {"revision": revision, "labels": labels_to_pick(suite)}
+
+
+class LocalGenerator:
+    concurrency = 1
+
+    def __init__(self, settings: Generator, labels: list[str]) -> None:
+        self.settings = settings
+        self.labels = labels
+        self.batch_size = settings.batch_size
+
+    @cached_property
+    def model(self) -> "LocalLanguageModel":
+        from harness.models.language_model import LocalLanguageModel
+
+        return LocalLanguageModel.load(self.settings.model)
+
+    async def __call__(self, batch: list[Request]) -> list[Output]:
+        return await in_thread(partial(self._answer, batch))
+
+    def _answer(self, batch: list[Request]) -> list[Output]:
+        model, settings = self.model, self.settings
+        start = time.perf_counter()
+        try:
+            result = model.generate(
+                [request.prompt for request in batch],
+                seeds=[request.seed for request in batch],
+                temperature=settings.temperature,
+                max_tokens=settings.max_tokens,
+                labels=self.labels,
+            )
+        except HarnessError:
+            raise
+        except Exception as error:
+            if len(batch) == 1:
+                return [Output(error=describe(error))]
+            # A batch may be too much for the memory, or hold one bad prompt.
+            return [output for request in batch for output in self._answer([request])]
+        seconds = (time.perf_counter() - start) / len(batch)
+        outputs = []
+        for (generation,) in result.generations:
+            info = generation.generation_info or {}
+            usage = Usage(input_tokens=info["input_tokens"], output_tokens=info["output_tokens"])
+            answered = Output(response=generation.text, latency_s=seconds, usage=usage, truncated=info["cut_off"])
+            outputs.append(Output(error=info["error"]) if "error" in info else answered)
+        return outputs
+
+
+class HostedGenerator:
+    batch_size = 1
+
+    def __init__(self, settings: Generator, requests: Requests, root: Path) -> None:
+        self.settings = settings
+        self.concurrency = requests.concurrency
+        self.chat = Chat(settings, requests, settings.temperature, root)
+
+    async def __call__(self, batch: list[Request]) -> list[Output]:
+        (request,) = batch
+        try:
+            reply = await self.chat.complete(
+                [("user", request.prompt)], max_tokens=self.settings.max_tokens, seed=request.seed
+            )
+        except CaseError as error:
+            return [Output(error=str(error))]
+        return [Output(response=reply.text, latency_s=reply.seconds, usage=reply.usage, truncated=reply.cut_off)]

@@ -1,0 +1,109 @@
+"""The Chroma index of one catalog, kept in step with it."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from harness.config import secrets
+from harness.config.schema import Chroma
+from harness.errors import CaseError, HarnessError, describe
+from harness.models.embeddings import Embedder
+from harness.models.encoder import Vector
+from harness.phase1.chunks import Chunk
+from harness.runtime.loop import wait_for
+from harness.runtime.progress import progress
+from harness.storage.files import locked
+
+# Chroma's default search misses three in ten of the true neighbours. These take effect only at creation.
+_HNSW = {"space": "cosine", "ef_search": 1000, "ef_construction": 100, "max_neighbors": 16}
+_BLOCK = 500
+_PAGE = 20_000
+
+
+class Index:
+    """A chunk's id is a hash of its text, so only new text is embedded. `name` tells indexes apart."""
+
+    def __init__(self, name: str, chunks: Sequence[Chunk], embedder: Embedder, server: Chroma, folder: Path) -> None:
+        self.name = name
+        self.chunks = chunks
+        self.embedder = embedder
+        self.server = server
+        self.folder = folder / name
+        self._client: Any = None
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {item.id: position for position, item in enumerate(self.chunks)}
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except HarnessError:
+            raise
+        except CaseError as error:
+            raise HarnessError(f"The catalog cannot be embedded. {error}") from error
+        except Exception as error:
+            url = self.server.url
+            fix = f"Check the server at {secrets.public_url(url)}." if url else f"Delete {self.folder} to rebuild it."
+            raise HarnessError(f"The Chroma index cannot be used ({describe(error)[:200]}). {fix}") from error
+
+    def _connect(self) -> Any:
+        import chromadb
+
+        settings = chromadb.Settings(anonymized_telemetry=False)
+        if not self.server.url:
+            return chromadb.PersistentClient(str(self.folder.resolve()), settings)
+        url = urlsplit(self.server.url)
+        secure = url.scheme == "https"
+        headers = {name: secrets.expand(value, "chroma.headers") for name, value in self.server.headers.items()}
+        return chromadb.HttpClient(url.hostname, url.port or (443 if secure else 80), secure, headers or None, settings)
+
+    @cached_property
+    def collection(self) -> Any:
+        # The client opens under the lock, since one that is already open misses another process's new vectors.
+        busy = "Another process has been building this index for an hour. Stop it, or wait."
+        lock = nullcontext() if self.server.url else locked(self.folder.with_suffix(".lock"), busy, wait_s=3600)
+        with lock, self._explained():
+            self._client = self._connect()
+            collection = self._client.get_or_create_collection(
+                f"{self.server.prefix}-{self.name}", configuration={"hnsw": _HNSW}, embedding_function=None
+            )
+            self._follow_catalog(collection, min(_BLOCK, self._client.get_max_batch_size()))
+        return collection
+
+    def _follow_catalog(self, collection: Any, block: int) -> None:
+        pages = range(0, collection.count(), _PAGE)
+        stored = {name for start in pages for name in collection.get(include=[], limit=_PAGE, offset=start)["ids"]}
+        gone = sorted(stored - self._positions.keys())
+        for start in range(0, len(gone), block):
+            collection.delete(gone[start : start + block])
+        new = [name for name in self._positions if name not in stored]
+        with progress("Embedding the catalog", len(new)) as advance:
+            for start in range(0, len(new), block):
+                names = new[start : start + block]
+                texts = [self.chunks[self._positions[name]].text for name in names]
+                collection.add(ids=names, embeddings=wait_for(self.embedder.embed(texts)))
+                advance(len(names))
+
+    def search(self, queries: Vector, depth: int) -> list[dict[int, float]]:
+        """For each query, the cosine similarity of its nearest chunks, by their positions in the catalog."""
+        collection = self.collection
+        with self._explained():
+            found = collection.query(queries, n_results=min(depth, len(self.chunks)), include=["distances"])
+        return [
+            {self._positions[name]: 1 - distance for name, distance in zip(names, distances, strict=True)}
+            for names, distances in zip(found["ids"], found["distances"], strict=True)
+        ]
+
+    def vectors(self, positions: Sequence[int]) -> dict[int, Vector]:
+        with self._explained():
+            found = self.collection.get([self.chunks[position].id for position in positions], include=["embeddings"])
+        return {self._positions[name]: vector for name, vector in zip(found["ids"], found["embeddings"], strict=True)}
+
+    def close(self) -> None:
+        if self._client is not None:
+            self._client.close()

@@ -1,0 +1,52 @@
+"""A suite's prompt template."""
+
+import json
+import string
+from collections.abc import Sequence
+from typing import Any
+
+from harness.config import Suite
+from harness.errors import HarnessError, choices
+from harness.storage.workspace import Workspace
+from harness.text.reading import read_text
+
+_SLOTS = ("context", "question", "data", "labels")
+_DEFAULTS = {
+    "rag": (
+        "{context}\n\nAnswer the question from the text above, in one or two sentences. "
+        'If the text does not hold the answer, say "I don\'t know."\n\nQuestion: {question}\n{data}'
+    ),
+    "label": "{context}\n\nMessage: {question}\n{data}\nReply with one of these labels and nothing else: {labels}",
+    "structured": "{context}\n\n{data}\n\n{question}",
+}
+
+
+def template_of(suite: Suite, workspace: Workspace) -> str:
+    """The suite's own template or the default for its kind, checked."""
+    text = suite.prompt_text or (read_text(workspace.path(suite.prompt)) if suite.prompt else _DEFAULTS[suite.kind])
+    source = suite.prompt or "The prompt"
+    try:
+        slots = {name for _, name, _, _ in string.Formatter().parse(text) if name is not None}
+    except ValueError as error:
+        raise HarnessError(f"{source}: {error}. Write a literal brace twice: {{{{ and }}}}.") from error
+    for name in slots - set(_SLOTS):
+        raise HarnessError(
+            f"{source} has the unknown slot {{{name}}}. {choices(name, _SLOTS)} Write a literal brace twice."
+        )
+    if not slots & {"question", "data"}:
+        raise HarnessError(f"{source} has neither {{question}} nor {{data}}, so every golden would get one prompt.")
+    return text
+
+
+class Prompt:
+    def __init__(self, template: str, labels: Sequence[str]) -> None:
+        from langchain_core.prompts import PromptTemplate
+
+        self._template = PromptTemplate.from_template(template)
+        self._labels = ", ".join(labels)
+
+    def fill(self, question: str, data: Any, contexts: Sequence[str]) -> str:
+        shown = "" if data is None else data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
+        return self._template.format(
+            context="\n\n".join(contexts), question=question, data=shown, labels=self._labels
+        ).strip()

@@ -1,0 +1,186 @@
+"""The user's own application: a Python function, a LangChain Runnable or an HTTP endpoint."""
+
+import asyncio
+import copy
+import inspect
+import json
+import re
+import time
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from harness.config import HttpTarget, Requests, secrets
+from harness.errors import CaseError, HarnessError, describe
+from harness.phase1.outputs import Output, Request, output_of
+from harness.runtime import plugins
+from harness.runtime.requests import CONNECT_TIMEOUT_S, Caller
+
+_SLOT = re.compile(r"\{\{\s*(question|user_input|data)\s*\}\}|\$\{\w+\}")
+
+
+class _Target:
+    batch_size = 1
+
+    def __init__(self, name: str, requests: Requests) -> None:
+        self.concurrency = requests.concurrency
+        self.caller = Caller(name, requests)
+
+    async def ask(self, request: Request) -> tuple[Any, float]:
+        raise NotImplementedError
+
+    async def __call__(self, batch: list[Request]) -> list[Output]:
+        try:
+            result, seconds = await self.ask(batch[0])
+            return [output_of(result).model_copy(update={"latency_s": seconds})]
+        except HarnessError:
+            raise
+        except Exception as error:
+            return [Output(error=secrets.scrub(describe(error)))]
+
+
+class PythonTarget(_Target):
+    """What the function raises is that case's error. It is not tried again, since it may have had effects."""
+
+    def __init__(self, target: Any, requests: Requests, root: Path) -> None:
+        super().__init__("The target", requests)
+        self.target = target
+        self.root = root
+
+    @cached_property
+    def function(self) -> Callable[[Request], Any]:
+        loaded = plugins.load_object(self.target, self.root) if isinstance(self.target, str) else self.target
+        return as_function(loaded, str(self.target))
+
+    async def ask(self, request: Request) -> tuple[Any, float]:
+        function, limit = self.function, self.caller.settings.timeout_s
+        await self.caller.wait_turn()
+        start = time.perf_counter()
+        timeout = asyncio.timeout(limit)
+        try:
+            async with timeout:
+                return await function(copy.deepcopy(request)), time.perf_counter() - start
+        except TimeoutError as error:
+            if timeout.expired():
+                raise CaseError(f"The target gave no reply within the timeout of {limit:g} s.") from error
+            raise
+
+
+def as_function(target: Any, name: str) -> Callable[[Request], Any]:
+    """An async function from a request to whatever the target returns."""
+    if hasattr(target, "ainvoke"):
+        fields = _input_fields(target)
+        return lambda request: target.ainvoke(_runnable_input(fields, request))
+    if not callable(target):
+        raise HarnessError(f"The target '{name}' is neither a function nor a LangChain Runnable.")
+    signature = inspect.signature(target)
+    wants_data = "data" in list(signature.parameters)[1:]
+    try:
+        signature.bind("question", **({"data": None} if wants_data else {}))
+    except TypeError as error:
+        raise HarnessError(f"The target '{name}' must take the question, and may take `data`: {error}.") from error
+    return lambda request: plugins.call(target, request.user_input, **({"data": request.data} if wants_data else {}))
+
+
+def _input_fields(runnable: Any) -> list[str]:
+    """The keys of a Runnable's input, or none if it takes the question as it is."""
+    try:
+        return [name for name in runnable.get_input_jsonschema().get("properties", {}) if name != "root"]
+    except Exception:  # LangChain cannot describe every Runnable
+        return []
+
+
+def _runnable_input(fields: list[str], request: Request) -> Any:
+    usual = ("question", "input", "query", "user_input", "messages")
+    name = next((name for name in usual if name in fields), next((name for name in fields if name != "data"), None))
+    if name is None:
+        return request.user_input
+    question = [("user", request.user_input)] if name == "messages" else request.user_input
+    return {name: question} | ({"data": request.data} if "data" in fields else {})
+
+
+class WebTarget(_Target):
+    def __init__(self, target: HttpTarget, requests: Requests) -> None:
+        super().__init__(f"The target at {secrets.public_url(target.url)}", requests)
+        self.target = target
+        for variable in secrets.variables_in(target.model_dump_json()):
+            secrets.from_environment(variable, "The target")
+
+    @cached_property
+    def client(self) -> Any:
+        import httpx
+
+        headers = {name: secrets.expand(value, "The target") for name, value in self.target.headers.items()}
+        timeout = httpx.Timeout(self.caller.settings.timeout_s, connect=CONNECT_TIMEOUT_S)
+        return httpx.AsyncClient(headers=headers, timeout=timeout, limits=httpx.Limits(max_connections=None))
+
+    async def ask(self, request: Request) -> tuple[Any, float]:
+        import httpx
+
+        target = self.target
+        url = httpx.URL(_fill(target.url, request, lambda text: quote(text, safe="")))
+        default = {"question": "{{question}}"} | ({} if request.data is None else {"data": "{{data}}"})
+        body = _fill(default if target.body is None else target.body, request)
+        if target.method == "GET" and (target.body is not None or "{{" not in target.url):
+            url = url.copy_merge_params({name: _as_text(value) for name, value in body.items()})
+
+        async def send() -> Any:
+            reply = await self.client.request(target.method, url, json=None if target.method == "GET" else body)
+            return reply.raise_for_status()
+
+        reply, seconds = await self.caller(send)
+        return self._read(reply), seconds
+
+    def _read(self, reply: Any) -> Any:
+        target = self.target
+        if not target.response_path and reply.headers.get("content-type", "").startswith("text/plain"):
+            return reply.text
+        try:
+            content = reply.json()
+        except ValueError as error:
+            raise CaseError(f"The target's reply is not JSON: {reply.text[:120]}") from error
+        paths = {
+            "response": target.response_path,
+            "retrieved_contexts": target.contexts_path,
+            "retrieved_context_ids": target.context_ids_path,
+        }
+        picked = {name: _at(content, path, re.findall(r"[^.\[\]$]+", path)) for name, path in paths.items() if path}
+        return (content if isinstance(content, dict) else {}) | picked if picked else content
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _fill(template: Any, request: Request, escape: Callable[[str], str] = str) -> Any:
+    """Fills a parsed template in one pass, so that a question is never itself read as a template."""
+    if isinstance(template, dict):
+        return {name: _fill(value, request) for name, value in template.items()}
+    if isinstance(template, list):
+        return [_fill(value, request) for value in template]
+    if not isinstance(template, str):
+        return template
+    if (whole := _SLOT.fullmatch(template)) and whole[1] == "data":
+        return request.data
+
+    def value(match: re.Match[str]) -> str:
+        if not match[1]:
+            return secrets.expand(match[0], "The target")
+        return escape(_as_text(request.data) if match[1] == "data" else request.user_input)
+
+    return _SLOT.sub(value, template)
+
+
+def _at(value: Any, path: str, steps: list[str]) -> Any:
+    if not steps:
+        return value
+    step, rest = steps[0], steps[1:]
+    if isinstance(value, list) and step == "*":
+        return [_at(item, path, rest) for item in value]
+    try:
+        inner = value[int(step) if isinstance(value, list) else step]
+    except (KeyError, IndexError, TypeError, ValueError):
+        raise CaseError(f"The target's reply has nothing at '{path}': no '{step}' in {_as_text(value)[:120]}") from None
+    return _at(inner, path, rest)

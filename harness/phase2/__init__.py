@@ -1,0 +1,1 @@
+"""Phase 2: judges give verdicts, and metrics turn verdicts into scores."""

@@ -1,0 +1,79 @@
+"""The judges. Each gives verdicts; the formulas are in `metrics`."""
+
+from importlib import metadata
+from pathlib import Path
+
+from harness.config import JudgeSettings, Price, Requests, secrets
+from harness.errors import HarnessError
+from harness.models import hub
+from harness.phase2.judges import prompts
+from harness.phase2.judges.base import Judge
+from harness.phase2.judges.local import features, weights
+from harness.records import Json, digest
+from harness.runtime.plugins import load_object
+from harness.storage.cache import Cache
+
+# Raise this when a change to the code changes verdicts, so that cached ones are not reused.
+_METHOD = 1
+
+
+def identity(settings: JudgeSettings, root: Path) -> Json:
+    """All that decides a judge's verdicts. Working it out loads no model."""
+    name = settings.name
+    if ":" in name:
+        return {"name": name}
+    fitted = digest(_weights_path(settings, root).read_text(encoding="utf-8"), _METHOD, length=8)
+    if name == "local":
+        if settings.model:
+            raise HarnessError("The local judge takes no chat model. Add --judge llm, ragas or deepeval.")
+        return {"name": name, "version": fitted}
+    if not settings.model or not (settings.base_url or ":" in settings.model):
+        raise HarnessError(f"The judge '{name}' needs --judge-model with --judge-base-url, or as provider:model.")
+    try:
+        version = digest(prompts.ALL, _METHOD, length=8) if name == "llm" else f"{metadata.version(name)}+{fitted}"
+    except metadata.PackageNotFoundError as error:
+        raise HarnessError(
+            f"The judge '{name}' is an extra. Run `make extras`, or: pip install \".[{name}]\""
+        ) from error
+    described = {"name": name, "version": version, "model": settings.model, "base_url": settings.base_url}
+    return dict(secrets.public(described | {"embedding": settings.embedding and settings.embedding.model}))
+
+
+def label(judge: Json) -> str:
+    """A judge in a few words, as each score names it."""
+    return f"{judge['name']} ({judge['model']})" if judge.get("model") else str(judge["name"])
+
+
+def models(settings: JudgeSettings) -> dict[str, str | None]:
+    """The judge's models, with the revisions of the local judge's."""
+    if settings.name != "local":
+        return {settings.model: None} if settings.model else {}
+    names = (features.ENTAILMENT_MODEL, features.RELEVANCE_MODEL, features.SENTENCE_MODEL)
+    return {name: hub.revision(name) for name in names}
+
+
+def _weights_path(settings: JudgeSettings, root: Path) -> Path:
+    return root / settings.weights if settings.weights else weights.PATH
+
+
+def make(settings: JudgeSettings, requests: Requests, prices: dict[str, Price], cache: Cache, root: Path) -> Judge:
+    if ":" in settings.name:
+        return load_object(settings.name, root)  # type: ignore[no-any-return]
+    if settings.name == "local":
+        from harness.phase2.judges.local.judge import LocalJudge
+
+        return LocalJudge(cache, weights.Weights.load(_weights_path(settings, root)))
+    from harness.phase2.judges.client import Client
+
+    client = Client(settings, requests, prices, cache, root)
+    if settings.name == "llm":
+        from harness.phase2.judges.llm import LlmJudge
+
+        return LlmJudge(client)
+    if settings.name == "ragas":
+        from harness.phase2.judges.ragas_judge import RagasJudge
+
+        return RagasJudge(client)
+    from harness.phase2.judges.deepeval_judge import DeepEvalJudge
+
+    return DeepEvalJudge(client)

@@ -1,0 +1,71 @@
+"""How numbers and users' text are written, the same in every kind of report."""
+
+import re
+from typing import Any
+
+from harness.records import Json
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_HEADLINES = ("pass_rate", "faithfulness", "answer_completeness", "exact_match", "retrieval_recall", "context_recall")
+
+
+def printable(text: Any) -> str:
+    """Text without the control characters that a terminal would obey and XML forbids."""
+    return _CONTROL.sub("\ufffd", str(text).replace("\r\n", "\n"))
+
+
+def shorten(text: Any, limit: int) -> str:
+    line = " ".join(str(text).split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def number(value: float | None, form: str = ".2f") -> str:
+    return "–" if value is None else format(value, form)
+
+
+def interval(figure: Json, form: str = ".2f") -> str:
+    return "" if figure["low"] is None else f"[{figure['low']:{form}}, {figure['high']:{form}}]"
+
+
+def count(figure: Json) -> str:
+    return f"{figure['scored']}/{figure['total']}" + (f", {figure['errors']} errors" if figure["errors"] else "")
+
+
+def shown(metrics: Json) -> Json:
+    """The metrics that have something to say."""
+    return {name: figure for name, figure in metrics.items() if figure["scored"] or figure["errors"]}
+
+
+def headlines(groups: list[Json], limit: int) -> list[str]:
+    """The most telling metrics that any of these groups has."""
+    present = list(dict.fromkeys(name for metrics in groups for name in shown(metrics)))
+    return [name for name in dict.fromkeys([*_HEADLINES, *present]) if name in present][:limit]
+
+
+def seconds(value: float | None) -> str:
+    return "–" if value is None else f"{value * 1000:.1f} ms" if value < 0.1 else f"{value:.2f} s"
+
+
+def expense(figures: Json) -> str:
+    """Latency, context size and cost for a case, where they are known."""
+    parts = {
+        "latency_s": f"{seconds(figures['latency_s'])} latency",
+        "context_tokens": f"{number(figures['context_tokens'], '.0f')} context tokens",
+        "cost_per_case": f"cost {number(figures['cost_per_case'], '.3g')}",
+    }
+    return ", ".join(text for name, text in parts.items() if figures[name] is not None)
+
+
+def detectable(figure: Json) -> str:
+    if figure["verdict"] != "unclear":
+        return ""
+    size = figure["detectable"]
+    return f"{figure['goldens']} goldens " + ("are too few to show any" if size is None else f"could show ±{size:.2f}")
+
+
+def provenance(summary: Json) -> str:
+    goldens, judge = summary["goldens"], summary["judge"]
+    release = f" (release {goldens['release']})" if goldens["release"] else ""
+    return f"golden set {goldens['hash']}{release}, judge {judge['name']}" + (
+        f" ({judge['model']})" if judge.get("model") else ""
+    )

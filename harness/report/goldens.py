@@ -1,0 +1,96 @@
+"""The golden set and its queue in the terminal."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from harness.records import Golden, Json
+from harness.report.console import coloured, heading, say, table
+from harness.report.figures import shorten
+
+
+def check(result: Json) -> None:
+    for name, suite in result["coverage"].items():
+        heading(f"{name}: {suite['goldens']} goldens")
+        for kind in ("splits", "labels", "tags"):
+            if suite.get(kind):
+                say(f"  {kind}: " + shorten(", ".join(f"{key} {count}" for key, count in suite[kind].items()), 400))
+        for kind, label in (("untested_entries", "entries"), ("untested_rules", "rules")):
+            if kind in suite:
+                say(
+                    f"  {label} that no golden tests ({len(suite[kind])}): {shorten(', '.join(suite[kind]) or 'none', 400)}"
+                )
+        if suite.get("without_evidence"):
+            say(
+                f"  {suite['without_evidence']} goldens name no evidence, so they cannot tell when the catalog changes. Add --pin."
+            )
+    if result["pinned"]:
+        say(f"\nPinned the evidence of {len(result['pinned'])} goldens: {shorten(', '.join(result['pinned']), 400)}")
+    problems = result["problems"]
+    say(
+        f"\n{len(problems) or 'No'} problem{'s' * (len(problems) != 1)} in {result['goldens']} goldens.",
+        "bold red" if problems else "bold green",
+    )
+    for problem in problems:
+        say(f"{problem['id']}  {problem['kind']}: {problem['message']}")
+
+
+def listing(goldens: Sequence[Golden]) -> None:
+    def expected(golden: Golden) -> Any:
+        phrases = ", ".join(golden.expected_facts + golden.must_include)
+        return (
+            golden.expect
+            if golden.expect != "answer"
+            else golden.reference or phrases or (json.dumps(golden.expected) if golden.expected else "")
+        )
+
+    table(
+        ["id", "suite", "split", "question", "expected"],
+        ([g.id, g.suite or "", g.split, shorten(g.user_input, 55), shorten(expected(g), 42)] for g in goldens),
+    )
+    say(f"{len(goldens)} goldens", "dim")
+
+
+def candidates(queued: Sequence[Json]) -> None:
+    table(
+        ["id", ">count", "question", "why"],
+        (
+            [c["id"], c["count"], shorten(c["user_input"], 60), shorten(c.get("why_bad") or c.get("source", ""), 45)]
+            for c in queued
+        ),
+    )
+    say(f"{len(queued)} candidates", "dim")
+
+
+def mined(result: Json) -> None:
+    say(
+        "Read {traces} traces and picked {picked}: {added} new candidates, and {merged} merged into others.".format(
+            **result
+        )
+    )
+    reasons = {"seen_before": "mined before", "already_golden": "already a golden", "rejected": "rejected before"}
+    if skipped := [f"{result[name]} {label}" for name, label in reasons.items() if result[name]]:
+        say(f"Skipped {', '.join(skipped)}.")
+    if result["traces"] and not result["picked"]:
+        say(
+            "None has negative feedback or an error. See --feedback-key, --feedback-threshold, --map, --unfaithful and --all."
+        )
+    if result["unreadable"]:
+        say(
+            f"{result['unreadable']} records were unreadable:\n  " + "\n  ".join(result["unreadable_records"]), "yellow"
+        )
+    if result["waiting"]:
+        say(f"{result['waiting']} candidates wait in review.jsonl. Run: harness goldens review")
+
+
+def oracle(result: Json) -> None:
+    def cell(value: Any) -> Any:
+        return coloured("pass" if value else "fail") if isinstance(value, bool) else value
+
+    for name, value in result.items():
+        if value and isinstance(value, list) and all(isinstance(item, dict) for item in value):
+            table(list(value[0]), ([cell(item.get(key, "")) for key in value[0]] for item in value))
+        elif isinstance(value, dict):
+            table([name, ""], ([key, cell(item)] for key, item in value.items()))
+        else:
+            say(f"{name}: {json.dumps(value, default=str)}", "bold")

@@ -1,0 +1,164 @@
+"""A run in the terminal: its scorecard, and one case in full."""
+
+import json
+
+from harness.analysis.rows import by_golden
+from harness.records import EXPECTATION_FIELDS, CaseScores, Json, TestCase
+from harness.report import figures
+from harness.report.console import coloured, heading, say, table
+from harness.report.figures import count, interval, number, shorten
+from harness.storage.runs import ScoredRun
+
+_MOST_FAILURES = 40
+_MOST_TAGS = 40
+
+
+def scorecard(run: ScoredRun) -> None:
+    summary = run.summary
+    say(f"Run {run.name}: {len(run.cases)} cases, {figures.provenance(summary)}", "bold")
+    for name, suite in summary["suites"].items():
+        _suite(name, suite)
+    _tags(summary["tags"])
+    _failures(run)
+    if (usage := summary["judge_usage"])["input_tokens"] is not None:
+        cost = "" if usage["cost"] is None else f", at a cost of {usage['cost']:.3g}"
+        say(f"\nThe judge read {usage['input_tokens']:,} tokens and wrote {usage['output_tokens']:,}{cost}.")
+    say(f"\nReport: {run.folder / 'report.html'}")
+
+
+def _suite(name: str, suite: Json) -> None:
+    spent = figures.expense(suite)
+    heading(f"{name}: {suite['goldens']} goldens" + (f"; for a case, {spent}" if spent else ""))
+    commonest = suite.get("commonest", {"metrics": {}})["metrics"]
+    rows = [
+        [
+            metric,
+            number(figure["mean"]),
+            interval(figure),
+            count(figure),
+            *([number(commonest[metric]) if metric in commonest else ""] if commonest else []),
+        ]
+        for metric, figure in figures.shown(suite["metrics"]).items()
+    ]
+    if corrected := suite.get("corrected_pass_rate"):
+        rows.insert(
+            1,
+            ["pass_rate, corrected", number(corrected["mean"]), interval(corrected), f"{corrected['labelled']} labels"],
+        )
+    table(["metric", ">mean", "95% interval", ">scored", *([">commonest answer"] if commonest else [])], rows)
+    if not rows:
+        say("No metric could be scored. `harness show` gives the reason for each.")
+    if commonest:
+        say(f"The commonest answer is {suite['commonest']['answer']}.", "dim")
+    if matrix := suite.get("confusion"):
+        say()
+        columns = [f">{label}" for label in next(iter(matrix.values()))]
+        scores = suite["per_label"]
+        lines = [
+            [label, *given.values(), number(scores[label]["precision"]), number(scores[label]["recall"])]
+            for label, given in matrix.items()
+        ]
+        table(["expected \\ given", *columns, ">precision", ">recall"], lines)
+    if suite.get("per_rule"):
+        say()
+        rules = suite["per_rule"] | {"all rules": suite["pooled_rules"]}
+        lines = [
+            [rule, c["tp"], c["fn"], c["fp"], number(c["precision"]), number(c["recall"])] for rule, c in rules.items()
+        ]
+        table(["rule", ">caught", ">missed", ">false alarms", ">precision", ">recall"], lines)
+    for step in suite["next_steps"]:
+        say(f"  • {step}")
+
+
+def _tags(tags: Json) -> None:
+    metrics = figures.headlines([tag["metrics"] for tag in tags.values()], 4)
+    if not metrics:
+        return
+    heading("By tag: mean [95% interval] scored/total")
+
+    def cell(figure: Json | None) -> str:
+        return f"{number(figure['mean'])} {interval(figure)} {count(figure)}" if figure and figure["scored"] else ""
+
+    table(
+        ["tag", *metrics],
+        ([tag, *(cell(own["metrics"].get(name)) for name in metrics)] for tag, own in list(tags.items())[:_MOST_TAGS]),
+    )
+    if len(tags) > _MOST_TAGS:
+        say(f"… and {len(tags) - _MOST_TAGS} more tags in the report.")
+
+
+def _failures(run: ScoredRun) -> None:
+    lines = []
+    for name, repeats in by_golden(run.rows).items():
+        if failed := [scores for _, scores in repeats if scores.passed is False]:
+            times = f" ({len(failed)} of {len(repeats)})" if len(repeats) > 1 else ""
+            lines.append([name + times, failed[0].cause, shorten(failed[0].reason, 170)])
+    if lines:
+        heading(f"Failed goldens: {len(lines)}")
+        table(["golden", "cause", "reason"], lines[:_MOST_FAILURES])
+        more = f"… and {len(lines) - _MOST_FAILURES} more in the report. " if len(lines) > _MOST_FAILURES else ""
+        say(f"{more}Open one with: harness show {run.name} ID", "dim")
+
+
+def section(title: str, text: object) -> None:
+    if text not in (None, "", []):
+        heading(title)
+        say(text if isinstance(text, str) else json.dumps(text, ensure_ascii=False))
+
+
+def exchange(case: TestCase) -> None:
+    """What was asked, expected, retrieved and answered."""
+    section("Question", case.user_input)
+    section("Data", case.data)
+    for name in EXPECTATION_FIELDS:
+        if name != "expect" or case.expect != "answer":
+            section(name.replace("_", " ").capitalize(), getattr(case, name))
+    ids = case.retrieved_context_ids or []
+    for rank, text in enumerate(case.retrieved_contexts or (), 1):
+        section(f"Context {rank}" + (f": {ids[rank - 1]}" if rank <= len(ids) else ""), text)
+    section(
+        "Response" + " (cut off at the token limit)" * case.truncated,
+        "(empty)" if case.response == "" else case.response,
+    )
+    section("Error", case.error)
+
+
+def show(case: TestCase, scores: CaseScores | None) -> None:
+    outcome = (
+        "not scored"
+        if scores is None or scores.passed is None
+        else "passed"
+        if scores.passed
+        else f"failed, {scores.cause}"
+    )
+    say(f"{case.id}, repeat {case.repeat}, suite {case.suite}: {outcome}", "bold")
+    if scores and scores.reason:
+        say(scores.reason)
+    section("Prompt", case.prompt)
+    exchange(case)
+    if scores is None:
+        return
+    heading("Scores")
+    marks = {True: "pass", False: "fail", None: ""}
+    table(
+        ["metric", ">value", "", "judge", "reason"],
+        (
+            [
+                name,
+                number(score.value),
+                coloured("error" if score.status == "error" else marks[score.passed]),
+                score.judge or "",
+                score.reason,
+            ]
+            for name, score in scores.scores.items()
+        ),
+    )
+    for name, score in scores.scores.items():
+        if claims := score.claims + score.reference_claims:
+            heading(f"Verdicts: {name}")
+            table(
+                ["verdict", "claim", "deciding passage"],
+                ([coloured(c.verdict), c.text, " … ".join(c.passages)] for c in claims),
+            )
+        if score.status == "error":
+            section(f"The judge's last reply: {name}", (score.details.get("raw") or [""])[-1])

@@ -1,0 +1,1 @@
+"""Concurrency, retries and progress, shared by both phases."""

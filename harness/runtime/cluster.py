@@ -1,0 +1,147 @@
+"""Runs jobs on Ray. Actors do the work, and only the driver writes the run."""
+
+import json
+import logging
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Generic
+
+
+from harness.config import Config, Requests, secrets
+from harness.errors import HarnessError, describe
+from harness.runtime.runner import Executor, In, Job, Out
+
+_RESTARTS = 3
+_NOT_SENT = [".venv", "venv", ".git", ".harness", "/phase1", "/phase2", "review.jsonl", "rejected.jsonl", ".env"]
+
+
+class _Worker:
+    def __init__(self, job: Any) -> None:
+        self.job = job
+
+    async def concurrency(self) -> int:
+        return int(self.job.concurrency)
+
+    async def work(self, batch: list[Any]) -> Any:
+        secrets.remember_environment()
+        try:
+            return await self.job(batch)
+        except HarnessError as error:
+            return error  # raised by the driver, without Ray's traceback around it
+
+
+class _Spread(Generic[In, Out]):
+    """A job that sends each batch to the actor with the least to do."""
+
+    def __init__(self, actors: list[Any], batch_size: int, concurrency: int) -> None:
+        self.actors = actors
+        self.batch_size = batch_size
+        self.concurrency = concurrency
+        self._busy = [0] * len(actors)
+
+    async def __call__(self, batch: list[In]) -> list[Out]:
+        import ray
+
+        index = self._busy.index(min(self._busy))
+        self._busy[index] += 1
+        try:
+            result = await self.actors[index].work.remote(batch)
+        except ray.exceptions.RayError as error:
+            raise HarnessError(f"A Ray worker failed for good: {describe(error)[-300:]} Repeat the command.") from error
+        finally:
+            self._busy[index] -= 1
+        if isinstance(result, HarnessError):
+            raise result
+        return list(result)
+
+
+class RayExecutor(Executor):
+    def __init__(self, config: Config, root: Path) -> None:
+        super().__init__(Path())  # a worker starts in its own copy of the user's code
+        self.config = config
+        self.workspace = root
+        self._actors: list[Any] = []
+        self._placed: tuple[object, _Spread[Any, Any]] | None = None
+        self._started = False
+
+    def _connect(self) -> Any:
+        os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+        try:
+            import ray
+        except ImportError as error:
+            raise HarnessError('--executor ray needs the extra `ray`. Run: pip install ".[ray]"') from error
+        if not ray.is_initialized():
+            address = self.config.executor.address
+            local = {} if address else {"include_dashboard": False}
+            try:
+                ray.init(address or "local", logging_level=logging.ERROR, runtime_env=self._environment(), **local)
+            except (ConnectionError, ValueError, RuntimeError) as error:
+                raise HarnessError(f"Ray at {address or 'this machine'} cannot be used: {describe(error)}") from error
+            self._started = True
+        return ray
+
+    def _environment(self) -> dict[str, Any]:
+        """Workers share no disk with the driver: they are sent this package, the user's code and the named keys."""
+        text = json.dumps(self.config.to_json())
+        endpoints = [
+            self.config.judge,
+            self.config.judge.embedding,
+            *(s.generator for s in self.config.suites.values()),
+        ]
+        names = ["OPENAI_API_KEY", *secrets.variables_in(text), *(item.api_key_env for item in endpoints if item)]
+        environment: dict[str, Any] = {
+            "env_vars": {name: os.environ[name] for name in names if name and name in os.environ}
+        }
+        if self.config.executor.address:
+            environment["py_modules"] = [str(Path(__file__).parents[1])]
+        models = [self.config.judge.name, *(suite.generator.model for suite in self.config.suites.values())]
+        if any(".py:" in name for name in models) or any(
+            isinstance(s.target, str) for s in self.config.suites.values()
+        ):
+            environment |= {"working_dir": str(self.workspace.resolve()), "excludes": _NOT_SENT}
+        return environment
+
+    @cached_property
+    def _size(self) -> tuple[int, float, float]:
+        """How many actors there are, and the CPUs and GPUs of each."""
+        resources = self._connect().cluster_resources()
+        cpus, gpus = int(resources.get("CPU", 1)), int(resources.get("GPU", 0))
+        count = self.config.executor.workers or gpus or max(min(2, cpus), cpus // 2)
+        return count, min(2, cpus // count) or cpus * 100 // count / 100, min(1, gpus * 100 // count / 100)
+
+    def share(self, requests: Requests) -> Requests:
+        count = self._size[0]
+        per_minute = requests.per_minute and requests.per_minute / count
+        return requests.model_copy(
+            update={"concurrency": max(1, requests.concurrency // count), "per_minute": per_minute}
+        )
+
+    def place(self, job: Job[In, Out]) -> Job[In, Out]:
+        if self._placed and self._placed[0] is job:
+            return self._placed[1]
+        ray = self._connect()
+        self._release()
+        count, cpus, gpus = self._size
+        actor = ray.remote(num_cpus=cpus, num_gpus=gpus, max_restarts=_RESTARTS, max_task_retries=_RESTARTS)(_Worker)
+        self._actors = [actor.remote(job) for _ in range(count)]
+        try:
+            each = ray.get(self._actors[0].concurrency.remote())
+        except ray.exceptions.RayError as error:
+            raise HarnessError(f"A Ray worker cannot start: {describe(error)[-300:]}") from error
+        self._placed = job, _Spread(self._actors, job.batch_size, each * count)
+        return self._placed[1]
+
+    def _release(self) -> None:
+        import ray
+
+        while self._actors:
+            ray.kill(self._actors.pop())
+
+    def close(self) -> None:
+        if self._actors:
+            self._release()
+        if self._started:
+            import ray
+
+            ray.shutdown()

@@ -1,0 +1,61 @@
+"""Loads the user's own Python objects, and calls them whether they are sync or async."""
+
+import importlib
+import inspect
+import sys
+from collections.abc import Callable
+from functools import partial, reduce
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from harness.errors import HarnessError, describe
+from harness.records import digest
+from harness.runtime.loop import in_thread
+
+
+def load_object(reference: str, root: Path) -> Any:
+    """The object that `module:name` or `file.py:name` refers to. The workspace is on the import path."""
+    source, _, name = reference.rpartition(":")
+    if not source or not name:
+        raise HarnessError(f"'{reference}' names no Python object. Write module:name or file.py:name.")
+    _search(root)
+    try:
+        module = _from_file(root / source) if source.endswith(".py") else importlib.import_module(source)
+        return reduce(getattr, name.split("."), module)
+    except (Exception, SystemExit) as error:
+        raise HarnessError(f"'{reference}' cannot be loaded: {describe(error)}") from error
+
+
+def _search(folder: Path) -> None:
+    if str(folder.resolve()) not in sys.path:
+        sys.path.append(str(folder.resolve()))
+        importlib.invalidate_caches()
+
+
+def _from_file(path: Path) -> ModuleType:
+    # Keyed by content, so that a file edited under a running notebook is read again.
+    source = path.read_bytes()
+    name = f"{path.stem}_{digest(str(path.resolve()), source.hex(), length=8)}"
+    if name not in sys.modules:
+        _search(path.parent)
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = str(path.resolve())
+        try:
+            exec(compile(source, str(path), "exec", dont_inherit=True), module.__dict__)
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+def name_of(value: Any) -> str:
+    """How a run records an object that was passed in from Python."""
+    named = value if hasattr(value, "__qualname__") else type(value)
+    return f"{named.__module__}:{named.__qualname__}"
+
+
+async def call(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+    bound = partial(function, *arguments, **keywords)
+    result = bound() if inspect.iscoroutinefunction(function) else await in_thread(bound)
+    return await result if inspect.isawaitable(result) else result

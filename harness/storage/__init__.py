@@ -1,0 +1,1 @@
+"""Runs, caches and the workspace on disk."""

@@ -1,0 +1,71 @@
+"""Writes that a crash cannot tear, and the locks around them."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from harness.errors import HarnessError
+from harness.records import Json
+
+
+def write_text(path: Path, text: str | Iterable[str], encoding: str = "utf-8") -> None:
+    """Replaces a file in one step, so that a reader sees the old content or the new."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        with scratch.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
+            file.writelines([text] if isinstance(text, str) else text)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, scratch)
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_text(path, json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def write_lines(path: Path, rows: Iterable[Json]) -> None:
+    write_text(path, (json.dumps(row, ensure_ascii=False, allow_nan=False) + "\n" for row in rows))
+
+
+def read_lines(path: Path, *, torn_end: bool = False) -> Iterator[Json]:
+    """The rows of one of our JSON Lines files, or none if it is missing.
+
+    With `torn_end`, a last line that a crash cut short is left out, and so is done again.
+    """
+    if not path.exists():
+        return
+    with path.open("rb") as lines:
+        for number, line in enumerate(lines, 1):
+            try:
+                if line.strip():
+                    yield json.loads(line)
+            except ValueError as error:
+                if not torn_end or line.endswith(b"\n"):
+                    raise HarnessError(f"{path}, line {number} is not JSON. Mend or delete that line.") from error
+
+
+@contextmanager
+def locked(path: Path, busy: str, wait_s: float = 0) -> Iterator[None]:
+    """Holds a lock that the system frees when the process dies. `busy` is the message if another holds it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(path)
+    try:
+        lock.acquire(timeout=wait_s)
+    except Timeout:
+        raise HarnessError(busy) from None
+    try:
+        yield
+    finally:
+        lock.release()

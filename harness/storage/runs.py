@@ -1,0 +1,180 @@
+"""A run on disk: its manifest, and the journal that makes it resumable."""
+
+import json
+import platform
+import subprocess
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cache, cached_property
+from importlib import metadata
+from pathlib import Path
+from types import TracebackType
+from typing import IO, Any, Self, TypeVar
+
+from pydantic import ValidationError
+
+from harness.errors import HarnessError
+from harness.records import CaseScores, Json, Record, TestCase
+from harness.storage import files
+
+FORMAT = 1
+R = TypeVar("R", bound=Record)
+_PACKAGES = ("golden-harness", "chromadb", "sentence-transformers", "transformers", "torch", "onnxruntime",
+             "langchain-core", "bm25s", "ragas", "deepeval")  # fmt: skip
+
+
+def read_json(path: Path) -> Json:
+    """A run's run.json or summary.json. A format newer than ours is refused."""
+    try:
+        stored: Json = json.loads(path.read_bytes())
+        newer = stored["format"] > FORMAT
+    except (ValueError, KeyError, TypeError) as error:
+        raise HarnessError(f"{path} is damaged. Restore it, or run again with --overwrite.") from error
+    if newer:
+        raise HarnessError(
+            f"{path} has format {stored['format']}, and this release reads up to format {FORMAT}. "
+            "Upgrade golden-harness."
+        )
+    return stored
+
+
+def read_records(path: Path, kind: type[R]) -> list[R]:
+    records = []
+    for number, row in enumerate(files.read_lines(path, torn_end=True), 1):
+        try:
+            records.append(kind.model_validate(row))
+        except ValidationError as error:
+            raise HarnessError(f"{path}, row {number} is damaged. Mend or delete that line.") from error
+    return records
+
+
+@cache
+def _packages() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for name in _PACKAGES:
+        for found in metadata.distributions(name=name):
+            versions.setdefault(name, found.version)
+    return versions
+
+
+def _git_commit(root: Path) -> str | None:
+    try:
+        done = subprocess.run(["git", "rev-parse", "HEAD"], cwd=root, capture_output=True, text=True, check=True)
+    except (OSError, subprocess.CalledProcessError):
+        return None
+    return done.stdout.strip()
+
+
+def new_manifest(root: Path, name: str, **content: Any) -> Json:
+    created = datetime.now(UTC).isoformat(timespec="milliseconds")
+    head = {"format": FORMAT, "name": name, "created": created, "complete": False}
+    return head | content | {"packages": _packages(), "git_commit": _git_commit(root)}
+
+
+def differences(old: Any, new: Any, path: str = "") -> Iterator[str]:
+    """Names each setting that differs, with both values where they are short."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        for name in {**old, **new}:
+            # A suite that only one side runs adds or leaves out cases; it changes none.
+            if path != "suites" or (name in old and name in new):
+                yield from differences(old.get(name), new.get(name), f"{path}.{name}".lstrip("."))
+    elif old != new:
+        yield f"{path} (was {old}, now {new})" if len(f"{old}{new}") < 120 else path
+
+
+def refuse_resume(name: str, changed: Iterable[str]) -> None:
+    if listed := list(changed):
+        raise HarnessError(
+            f"The run '{name}' exists and differs in {'; '.join(listed[:4])}. "
+            "Choose another --name, or replace it with --overwrite."
+        )
+
+
+@dataclass
+class Journal:
+    """Appends each row as soon as it is done.
+
+    Nothing on disk changes until the first new row, so a command that fails at its start leaves no trace.
+    """
+
+    path: Path
+    manifest: Json
+    kept: list[Json]
+    outdated: tuple[str, ...] = ()
+    _file: IO[bytes] | None = field(default=None, init=False)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        if self._file:
+            self._file.close()
+
+    def _start(self) -> IO[bytes]:
+        # Rows go first: a crash between the two writes must not leave old rows under new settings.
+        for name in self.outdated:
+            self.path.with_name(name).unlink(missing_ok=True)
+        files.write_lines(self.path, self.kept)
+        files.write_json(self.path.with_name("run.json"), self.manifest)
+        self.kept = []
+        return self.path.open("ab")
+
+    def append(self, row: Json) -> None:
+        self._file = self._file or self._start()
+        self._file.write(json.dumps(row, allow_nan=False).encode() + b"\n")
+        self._file.flush()
+
+    def finish(self, rows: Iterable[Json]) -> None:
+        """Rewrites the rows in their final order, and marks the run complete."""
+        (self._file or self._start()).close()
+        files.write_lines(self.path, rows)
+        self.manifest["complete"] = True
+        files.write_json(self.path.with_name("run.json"), self.manifest)
+
+
+class Run:
+    """A phase 1 folder, or the cases of a phase 2 folder."""
+
+    def __init__(self, folder: Path, cases: list[TestCase] | None = None) -> None:
+        self.folder = folder
+        self.name = folder.name
+        self.manifest = read_json(folder / "run.json")
+        if cases is not None:
+            self.cases = cases
+
+    @cached_property
+    def cases(self) -> list[TestCase]:
+        return read_records(self.folder / "cases.jsonl", TestCase)
+
+    @property
+    def errors(self) -> int:
+        return sum(bool(case.error) for case in self.cases)
+
+
+class ScoredRun(Run):
+    """A phase 2 folder. It holds its own copy of the cases, so it stands whatever happens to its source."""
+
+    @cached_property
+    def scores(self) -> list[CaseScores]:
+        return read_records(self.folder / "scores.jsonl", CaseScores)
+
+    @cached_property
+    def summary(self) -> Json:
+        path = self.folder / "summary.json"
+        if not path.exists():
+            raise HarnessError(f"The scoring of '{self.name}' did not finish. Repeat its command to finish it.")
+        return read_json(path)
+
+    @cached_property
+    def rows(self) -> list[tuple[TestCase, CaseScores]]:
+        by_key = {scores.key: scores for scores in self.scores}
+        if not self.summary or any(case.key not in by_key for case in self.cases):
+            raise HarnessError(f"The run '{self.name}' lacks some scores. Repeat its command to finish it.")
+        return [(case, by_key[case.key]) for case in self.cases]
+
+    @property
+    def errors(self) -> int:
+        return sum(scores.has_error for scores in self.scores)

@@ -1,0 +1,1 @@
+"""Words, sentences and phrases: the plain text handling that needs no model."""

@@ -1,0 +1,82 @@
+"""Finding a phrase or a quotation in a text."""
+
+import re
+import unicodedata
+
+from harness.text.sentences import all_sentences
+
+_TYPOGRAPHY = str.maketrans("‘’“”–—‑", "''\"\"---")
+_UNSPACED_SCRIPTS = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+
+
+def normalise(text: str) -> str:
+    """One spelling of case, spacing, quotes and dashes."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
+    return " ".join(text.casefold().split())
+
+
+def has_phrase(text: str, phrase: str) -> bool:
+    """A phrase matches from the start of a word, whatever the case or spacing, and its numbers match whole."""
+    parts = re.findall(r"\d+(?:[.,]\d+)*|[^\d\s]+", normalise(phrase))
+    if not parts:
+        return False
+    pattern = ""
+    for before, part in zip(["", *parts], parts, strict=False):
+        if before:
+            pattern += " " if before[-1].isdigit() and part[0].isdigit() else " ?"
+        pattern += re.escape(part)
+    if re.match(rf"[^\W{_UNSPACED_SCRIPTS}]", parts[0]):
+        pattern = rf"(?<![^\W_{_UNSPACED_SCRIPTS}])" + pattern
+    if parts[0][0].isdigit():
+        pattern = r"(?<!\d[.,])" + pattern
+    if parts[-1][-1].isdigit():
+        pattern += r"(?!\d|,\d|\.0*[1-9])"
+    return re.search(pattern, normalise(text)) is not None
+
+
+def bare_label(text: str) -> str:
+    """A label without its case, quotes, emphasis or end punctuation."""
+    return normalise(text).lstrip("\"'`* ").rstrip("\"'`*.!?,;: ")
+
+
+def has_quote(text: str, quote: str) -> bool:
+    """Whether `text` holds all of `quote`, both normalised. A number at either end must match whole."""
+    start = text.find(quote)
+    while start >= 0:
+        end = start + len(quote)
+        cut_before = quote[:1].isdigit() and re.search(r"\d[.,]?$", text[max(0, start - 2) : start])
+        cut_after = quote[-1:].isdigit() and re.match(r"[.,]?\d", text[end : end + 2])
+        if not cut_before and not cut_after:
+            return True
+        start = text.find(quote, start + 1)
+    return False
+
+
+class Quotation:
+    """A piece of evidence, which a chunk may hold whole or in part, however the catalog was cut."""
+
+    def __init__(self, quote: str) -> None:
+        self.whole = normalise(quote)
+        parts = [normalise(sentence) for sentence in all_sentences(quote)]
+        self.sentences = [part for part in parts if len(part.split()) >= 5] if len(parts) > 1 else []
+
+    def is_in(self, context: str) -> bool:
+        """True for a context that holds it, one of its sentences, or at least half of it before or after a cut."""
+        text = normalise(context)
+        if has_quote(text, self.whole) or any(has_quote(text, sentence) for sentence in self.sentences):
+            return True
+        half = len(self.whole) // 2
+        if half < 20:
+            return False
+        head = text.rfind(self.whole[:half])
+        if head >= 0 and self.whole.startswith(text[head:]):
+            return True
+        # A chunk's first line may be its entry's title.
+        for body in (text, normalise(context.partition("\n")[2])):
+            tail = body.find(self.whole[half:])
+            if tail >= 0 and self.whole[:half].endswith(body[:tail]):
+                return True
+            if len(body) >= 40 and body in self.whole:
+                return True
+        return False
