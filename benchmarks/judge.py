@@ -35,8 +35,8 @@ def scored(rows: list[Json], metric: str, weights: Path | None = None) -> list[S
 
 
 def held_out(rows: list[Json], metric: str) -> list[Score]:
-    found = {}
-    for fold in range(data.FOLDS):
+    found: dict[str, Score] = {}
+    for fold in {data.fold(row["group"]) for row in rows}:
         own = [row for row in rows if data.fold(row["group"]) == fold]
         found |= dict(zip((row["id"] for row in own), scored(own, metric, data.fold_weights(fold)), strict=True))
     return [found[row["id"]] for row in rows]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import torch
@@ -102,7 +102,7 @@ def agreement(sides: Sequence[Side], claims: Sequence[Example], shares: Shares, 
         for own, items in enumerate((side.stated, side.own))
         for item in items
     ]
-    measured = [(2 * index + own, cast(Features, item)) for index, own, item in listed if item]
+    measured = [(2 * index + own, item) for index, own, item in listed if item]
     names = list(measured[0][1])
     anchor = _likelihood(claims, names, shares)
     rows, slots = _matrix([item for _, item in measured], names), torch.tensor([slot for slot, _ in measured])

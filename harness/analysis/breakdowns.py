@@ -78,7 +78,10 @@ def _commonest_result(rows: Sequence[Row]) -> Json:
     whole, verdicts = Counter(results), Counter(verdict for verdict, _ in results)
     ((verdict, failed), count), (usual, agreeing) = whole.most_common(1)[0], verdicts.most_common(1)[0]
     metrics = {"exact_match": count / len(results), "verdict": agreeing / len(results)}
-    answer = f"{'yes' if verdict else 'no'}{''.join(f', {rule}' for rule in failed)}; for verdict, {'yes' if usual else 'no'}"
+    answer = (
+        f"{'yes' if verdict else 'no'}{''.join(f', {rule}' for rule in failed)}; for verdict, "
+        f"{'yes' if usual else 'no'}"
+    )
     for rule, times in Counter(rule for _, listed in results for rule in listed).most_common(1):
         metrics["rule_precision"] = times / len(results)
         metrics["rule_recall"] = fmean((rule in listed) / len(listed) for _, listed in results if listed)

@@ -44,7 +44,10 @@ def recommend(runs: Sequence[ScoredRun], metric: str, margin: float) -> tuple[Js
     chosen = next((name for name in cheapest if figures[name]["within_margin"]), None)
     top = f"{metric} {figures[best]['value']:.3f}"
     if chosen is None:
-        why = f"Unproven: it is the best seen ({top}), but {len(values[best])} goldens are too few to show any setting to be within {margin:g} of the best."
+        why = (
+            f"Unproven: it is the best seen ({top}), but {len(values[best])} goldens are too few to show any "
+            f"setting to be within {margin:g} of the best."
+        )
     elif chosen == best:
         why = f"It is the best ({top}), and no cheaper setting is shown to be within {margin:g} of it."
     else:

@@ -36,7 +36,7 @@ class Answering:
                 "--retrieval-only cannot stop a target from answering. Give your retriever with --retriever."
             )
         suites = {pipeline.name: pipeline.settings() for pipeline in self.pipelines}
-        self.settings = {
+        self.settings: Json = {
             "seed": config.seed,
             "repeats": config.repeats,
             "retrieval_only": self.retrieval_only,
@@ -86,7 +86,7 @@ class Answering:
                 suite: settings["catalog"]
                 for suite, settings in self.settings["suites"].items()
                 if "catalog" in settings
-            },  # type: ignore[attr-defined]
+            },
             models={model: revision for pipeline in self.pipelines for model, revision in pipeline.models().items()},
             settings=self.settings,
             config_file=self.setup.config_file,

@@ -18,9 +18,30 @@ from harness.text.words import estimate_tokens
 _REPLY_TOKENS = 100
 # For each judge: the tokens of instructions in a call and of a reply, and the calls of each metric.
 _JUDGES = {
-    "ragas": (950, 150, {"faithfulness": 2, "answer_relevancy": 3, "context_recall": 1, "answer_correctness": 3, "answer_completeness": 2}),
-    "deepeval": (350, 150, {"faithfulness": 3, "answer_relevancy": 2, "context_precision": 1, "context_recall": 1, "answer_correctness": 1, "answer_completeness": 1}),
-}  # fmt: skip
+    "ragas": (
+        950,
+        150,
+        {
+            "faithfulness": 2,
+            "answer_relevancy": 3,
+            "context_recall": 1,
+            "answer_correctness": 3,
+            "answer_completeness": 2,
+        },
+    ),
+    "deepeval": (
+        350,
+        150,
+        {
+            "faithfulness": 3,
+            "answer_relevancy": 2,
+            "context_precision": 1,
+            "context_recall": 1,
+            "answer_correctness": 1,
+            "answer_completeness": 1,
+        },
+    ),
+}
 _LLM_CALLS = (
     ("faithfulness", "answer_relevancy", "abstention"),
     ("context_precision", "context_recall"),

@@ -73,6 +73,6 @@ class Labels:
     def summarise(self) -> Json:
         write_summary(self.results, {"judge_usage": self.results.summary["judge_usage"]})
         corrected = {name: suite.get("corrected_pass_rate") for name, suite in self.results.summary["suites"].items()}
-        return {"labelled": sum(map(self.has, self.results.cases)), "suites": corrected} | self.results.summary[
-            "overall"
-        ]
+        return {"labelled": sum(map(self.has, self.results.cases)), "suites": corrected} | dict(
+            self.results.summary["overall"]
+        )

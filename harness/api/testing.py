@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 from harness.analysis.rows import Row, by_golden
 from harness.api import phases, selection
@@ -43,4 +43,4 @@ def golden_tests(**options: Unpack[Options]) -> Callable[..., None]:
         if all(scores.passed is None for _, scores in rows[golden]):
             pytest.skip("No metric with a threshold was scored.")
 
-    return test
+    return cast("Callable[..., None]", test)

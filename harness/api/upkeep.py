@@ -81,7 +81,8 @@ def import_file(setup: Setup, file: Path, *, assign_splits: bool) -> Json:
                 result["present"].append(golden.id)
             elif golden.id in by_id:
                 raise HarnessError(
-                    f"{file}: the golden '{golden.id}' differs from the one in {draft.path}. Give it another id, or edit that one."
+                    f"{file}: the golden '{golden.id}' differs from the one in {draft.path}. Give it another "
+                    "id, or edit that one."
                 )
             else:
                 draft.add(draft.stamped(golden) if assign_splits else golden)

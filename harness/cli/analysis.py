@@ -153,7 +153,10 @@ def label(
         if export.exists():
             raise HarnessError(f"{export} already exists, and may hold labels. Choose another name.")
         write_rows(sheet := labels.sheet(sample), export)
-        advice = f"Wrote {len(sheet)} cases to {export}. Put 1 or 0 under `label`, then run: harness label {run} --import {export}"
+        advice = (
+            f"Wrote {len(sheet)} cases to {export}. Put 1 or 0 under `label`, then "
+            f"run: harness label {run} --import {export}"
+        )
         return Outcome({"file": str(export), "cases": len(sheet)}, lambda: print(advice))
     if filled:
         labels.read_sheet(filled)
@@ -164,7 +167,10 @@ def label(
     def render() -> None:
         rate = result.get("corrected_pass_rate")
         found = (
-            f"The judge's pass rate is {result['metrics']['pass_rate']['mean']:.2f}; corrected, {rate['mean']:.2f} {interval(rate)}."
+            (
+                f"The judge's pass rate is {result['metrics']['pass_rate']['mean']:.2f}; corrected, "
+                f"{rate['mean']:.2f} {interval(rate)}."
+            )
             if rate
             else ""
         )

@@ -47,7 +47,10 @@ def review_queue(path: Path, resources: Resources, added_by: str | None) -> dict
     with suppress(EOFError):
         for number, candidate in enumerate(candidates, 1):
             say(
-                f"\n── Candidate {number} of {len(candidates)}: {candidate['id']}, seen {candidate['count']} time(s) ──",
+                (
+                    f"\n── Candidate {number} of {len(candidates)}: {candidate['id']}, "
+                    f"seen {candidate['count']} time(s) ──"
+                ),
                 "bold cyan",
             )
             passages = _present(candidate, resources)

@@ -81,10 +81,20 @@ def add(
     from harness.api.options import names
 
     fields = _given(
-        id=name, user_input=text or question, data=data and upkeep.read_data(data), reference=reference, expect=expect,
-        reference_context_ids=evidence, expected_facts=fact, must_include=must_include, must_not_include=must_not_include,
-        tags=names(tag) or None, split=split, reason=reason, added_by=added_by,
-    )  # fmt: skip
+        id=name,
+        user_input=text or question,
+        data=data and upkeep.read_data(data),
+        reference=reference,
+        expect=expect,
+        reference_context_ids=evidence,
+        expected_facts=fact,
+        must_include=must_include,
+        must_not_include=must_not_include,
+        tags=names(tag) or None,
+        split=split,
+        reason=reason,
+        added_by=added_by,
+    )
     saved = upkeep.add(_setup(options), fields)
     return _said(saved.to_json(), f"Added {saved.id} to the {saved.split} split.")
 

@@ -15,8 +15,8 @@ from harness.text.reading import check_file, read_text
 log = logging.getLogger(__name__)
 _TEXT_NAMES = ("text", "content", "page_content", "body")
 _DOCUMENTS = frozenset(
-    """.md .markdown .mdx .txt .text .rst .adoc .py .js .jsx .ts .tsx .java .kt .go .rs .c .h .cpp .hpp .cs .rb .php
-    .swift .scala .sh .sql .r .yaml .yml .toml .xml .html .htm .pdf""".split()
+    """.md .markdown .mdx .txt .text .rst .adoc .py .js .jsx .ts .tsx .java .kt .go .rs .c .h .cpp
+    .hpp .cs .rb .php .swift .scala .sh .sql .r .yaml .yml .toml .xml .html .htm .pdf""".split()
 )
 _BLOCKS = ("p", "div", "li", "tr", "br", "h1", "h2", "h3", "h4", "h5", "h6", "section", "article", "pre", "dt", "dd")
 

@@ -44,7 +44,7 @@ def write_rows(rows: Sequence[Json], path: Path, kind: str | None = None) -> Non
         kind = path.suffix.lower()[1:]
     path.parent.mkdir(parents=True, exist_ok=True)
     writers = {"json": files.write_json, "jsonl": files.write_lines, "csv": _csv, "xlsx": _xlsx, "parquet": _parquet}
-    writers.get(kind, _folder)(path, rows)  # type: ignore[operator]
+    writers.get(kind, _folder)(path, rows)
 
 
 def _for_deepeval(row: Json) -> Json:

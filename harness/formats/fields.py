@@ -30,8 +30,8 @@ _COMMA_LISTS = ("tags", "reference_context_ids", "retrieved_context_ids", "must_
 _CONTEXT_LISTS = ("reference_contexts", "retrieved_contexts")
 LISTS = (*_COMMA_LISTS, *_CONTEXT_LISTS, "also_correct", "expected_facts")
 _DEEPEVAL_ONLY = frozenset(
-    """comments source_file tools_called expected_tools token_cost input_token_count output_token_count
-    additional_metadata custom_column_key_values expectations""".split()
+    """comments source_file tools_called expected_tools token_cost input_token_count
+    output_token_count additional_metadata custom_column_key_values expectations""".split()
 )
 # Fields that RAGAS reads from cases.jsonl, and the types that it demands.
 _RAGAS_TYPES = {"rubrics": dict, "multi_responses": list, "persona_name": str, "query_style": str, "query_length": str}
@@ -103,7 +103,7 @@ def _typed(row: Row, name: str, given: str, value: Any) -> Any:
         return _text(value)
     if not isinstance(value, str):
         return value
-    if name in ("data", "expected", "usage") and row.from_table:
+    if name in ("data", "expected", "usage") and row.from_table and name not in row.exact:
         parsed = cells.structure(value)
         if isinstance(parsed, str) and parsed.startswith("{"):
             raise ValueError("this is not valid JSON. Check its commas and quotes")

@@ -26,6 +26,7 @@ class Row:
     values: Json
     from_table: bool = False
     problem: str | None = None
+    exact: frozenset[str] = frozenset()  # cells of a table that were JSON, and need no further reading
 
     def fail(self, message: str) -> HarnessError:
         return HarnessError(f"{self.where}: {message}")

@@ -6,6 +6,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime, time
 from itertools import chain, islice
 from pathlib import Path
@@ -81,7 +82,7 @@ def read_xlsx(path: Path, keys: Collection[str]) -> Iterator[Row]:
         raise HarnessError(f"{path} cannot be read ({describe(error)}). Save it again as .xlsx or CSV.") from error
     found = False
     for sheet in book.worksheets:
-        sheet.reset_dimensions()  # type: ignore[attr-defined]
+        sheet.reset_dimensions()
         lines = ([_cell_text(value) for value in line] for line in sheet.iter_rows(values_only=True))
         head = list(islice(lines, _TITLE_ROWS))
         if (index := _header_at(head, keys)) is not None:
@@ -130,7 +131,7 @@ def decoded_row(where: str, values: dict[str, Any], *, from_table: bool) -> Row:
         }
     except (ValueError, RecursionError):
         return Row(where, {}, problem=f"a column marked{JSON_COLUMN} holds something else. Mend the cell.")
-    return make_row(where, decoded, from_table)
+    return replace(make_row(where, decoded, from_table), exact=frozenset(decoded.keys() - values.keys()))
 
 
 def read_pipe_lines(path: Path, keys: Collection[str]) -> Iterator[Row]:

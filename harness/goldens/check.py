@@ -116,7 +116,10 @@ def _duplicates(goldens: Sequence[Golden], first_suite: str) -> Iterator[Problem
         elif twin is not golden:
             yield Problem(golden.id, "duplicate", f"It asks the same as {twin.id}.")
         elif near and near.split != golden.split:
-            message = f"It is in {golden.split}, and its near-duplicate {near.id} in {near.split}, so one leaks into the other."
+            message = (
+                f"It is in {golden.split}, and its near-duplicate {near.id} in "
+                f"{near.split}, so one leaks into the other."
+            )
             yield Problem(golden.id, "near_duplicate", message)
         ids.add(golden.id)
         similar[suite].add(golden.user_input, golden.data, golden)

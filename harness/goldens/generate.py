@@ -23,8 +23,10 @@ from harness.text.words import terms
 _KINDS = ("one-entry", "two-entry", "one-entry", "unanswerable")
 _ASK = (
     "Topic: Harbour ferry\nFact: It leaves every 20 minutes.\nQuestion: How often does the Harbour ferry leave?\n\n"
-    "Topic: Library cards\nFact: A lost card is replaced for $2.\nQuestion: What does it cost to replace a lost library card?\n\n"
-    "Write one question like those, which names the topic and which this fact answers. Reply with the question only.\n\n"
+    "Topic: Library cards\nFact: A lost card is replaced for $2.\nQuestion: What does it cost to replace a "
+    "lost library card?\n\n"
+    "Write one question like those, which names the topic and which this "
+    "fact answers. Reply with the question only.\n\n"
     "Topic: {topic}\nFact: {text}\nQuestion:"
 )
 _ASK_BEYOND = (
@@ -48,8 +50,8 @@ def _drafts(entries: Sequence[Entry], catalog: Catalog, count: int, seed: int) -
         return entry, rng.choice([text for text in sentences if 5 <= len(text.split()) <= 50] or sentences)
 
     drafts = []
-    chosen = rng.sample(list(entries), len(entries))
-    for kind, entry in zip(islice(cycle(_KINDS), count), cycle(chosen), strict=False):
+    chosen = (entry for _ in range(count) for entry in rng.sample(list(entries), len(entries)))
+    for kind, entry in zip(islice(cycle(_KINDS), count), chosen, strict=False):
         near = (
             [other for other in catalog.likeliest(entry.content, 2) if other is not entry][:1]
             if kind == "two-entry"

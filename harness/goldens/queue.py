@@ -43,7 +43,7 @@ class Queue:
 
     def reject(self, candidate: Json) -> None:
         """Remembers the question, so that it is not queued again."""
-        kept = {name: candidate[name] for name in ("id", "user_input", "data", "suite") if name in candidate}
+        kept: Json = {name: candidate[name] for name in ("id", "user_input", "data", "suite") if name in candidate}
         files.write_lines(self.workspace.path(REJECTED), [*_read(self.workspace, REJECTED), kept])
         self.remove(candidate)
 

@@ -1,5 +1,6 @@
 """A local Hugging Face language model as a LangChain LLM that answers in batches."""
 
+from itertools import takewhile
 from typing import Any, Self
 
 import torch
@@ -10,6 +11,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 from harness.models import hub
 
 DEFAULT_MAX_TOKENS = 128
+_WORTH_SHARING = 64
 
 
 class _Sampler:
@@ -93,8 +95,33 @@ class LocalLanguageModel(BaseLLM):
             generations.append([Generation(text=text, generation_info=info)])
         return LLMResult(generations=generations)
 
+    def _inputs(self, batch: list[list[int]]) -> dict[str, Any]:
+        """The padded batch. A long opening that all prompts share, such as a whole catalog, is read only once."""
+        columns = zip(*(ids[:-1] for ids in batch), strict=False)
+        shared = sum(1 for _ in takewhile(lambda column: len(set(column)) == 1, columns))
+        # Padding then lies in the middle, which a model with a sliding window would count as distance.
+        if (
+            self._seq2seq
+            or len(batch) == 1
+            or shared < _WORTH_SHARING
+            or getattr(self.network.config, "sliding_window", None)
+        ):
+            return dict(self.tokenizer.pad({"input_ids": batch}, return_tensors="pt").to(self.network.device))
+        rest = self.tokenizer.pad({"input_ids": [ids[shared:] for ids in batch]}, return_tensors="pt").to(
+            self.network.device
+        )
+        opening = torch.tensor([batch[0][:shared]], device=self.network.device)
+        past = self.network.base_model(opening, use_cache=True).past_key_values
+        past.batch_repeat_interleave(len(batch))
+        opening = opening.expand(len(batch), -1)
+        return {
+            "input_ids": torch.cat([opening, rest.input_ids], dim=1),
+            "attention_mask": torch.cat([torch.ones_like(opening), rest.attention_mask], dim=1),
+            "past_key_values": past,
+        }
+
     def _write(self, batch: list[list[int]], max_tokens: int, sampler: _Sampler) -> list[tuple[str, int, bool]]:
-        inputs = self.tokenizer.pad({"input_ids": batch}, return_tensors="pt").to(self.network.device)
+        inputs = self._inputs(batch)
         output = self.network.generate(
             **inputs,
             max_new_tokens=max_tokens,
@@ -105,7 +132,7 @@ class LocalLanguageModel(BaseLLM):
         ends = self.network.generation_config.eos_token_id
         ends = set(ends) if isinstance(ends, list) else {ends}
         written = []
-        for ids in output[:, 1 if self._seq2seq else inputs.input_ids.shape[1] :].tolist():
+        for ids in output[:, 1 if self._seq2seq else inputs["input_ids"].shape[1] :].tolist():
             count = next((index for index, token in enumerate(ids) if token in ends), len(ids))
             written.append(
                 (self.tokenizer.decode(ids[:count], skip_special_tokens=True).strip(), count, count == len(ids))

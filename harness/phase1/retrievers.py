@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from harness.config import Suite
-from harness.errors import CaseError, describe
+from harness.errors import describe
 from harness.formats.catalog import Entry
 from harness.models import hub
 from harness.models.encoder import CrossEncoder

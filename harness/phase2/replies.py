@@ -25,6 +25,7 @@ _CLAUSE = re.compile(
     r"(?<=[.;!?])\s+|\b(?=(?:but|while|whereas|however|although|though|except|apart from|other than)\b)"
 )
 _EXCEPTION = re.compile(r"except|apart from|other than")
+_TRUTHS = {"true": True, "false": False, "1": True, "0": False}
 _THINKING = re.compile(r"<think>.*?</think>", re.S)
 
 
@@ -54,7 +55,8 @@ def expected_result(values: Any, structure: Structure, owner: str) -> Result:
     )
     if not isinstance(verdict, bool) or not isinstance(rules, list):
         raise HarnessError(
-            f"{owner}: the result needs `{structure.verdict_field}` as true or false, and `{structure.rules_field}` as a list."
+            f"{owner}: the result needs `{structure.verdict_field}` as true or false, and "
+            f"`{structure.rules_field}` as a list."
         )
     return _result(verdict, [str(rule).upper() for rule in rules])
 
@@ -69,7 +71,7 @@ def read_result(reply: str, structure: Structure) -> Result | None:
     for found in reversed(list(_objects(reply))):
         values = {field_name(name): value for name, value in found.items()}
         if (given := values.get(field_name(structure.verdict_field))) is not None:
-            verdict = given if isinstance(given, bool) else _verdict(f"{structure.verdict_field}: {given}", structure)
+            verdict = _TRUTHS.get(bare_label(str(given)), _verdict(str(given), structure))
             listed = values.get(field_name(structure.rules_field)) or []
             items = listed if isinstance(listed, list) else [listed]
             rules = [rule for item in items for rule in _listed_rules(item, structure)]
@@ -112,7 +114,10 @@ def _verdict(reply: str, structure: Structure) -> bool | None:
     }
     # The bare words yes and no count only where they open the reply or answer a label, and not in `no debts`.
     phrases = sorted(words.keys() - {"yes", "no"} | {normalise(structure.verdict_field)}, key=len, reverse=True)
-    pattern = rf"(?P<not>{_NEGATED})?(?<![\w-])(?P<word>{'|'.join(map(re.escape, phrases))})\b(?:'? ?[:=?] ?(?P<answer>yes|no|true|false)\b)?"
+    pattern = (
+        rf"(?P<not>{_NEGATED})?(?<![\w-])(?P<word>{'|'.join(map(re.escape, phrases))})\b(?:'? ?[:=?] "
+        r"?(?P<answer>(?:true|false)\b|(?:yes|no)\b(?! [a-z]+s\b)))?"
+    )
     said = set()
     for sentence in re.split(r"(?<=[.!]) ", text):
         for match in re.finditer(pattern, sentence):
@@ -120,6 +125,8 @@ def _verdict(reply: str, structure: Structure) -> bool | None:
             supposed = re.search(r"\b(?:if|whether|to be|would be|would have been) (?:\w+ ){0,4}$", before) or re.match(
                 r" ?(?:\?|(?:only )?(?:if|when)\b)", after
             )
+            if match["answer"] and after.startswith(" or "):  # the prompt's form, echoed
+                continue
             if match["answer"]:
                 said.add(words.get(match["word"], True) == (match["answer"] in ("yes", "true")))
             elif match["word"] in words and (match["not"] or not supposed):
@@ -183,4 +190,4 @@ def _outcome_for(
 
 def _is_demand(outcome: re.Match[str], clause: str) -> bool:
     """`must be valid` and `needs a valid email` state a rule, and not how it came out."""
-    return bool(re.search(r"\b(?:must|should|requires?|needs?|a|to)(?: \w+)? $", clause[: outcome.start()].lower()))
+    return bool(re.search(r"\b(?:must|should|requires?|needs?|a)(?: \w+)? $", clause[: outcome.start()].lower()))

@@ -17,11 +17,19 @@ def comparison(result: Json) -> None:
             table(
                 ["metric", ">before", ">after", ">change", "95% interval", ">p", "verdict", ""],
                 (
-                    [metric, number(f["baseline"]), number(f["candidate"]), number(f["delta"], "+.2f"), interval(f, "+.2f"),
-                     number(f["p"], ".3f"), coloured(f["verdict"]), figures.detectable(f)]
+                    [
+                        metric,
+                        number(f["baseline"]),
+                        number(f["candidate"]),
+                        number(f["delta"], "+.2f"),
+                        interval(f, "+.2f"),
+                        number(f["p"], ".3f"),
+                        coloured(f["verdict"]),
+                        figures.detectable(f),
+                    ]
                     for metric, f in suite["metrics"].items()
                 ),
-            )  # fmt: skip
+            )
             for why in set(suite["refused"].values()):
                 say(
                     f"Not compared: {', '.join(name for name, own in suite['refused'].items() if own == why)} ({why}).",
@@ -50,10 +58,18 @@ def sweep(result: Json) -> None:
         marks = {"recommended": run["name"] == result["recommended"], "best": run["name"] == result["best"],
                  "within margin": score["within_margin"], f"{run['errors']} errors": run["errors"]}  # fmt: skip
         rows.append(
-            [run["retriever"], run["top_k"], *run["settings"].values(), number(score["value"], ".3f"), interval(score),
-             number(score["context_tokens"], ".0f"), figures.seconds(score["latency_s"]),
-             *[number(score["cost_per_case"], ".3g")] * priced, ", ".join(mark for mark, applies in marks.items() if applies)]
-        )  # fmt: skip
+            [
+                run["retriever"],
+                run["top_k"],
+                *run["settings"].values(),
+                number(score["value"], ".3f"),
+                interval(score),
+                number(score["context_tokens"], ".0f"),
+                figures.seconds(score["latency_s"]),
+                *[number(score["cost_per_case"], ".3g")] * priced,
+                ", ".join(mark for mark, applies in marks.items() if applies),
+            ]
+        )
     table(
         [
             "retriever",
@@ -72,7 +88,8 @@ def sweep(result: Json) -> None:
     say(result["reason"])
     if test := result["test"]:
         say(
-            f"On the test split: {result['metric']} {number(test['mean'], '.3f')} {interval(test)}, {count(test)} scored."
+            f"On the test split: {result['metric']} {number(test['mean'], '.3f')} {interval(test)}, "
+            f"{count(test)} scored."
         )
 
 
@@ -118,7 +135,10 @@ def history(entries: list[Json], metric: str | None) -> None:
 
 def calibration(result: Json) -> None:
     say(
-        f"{result['metric']} by the judge {result['judge']['name']}, on {result['scored']} of {result['labelled']} labelled cases",
+        (
+            f"{result['metric']} by the judge {result['judge']['name']}, on {result['scored']} of "
+            f"{result['labelled']} labelled cases"
+        ),
         "bold",
     )
     say(f"AUROC {result['auroc']['value']:.3f} {interval(result['auroc'], '.3f')}\n")

@@ -18,11 +18,13 @@ def check(result: Json) -> None:
         for kind, label in (("untested_entries", "entries"), ("untested_rules", "rules")):
             if kind in suite:
                 say(
-                    f"  {label} that no golden tests ({len(suite[kind])}): {shorten(', '.join(suite[kind]) or 'none', 400)}"
+                    f"  {label} that no golden tests ({len(suite[kind])}): "
+                    f"{shorten(', '.join(suite[kind]) or 'none', 400)}"
                 )
         if suite.get("without_evidence"):
             say(
-                f"  {suite['without_evidence']} goldens name no evidence, so they cannot tell when the catalog changes. Add --pin."
+                f"  {suite['without_evidence']} goldens name no evidence, so they cannot tell when the "
+                "catalog changes. Add --pin."
             )
     if result["pinned"]:
         say(f"\nPinned the evidence of {len(result['pinned'])} goldens: {shorten(', '.join(result['pinned']), 400)}")
@@ -73,7 +75,8 @@ def mined(result: Json) -> None:
         say(f"Skipped {', '.join(skipped)}.")
     if result["traces"] and not result["picked"]:
         say(
-            "None has negative feedback or an error. See --feedback-key, --feedback-threshold, --map, --unfaithful and --all."
+            "None has negative feedback or an error. See --feedback-key, --feedback-threshold, --map, "
+            "--unfaithful and --all."
         )
     if result["unreadable"]:
         say(

@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic
 
-
 from harness.config import Config, Requests, secrets
 from harness.errors import HarnessError, describe
 from harness.runtime.runner import Executor, In, Job, Out

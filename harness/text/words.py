@@ -14,17 +14,17 @@ FUNCTION_WORDS = (
     AUXILIARIES
     | NEGATIONS
     | frozenset(
-        """a an the this that these those i me my we us our you your he him his she her it its they them their
-        be been being having doing and or but if then than so as because while of at by for with about to from in
-        on into onto through also there here what which who whom whose when where why how any some such each other
-        very just too s t d ll m re ve however additionally furthermore moreover finally overall therefore thus
-        yes much many""".split()
+        """a an the this that these those i me my we us our you your he him his she her it its they them
+        their be been being having doing and or but if then than so as because while of at by for with
+        about to from in on into onto through also there here what which who whom whose when where why
+        how any some such each other very just too s t d ll m re ve however additionally furthermore
+        moreover finally overall therefore thus yes much many""".split()
     )
 )
-_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
-seventeen eighteen nineteen twenty""".split()
-_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
-_TENS = "thirty forty fifty sixty seventy eighty ninety hundred".split()
+_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+sixteen seventeen eighteen nineteen twenty""".split()
+_ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
+_TENS = ["thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety", "hundred"]
 _NUMBER_WORDS = (
     {word: str(value) for value, word in enumerate(_SMALL)}
     | {word: str(value) for value, word in enumerate(_ORDINALS, 1)}

@@ -61,18 +61,19 @@ def read_traces(paths: Sequence[Path], reading: Reading, unreadable: Unreadable)
                 try:
                     if row.problem:
                         raise ValueError(row.problem)
-                    found = list(_spans(row.values, reading, copies))
+                    found = [_stored(span, row.where) for span in _spans(row.values, reading, copies)]
                 except (ValueError, TypeError, KeyError, AttributeError, IndexError, RecursionError) as error:
                     unreadable.add(
                         row.where,
                         str(error) if isinstance(error, ValueError) else f"an unknown shape ({describe(error)})",
                     )
                     continue
-                spool.executemany("INSERT INTO spans VALUES (?, ?, ?, ?)", [_stored(span, row.where) for span in found])
+                spool.executemany("INSERT INTO spans VALUES (?, ?, ?, ?)", found)
         # Feedback may name only the span that it is about.
         spool.execute("CREATE INDEX by_id ON spans (id)")
         spool.execute(
-            "UPDATE spans SET trace = (SELECT trace FROM spans AS own WHERE own.id = spans.id AND own.trace IS NOT NULL)"
+            "UPDATE spans SET trace = (SELECT trace FROM spans AS own WHERE "
+            "own.id = spans.id AND own.trace IS NOT NULL)"
             " WHERE trace IS NULL"
         )
         ordered = spool.execute(
@@ -106,11 +107,7 @@ def _spans(record: Json, reading: Reading, copies: Counter[int]) -> Iterator[Spa
 
 
 def _stored(span: Span, where: str) -> tuple[str | None, str | None, str, str]:
-    names = {
-        "trace": span.trace and str(span.trace),
-        "id": span.id and str(span.id),
-        "parent": span.parent and str(span.parent),
-    }
+    names = {name: str(value) if (value := getattr(span, name)) else None for name in ("trace", "id", "parent")}
     content = {name: value for name, value in vars(span).items() if value or name == "contexts"}
     personal = {
         name: masked(content[name])

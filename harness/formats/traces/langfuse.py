@@ -93,6 +93,6 @@ def _score(record: Json, trace: str | None, reading: Reading) -> Span:
     if kind == "CORRECTION":
         span.correction = answer_in(text or record.get("longStringValue") or record.get("value"))
     else:
-        value = text if kind == "CATEGORICAL" and text or record.get("value") is None else record["value"]
+        value = text if (kind == "CATEGORICAL" and text) or record.get("value") is None else record["value"]
         span.complain(str(record.get("name")), value, record.get("comment"), reading)
     return span

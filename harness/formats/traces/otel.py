@@ -49,7 +49,9 @@ def spans(record: Json, reading: Reading) -> Iterator[Span]:
 
 def _unwrapped(value: Any) -> Any:
     """The value inside OTLP's `{"stringValue": ...}` and its kin."""
-    kind, inner = next(iter(value.items()), ("", None)) if isinstance(value, dict) else ("", value)
+    if not isinstance(value, dict) or not value:
+        return value or None
+    kind, inner = next(iter(value.items()))
     if kind.startswith("array"):
         return [_unwrapped(item) for item in inner.get("values", ())]
     return _attributes(inner.get("values", [])) if kind.startswith("kvlist") else inner
@@ -127,9 +129,9 @@ def _span(record: Json, reading: Reading) -> Span:
     ):
         span.complain(str(note.get("name")), _first(note, "score", "label"), note.get("explanation"), reading)
     for result in (attributes, *(_attributes(event.get("attributes")) for event in _listed(record.get("events")))):
-        if name := result.get("gen_ai.evaluation.name"):
+        if evaluation := result.get("gen_ai.evaluation.name"):
             value = _first(result, "gen_ai.evaluation.score.value", "gen_ai.evaluation.score.label")
-            span.complain(name, value, result.get("gen_ai.evaluation.explanation"), reading)
+            span.complain(evaluation, value, result.get("gen_ai.evaluation.explanation"), reading)
     # Late feedback is a span of its own that links to its target.
     if span.complaints and not span.question and (links := _listed(record.get("links"))):
         return Span(_first(links[0], "traceId", "trace_id"), tool=span.tool, complaints=span.complaints)

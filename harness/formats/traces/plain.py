@@ -1,7 +1,6 @@
 """A plain log: one question and its answer in each record."""
 
 import json
-from functools import reduce
 from typing import Any
 
 from harness.formats import cells
@@ -30,9 +29,9 @@ def span(record: Json, reading: Reading) -> Span:
         path = reading.fields.get(ours) or (reading.feedback_key if ours == "feedback" else None)
         if not path:
             return next((spelt[name] for name in NAMES[ours] if name in spelt), None)
-        nested = reduce(
-            lambda value, step: value.get(step) if isinstance(value, dict) else None, path.split("."), record
-        )  # type: ignore[arg-type,return-value]
+        nested: Any = record
+        for step in path.split("."):
+            nested = nested.get(step) if isinstance(nested, dict) else None
         return spelt.get(field_name(path), nested)
 
     question, answer = get("question"), get("answer")

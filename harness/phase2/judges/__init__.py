@@ -32,9 +32,7 @@ def identity(settings: JudgeSettings, root: Path) -> Json:
     try:
         version = digest(prompts.ALL, _METHOD, length=8) if name == "llm" else f"{metadata.version(name)}+{fitted}"
     except metadata.PackageNotFoundError as error:
-        raise HarnessError(
-            f"The judge '{name}' is an extra. Run `make extras`, or: pip install \".[{name}]\""
-        ) from error
+        raise HarnessError(f"The judge '{name}' is an extra. Run: pip install \".[{name}]\"") from error
     described = {"name": name, "version": version, "model": settings.model, "base_url": settings.base_url}
     return dict(secrets.public(described | {"embedding": settings.embedding and settings.embedding.model}))
 

@@ -33,7 +33,7 @@ def _claims(items: Sequence[Statement], verdicts: Sequence[str], passages: Seque
         if verdict in CLAIM_VERDICTS:
             wanted = set(terms(item.text))
             ranked = sorted(all_sentences(passage or ""), key=lambda text: -len(wanted.intersection(terms(text))))
-            claims.append(Claim(text=item.text, span=item.span, verdict=verdict, passages=ranked[:1]))  # type: ignore[arg-type]
+            claims.append(Claim(text=item.text, span=item.span, verdict=verdict, passages=ranked[:1]))
     return claims
 
 

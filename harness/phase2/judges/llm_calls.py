@@ -49,7 +49,7 @@ def _checked(value: Any, schema: Json, name: str) -> Any:
         return [_checked(item, schema["items"], name) for item in value]
     value = value.strip().lower() if isinstance(value, str) and "enum" in schema else value
     kind = {"string": str, "integer": int, "boolean": bool}[schema["type"]]
-    if type(value) is not kind or value not in schema.get("enum", [value]) or (kind is str and not value.strip()):
+    if type(value) is not kind or value not in schema.get("enum", [value]) or (kind is str and not str(value).strip()):
         raise ValueError(f"`{name}` holds {json.dumps(value)[:40]}, and takes {schema.get('enum', schema['type'])}")
     return value
 

@@ -39,7 +39,7 @@ class _Embeddings(BaseRagasEmbedding):  # type: ignore[misc]
         return list((await self.client.embed([text]))[0].tolist())
 
 
-def _judged(reply: Any) -> list[tuple[str, int]]:
+def _judged(reply: Any) -> list[tuple[str, Any]]:
     """The statements in a reply that have a verdict."""
     items = getattr(reply, "classifications", None) or getattr(reply, "statements", [])
     return [
@@ -88,7 +88,7 @@ class RagasJudge(LibraryJudge):
             # ragas has no completeness; it is the reference's faithfulness to the response.
             "answer_completeness": lambda: collections.Faithfulness(llm).ascore(asked, reference, [response]),
         }
-        result = await scorers[metric]()  # type: ignore[no-untyped-call]
+        result = await scorers[metric]()
         judged = [pair for reply in exchange.replies for pair in _judged(reply)]
         return float(result.value), [
             Claim(text=text, verdict="supported" if yes else "unsupported") for text, yes in judged

@@ -1,0 +1,46 @@
+"""The retrievers on SQuAD 2.0, and what a sweep costs: `python -m benchmarks.retrieval DATA`."""
+
+import sys
+from pathlib import Path
+
+import harness
+from benchmarks.common import print_table, scratch, timed_command
+from harness.report.figures import interval, seconds
+
+
+def main(folder: Path) -> None:
+    goldens, catalog = (folder.resolve() / "squad2" / name for name in ("goldens.jsonl", "catalog.jsonl"))
+    flags = "--goldens", goldens, "--catalog", catalog, "--retrieval-only"
+    one, grid = ("run", *flags), ("sweep", *flags, "--retriever", "dense,bm25,hybrid", "--top-k", "1,3,5,10")
+    with scratch() as first, scratch() as second:
+        # The first command in a workspace builds the index, and the second finds it there.
+        times = [(label, timed_command(first, *one), timed_command(second, *grid)) for label in ("new", "built")]
+        print_table(
+            ["Index", "One hybrid run", "3 x 4 sweep", "Ratio"],
+            ([label, f"{a:.1f} s", f"{b:.1f} s", f"{b / a:.2f}"] for label, a, b in times),
+        )
+        names = ["dense", "mmr", "bm25", "hybrid", "rerank"]
+        runs = harness.sweep(
+            workspace=first,
+            goldens=goldens,
+            catalog=catalog,
+            retrieval_only=True,
+            retriever=names,
+            top_k=[1, 3],
+            metric="retrieval_hit",
+        )["runs"]
+    print_table(
+        ["Retriever", "Hit rate at 1", "At 3", "Latency"],
+        (
+            [
+                pair[0]["retriever"],
+                *(f"{run['score']['value']:.3f} {interval(run['score'])}" for run in pair),
+                seconds(pair[0]["score"]["latency_s"]),
+            ]
+            for pair in zip(runs[::2], runs[1::2], strict=True)
+        ),
+    )
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

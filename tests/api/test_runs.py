@@ -1,0 +1,110 @@
+import shutil
+
+import pytest
+
+import harness
+from tests.helpers import FIXTURES, ROOT, SHOP_CONFIG, SHOP_GOLDENS, read, replace, write
+
+
+@pytest.mark.parametrize(
+    ("files", "flags", "message"),
+    [
+        ({"goldens.json": "[{"}, (), "goldens.json, line 1: not valid JSON"),
+        ({"goldens.json": SHOP_GOLDENS * 2}, (), "duplicate id 'drill'"),
+        ({"goldens.json": [SHOP_GOLDENS[0] | {"suite": "shpo"}]}, (), "Did you mean 'shop'"),
+        ({"catalog/entries.json": []}, (), "is empty"),
+        ({"configs/default.yaml": SHOP_CONFIG | {"repeat": 2}}, (), "unknown key 'repeat'. Did you mean 'repeats'?"),
+        ({"configs/default.yaml": "seed: 1\nseed: 2\n"}, (), "line 2: 'seed' is given twice"),
+        ({"configs/default.yaml": "extends: default.yaml\n"}, (), "extends itself"),
+        ({}, ("--metrics", "faithfullness"), "Did you mean 'faithfulness'"),
+        ({}, ("--set", "thresholds.faith=1"), "unknown metric 'faith'"),
+        ({}, ("--set", "topk=1"), "Did you mean 'top_k'"),
+        ({}, ("--set", "prompt_text=Ask {questoin}"), "unknown slot"),
+        ({}, ("--top-k", 0), "top_k: Input should be greater than or equal to 1"),
+        ({"empty/config.json": "{}"}, ("--model", "./empty"), "cannot be loaded"),
+        ({}, ("--judge", "llm"), "needs --judge-model"),
+        ({}, ("--tag", "prise"), "Did you mean 'price'"),
+        ({}, ("--name", "../outside"), "cannot name a run"),
+        ({}, ("--name", ".."), "cannot name a run"),
+    ],
+)
+def test_bad_input_gives_one_message_and_changes_nothing(shop, cli, files, flags, message):
+    for name, content in files.items():
+        write(name, content)
+    printed = cli("run", *flags, status=2)
+    assert message in printed.err
+    assert ([line[:6] for line in printed.err.splitlines()].count("Error:"), printed.out) == (1, "")
+    assert not (shop / "phase1").exists()
+    assert list(shop.parent.iterdir()) == [shop]
+
+
+def test_a_golden_id_is_never_a_path(shop, cli):
+    write("goldens.json", [SHOP_GOLDENS[0] | {"id": "../../[bold]x"}])
+    cli("run", "--name", "r")
+    assert "../../[bold]x" in cli("show", "r", "../../[bold]x").out
+    assert list(shop.parent.iterdir()) == [shop]
+
+
+def test_a_changed_setting_is_named_and_refused_unless_overwritten(shop, cli):
+    cli("run", "--name", "r")
+    cli("run", "--name", "r", "--set", "requests.concurrency=1")
+    assert "suites.shop.top_k (was 2, now 1)" in cli("run", "--name", "r", "--top-k", 1, status=2).err
+    assert "saw is not selected" in cli("run", "--name", "r", "--limit", 1, status=2).err
+    assert "thresholds" in cli("phase2", "r", "--name", "r", "--set", "thresholds.mrr=1", status=2).err
+    replace("catalog/entries.json", "oak", "elm")
+    assert "catalog" in cli("run", "--name", "r", status=2).err
+    cli("run", "--name", "r", "--top-k", 1, "--overwrite")
+    assert len(read("phase2/r/cases.jsonl")[0]["retrieved_contexts"]) == 1
+
+
+def test_phase_2_takes_the_latest_runs_name_with_a_suffix_for_another_way(shop, cli, server):
+    cli("phase1", "--name", "z")
+    cli("phase1", "--name", "a")
+    llm = "--judge", "llm", "--judge-model", "m", "--judge-base-url", server.url, "--metrics", "faithfulness"
+    assert [cli("phase2", *flags, "--json").json["name"] for flags in ((), (), llm, llm)] == [
+        "a",
+        "a",
+        "a-llm",
+        "a-llm",
+    ]
+
+
+def test_a_retrieval_only_run_needs_no_judge(shop, cli):
+    cli("phase1", "--retrieval-only")
+    summary = cli("phase2", "--judge", "absent.py:judge", "--json").json
+    assert summary["suites"]["shop"]["metrics"]["retrieval_hit"] == pytest.approx(
+        {"mean": 1, "low": 0.4385, "high": 1, "scored": 3, "errors": 0, "total": 3}, abs=1e-4
+    )
+
+
+def test_a_newer_format_is_refused_by_name(shop, cli):
+    cli("run", "--name", "r")
+    replace("phase2/r/run.json", '"format": 1', '"format": 2')
+    assert "format 2" in cli("show", "r", "saw", status=2).err
+
+
+def test_a_workspace_of_format_1_opens_whole(folder, cli):
+    shutil.copytree(FIXTURES / "format1", folder, dirs_exist_ok=True)
+    results = harness.load("kept")
+    assert [case.to_json() for case in results.cases] == read("phase1/kept/cases.jsonl")
+    assert [scores.to_json() for scores in results.scores] == read("phase2/kept/scores.jsonl")
+    assert cli("goldens", "list", "--json").json == read("goldens.json")
+    assert cli("goldens", "review", "--list", "--json").json["candidates"] == read("review.jsonl")
+    for command in (
+        ("goldens", "check", "--strict"),
+        ("gate", "kept", "--baseline", "kept"),
+        ("report", "kept"),
+        ("history",),
+    ):
+        cli(*command)
+    # Its settings still read as the same, so it resumes without calling the application.
+    write("app.py", "def answer(question):\n    raise AssertionError\n")
+    cli("phase1", "--name", "kept", "--target", "app.py:answer")
+
+
+def test_the_committed_baseline_is_a_run_of_todays_core_goldens(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    baseline = harness.load("baseline")
+    core = [harness.Golden(**golden) for golden in read("goldens.json") if "core" in golden["tags"]]
+    assert [case.content_hash() for case in baseline.cases] == [golden.content_hash() for golden in core]
+    assert baseline.errors == 0

@@ -1,0 +1,148 @@
+import difflib
+import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from benchmarks.server import completion, prompt_of
+from harness.goldens import store
+from harness.records import Golden
+from harness.storage.workspace import Workspace
+from tests.helpers import SHOP_GOLDENS, read, replace, write
+
+
+@pytest.mark.parametrize(
+    ("golden", "kind"),
+    [
+        ({"must_include": [], "preferably_includes": ["x"]}, "cannot_fail"),
+        ({"must_include": ["Free shipping"], "must_not_include": ["free"]}, "cannot_pass"),
+        ({"suite": "triage", "reference": "billing"}, "cannot_pass"),
+        ({"id": "g001", "reference": "x"}, "duplicate"),
+        ({"user_input": "what is your RETURN policy", "reference": "x"}, "duplicate"),
+        ({"user_input": "Hi, what's the return policy please?", "reference": "x", "split": "test"}, "near_duplicate"),
+        ({"reference": "x", "reference_context_ids": ["gone"]}, "stale"),
+    ],
+)
+def test_check_names_each_kind_of_problem(starter, cli, golden, kind):
+    write("goldens.json", [*read("goldens.json"), {"id": "new", "user_input": "Something new?"} | golden])
+    assert [problem["kind"] for problem in cli("goldens", "check", "--json", status=1).json["problems"]] == [kind]
+
+
+def test_check_reports_coverage(shop, cli):
+    coverage = cli("goldens", "check", "--json").json["coverage"]["shop"]
+    assert (coverage["untested_entries"], coverage["tags"]) == (["returns"], {"price": 2, "size": 1})
+
+
+@pytest.mark.models
+def test_pin_records_only_the_sentence_that_matters_and_names_the_unsupported(shop, cli):
+    asked = "How heavy is the Alder drill?"
+    write(
+        "goldens.json",
+        [
+            {"id": "a", "user_input": asked, "reference": "It weighs 2 kg.", "mine": 1},
+            {"id": "b", "user_input": "Saw price?", "reference": "The Birch saw costs $99."},
+        ],
+    )
+    problems = cli("goldens", "check", "--pin", "--judge", "local", "--json", status=1).json["problems"]
+    assert [(problem["id"], problem["kind"]) for problem in problems] == [("b", "unsupported")]
+    pinned = read("goldens.json")[0]
+    assert (pinned["reference_contexts"], pinned["reference_context_ids"], pinned["mine"]) == (
+        ["The Alder drill weighs 2 kg."],
+        ["drill"],
+        1,
+    )
+
+
+def test_releases_log_what_changed_and_splits_may_not_move(shop, cli):
+    cli("goldens", "check", "--strict", status=1)
+    cli("goldens", "release", "--reason", "first")
+    cli("goldens", "check", "--strict")
+    write("goldens.json", [SHOP_GOLDENS[0] | {"reason": "why"}, SHOP_GOLDENS[1]])
+    cli(
+        "goldens",
+        "add",
+        "How long for returns?",
+        "--reference",
+        "Returns are accepted for 30 days.",
+        "--evidence",
+        "returns",
+        "--id",
+        "new",
+        "--split",
+        "dev",
+    )
+    version = cli("goldens", "release", "--reason", "second", "--json").json
+    assert [version[name] for name in ("version", "added", "changed", "removed")] == [2, ["new"], ["drill"], ["ladder"]]
+    assert cli("run", "--json").json["goldens"] == {
+        "file": "goldens.json",
+        "hash": version["hash"],
+        "release": 2,
+        "count": 3,
+    }
+    replace("goldens.json", '"split": "dev"', '"split": "test"')
+    assert "split_moved" in cli("goldens", "check", status=1).out
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        lambda rows: json.dumps(rows, indent=4),
+        lambda rows: "[\n" + ",\n".join(" " + json.dumps(row) for row in rows) + "\n]",
+    ],
+)
+def test_a_write_keeps_the_layout_order_and_unknown_fields(folder, cli, layout):
+    before = layout([{"mine": 1.50, "question": "b", "reference": "é"}, {"input": "a", "reference": "y"}]) + "\n"
+    write("goldens.json", before)
+    cli("goldens", "add", "c", "--reference", "z")
+    changes = [
+        line
+        for line in difflib.ndiff(before.splitlines(), Path("goldens.json").read_text().splitlines())
+        if line[0] == "-"
+    ]
+    assert len(changes) <= 1  # the line that gains a comma
+    assert read("goldens.json")[2].keys() == {"id", "user_input", "reference", "split", "added_at"}
+
+
+def test_writers_at_once_lose_nothing(folder):
+    def add(number):
+        with store.editing(Workspace(folder), folder / "goldens.json") as draft:
+            draft.add(Golden(id=str(number), user_input="q"))
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(add, range(12)))
+    assert len(read("goldens.json")) == 12
+
+
+def test_importing_twice_adds_nothing_and_a_clash_changes_nothing(shop, cli):
+    write("more.csv", "id,question,answer\nm,More?,Yes\n")
+    assert [cli("goldens", "import", "more.csv", "--json").json["added"] for _ in range(2)] == [["m"], []]
+    write("clash.csv", "id,question,answer\nn,New?,Yes\nsaw,Other?,No\n")
+    assert "'saw' differs" in cli("goldens", "import", "clash.csv", status=2).err
+    assert len(read("goldens.json")) == 4
+
+
+def test_generate_queues_what_the_judge_supports_as_model_written(shop, cli, server):
+    write("goldens.json", [])
+
+    def reply(request):
+        prompt = prompt_of(request)
+        if "does not answer" in prompt:
+            return completion("Who invented it?")
+        if prompt.endswith("Question:"):
+            return completion(f"Question: What about {prompt.rpartition('Topic: ')[2].splitlines()[0]}?")
+        return completion(
+            "I don't know." if "invented" in prompt else "Made up." if "ladder" in prompt else prompt.splitlines()[1]
+        )
+
+    server.reply = reply
+    result = cli("goldens", "generate", "--count", 12, "--model", "m", "--base-url", server.url, "--json").json
+    queued = read("review.jsonl")
+    assert result["unsupported"] > 0
+    assert {candidate["tags"][1] for candidate in queued} == {"one-entry", "two-entry", "unanswerable"}
+    assert all(
+        candidate["source"] == "model-written by m" and "ladder" not in candidate["user_input"] for candidate in queued
+    )
+    for candidate in queued:
+        cli("goldens", "review", "--accept", candidate["id"])
+    cli("goldens", "check")

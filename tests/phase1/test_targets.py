@@ -1,0 +1,107 @@
+import pytest
+
+from benchmarks.server import Raw
+from tests.helpers import read, write
+
+APP = """
+import asyncio, sys, time
+from langchain_core.documents import Document
+from langchain_core.language_models import FakeListChatModel
+from langchain_core.prompts import ChatPromptTemplate
+from langchain_core.runnables import RunnableLambda
+
+def text(question): return "A"
+async def pair(question): return "A", ["c"]
+def with_data(question, data): return {"answer": "A", "contexts": [Document(data["c"], metadata={"id": 7})]}
+def structured(question): return {"eligible": True}
+runnable = RunnableLambda(lambda question: {"answer": "A", "context": [Document("c")]})
+chain = ChatPromptTemplate.from_template("{topic}") | FakeListChatModel(responses=["A"])
+
+def raises(question): raise KeyError("gone")
+def nothing(question): pass
+def exits(question): sys.exit(1)
+def hangs(question): time.sleep(30)
+def chatty(question):
+    print("debugging")
+    return "A"
+def needs_more(question, user): return "A"
+"""
+QUESTION = 'a "quoted" & {{data}} ${TOKEN} question?'
+
+
+@pytest.fixture(autouse=True)
+def app(folder):
+    write("my_app.py", APP)
+    write("goldens.json", [{"id": "g", "user_input": QUESTION, "data": {"c": "c"}, "reference": "secret reference"}])
+
+
+def case(cli, *flags, status=0):
+    cli("phase1", "--name", "r", "--overwrite", *flags, status=status)
+    return read("phase1/r/cases.jsonl")[0]
+
+
+@pytest.mark.parametrize(
+    ("target", "response", "contexts", "ids"),
+    [
+        ("my_app.py:text", "A", None, None),
+        ("my_app:pair", "A", ["c"], None),
+        ("my_app.py:with_data", "A", ["c"], ["7"]),
+        ("my_app.py:structured", '{"eligible": true}', None, None),
+        ("my_app.py:runnable", "A", ["c"], None),
+        ("my_app.py:chain", "A", None, None),
+    ],
+)
+def test_a_python_target_of_any_shape_needs_no_catalog(cli, target, response, contexts, ids):
+    found = case(cli, "--target", target)
+    assert (found["response"], found["retrieved_contexts"], found["retrieved_context_ids"]) == (response, contexts, ids)
+
+
+@pytest.mark.parametrize(
+    ("name", "error"),
+    [("raises", "KeyError"), ("nothing", "no response"), ("exits", "SystemExit"), ("hangs", "timeout")],
+)
+def test_a_failing_target_is_that_cases_error(cli, name, error):
+    assert error in case(cli, "--target", f"my_app.py:{name}", "--set", "requests.timeout_s=0.5", status=3)["error"]
+
+
+@pytest.mark.parametrize("target", ["my_app.py:missing", "absent.py:f", "my_app.py:needs_more", "my_app"])
+def test_a_target_that_cannot_be_called_is_bad_input(cli, folder, target):
+    assert target in cli("phase1", "--target", target, status=2).err
+    assert not (folder / "phase1").exists()
+
+
+def test_what_a_target_prints_stays_out_of_the_json(cli):
+    assert cli("phase1", "--target", "my_app.py:chatty", "--json").json["cases"] == 1
+
+
+def test_an_http_target_fills_its_template_and_keeps_secrets_out_of_the_run(cli, server, monkeypatch, folder):
+    monkeypatch.setenv("TOKEN", "tok-123456")
+    server.reply = lambda request: Raw(200, {"out": [{"text": "A tok-123456"}], "docs": [{"body": "c", "n": 1}]})
+    target = {
+        "url": server.url + "?q={{question}}&api_key=written-in-url",
+        "headers": {"Authorization": "Bearer ${TOKEN}", "X-Key": "written-in-header"},
+        "body": {"ask": "Q: {{question}}", "with": "{{data}}"},
+        "response_path": "out.0.text",
+        "contexts_path": "docs.*.body",
+        "context_ids_path": "docs[*].n",
+    }
+    write("configs/default.yaml", {"suites": {"app": {"target": target}}})
+    cli("run", "--name", "r", "--metrics", "facts")
+    (found,) = read("phase1/r/cases.jsonl")
+    assert server.requests == [{"ask": f"Q: {QUESTION}", "with": {"c": "c"}}]
+    assert server.headers[0]["authorization"] == "Bearer tok-123456"
+    assert "q=a%20%22quoted%22%20%26%20" in server.headers[0]["path"]
+    assert (found["response"], found["retrieved_contexts"], found["retrieved_context_ids"]) == (
+        "A [hidden]",
+        ["c"],
+        ["1"],
+    )
+    stored = "".join(path.read_text() for path in folder.glob("phase*/*/*"))
+    assert "tok-123456" not in stored
+    assert "written-in" not in stored
+
+
+def test_a_plain_url_is_enough_and_is_never_cached(cli, server):
+    server.reply = lambda request: Raw(200, {"answer": "A", "contexts": ["c"]})
+    assert [case(cli, "--target", server.url)["retrieved_contexts"] for _ in range(2)] == [["c"], ["c"]]
+    assert server.requests == [{"question": QUESTION, "data": {"c": "c"}}] * 2

@@ -1,0 +1,91 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from harness import config
+from harness.phase2.replies import Result, read_label, read_result
+from tests.helpers import ROOT
+
+STRUCTURE = config.validate(config.read(ROOT / "configs/default.yaml"), "").suites["credit"].structure
+LABELS = ["payment", "basic_admin", "complex"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "verdict", "rules"),
+    [
+        ('```json\n{"eligible": true, "failedRules": []}\n```', True, ""),
+        ('{"result": {"Eligible": "no", "failed_rules": ["r12", "R4: as for R5"]}}', False, "R4 R12"),
+        ('{"eligible": false, "failedRules": ["R4", "R1', False, "R1 R4"),
+        ("The applicant is eligible. All rules from R1 to R20 pass.", True, ""),
+        ("Eligible: no rules failed.", True, ""),
+        ("Not eligible: R4, R12.", False, "R4 R12"),
+        ("The applicant isn't eligible. R1 passes, but R4 fails.", False, "R4"),
+        ("Ineligible. It passed R1 and R2 and failed R4.", False, "R4"),
+        ("Ineligible. R1 and R2 passed, R4 failed, R12 is not met.", False, "R4 R12"),
+        ("Not eligible because of R4 and R12, and all other rules pass.", False, "R4 R12"),
+        ("Declined. All rules pass except R13.", False, "R13"),
+        ("Declined. It fails to meet R13. R2 is not violated.", False, "R13"),
+        ("**Eligible:** No\nPassed rules:\n- R1\n- R2\nFailed rules:\n- R4", False, "R4"),
+        (
+            "R2 (SSN must be valid): FAIL\nR3: The email is fine. Pass\nR4 ❌\nR5 ✅\nVerdict: not eligible",
+            False,
+            "R2 R4",
+        ),
+        ("To be eligible, R11 needs a score of 620. The application is denied.", False, "R11"),
+        ("No. It breaks R5.", False, "R5"),
+        ("<think>Maybe not eligible by R1.</think>Approved.", True, ""),
+    ],
+)
+def test_a_result_is_read_from_json_or_prose(reply, verdict, rules):
+    assert read_result(reply, STRUCTURE) == Result(verdict, tuple(rules.split()))
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "",
+        "R4",
+        "There are no debts.",
+        "It is eligible. It is not eligible.",
+        "Is it eligible?",
+        '{"eligible": "maybe"}',
+        '{"eligible": true or false}',
+    ],
+)
+def test_a_reply_without_one_verdict_is_unreadable(reply):
+    assert read_result(reply, STRUCTURE) is None
+
+
+@given(
+    st.dictionaries(st.integers(1, 20).map("R{}".format), st.booleans(), min_size=1),
+    st.sampled_from(["\n", ", ", ". ", "; "]),
+    st.sampled_from(["{} {}", "{}: {}", "{1} {0}"]),
+)
+def test_rules_said_to_pass_are_never_failures(outcomes, separator, form):
+    failed = sorted((rule for rule, passed in outcomes.items() if not passed), key=lambda rule: int(rule[1:]))
+    prose = separator.join(form.format(rule, "passed" if passed else "failed") for rule, passed in outcomes.items())
+    as_json = json.dumps({"eligible": False, "failedRules": failed, "note": prose})
+    assert (
+        read_result(f"Not eligible.\n{prose}", STRUCTURE)
+        == read_result(as_json, STRUCTURE)
+        == Result(False, tuple(failed))
+    )
+
+
+@given(st.text(st.sampled_from('R14 {}[]":,.\nİ'), max_size=60))
+def test_no_reply_crashes_the_reader(text):
+    result = read_result(f"Denied.\n{text}", STRUCTURE)
+    assert result.verdict is False
+
+
+@given(
+    st.sampled_from(LABELS),
+    st.sampled_from([str.upper, str.title, str]),
+    st.sampled_from(["", '"', "'", "**", "`"]),
+    st.sampled_from(["", ".", "!\n"]),
+)
+def test_a_label_is_read_whatever_its_case_quotes_and_end(label, case, quote, end):
+    assert read_label(f" {quote}{case(label)}{quote}{end}", LABELS) == label
+    assert read_label(f"not {label}", LABELS) is None
