@@ -11,7 +11,6 @@ MODELS = [
     "google/flan-t5-base",
     "google/flan-t5-large",
     "HuggingFaceTB/SmolLM2-360M-Instruct",
-    "HuggingFaceTB/SmolLM2-1.7B-Instruct",
 ]
 # The first so many dev goldens of each suite, and the metric that tells models apart.
 SUITES = {"support": (12, "pass_rate"), "triage": (26, "exact_match"), "credit": (10, "verdict")}

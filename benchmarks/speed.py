@@ -43,7 +43,7 @@ def scored(rows: list[Json], metrics: str, **options: Any) -> tuple[float, harne
 def plain(rows: list[Json]) -> tuple[float, list[float]]:
     """Faithfulness from fp32 entailment of every claim against every context, in batches of like length."""
     tokenizer = hub.load(ENTAILMENT_MODEL, AutoTokenizer.from_pretrained)
-    model = hub.load_weights(ENTAILMENT_MODEL, AutoModelForSequenceClassification.from_pretrained, dtype=torch.float32)
+    model = hub.load(ENTAILMENT_MODEL, AutoModelForSequenceClassification.from_pretrained, dtype=torch.float32)
     start, values = time.perf_counter(), []
     for row in rows:
         claims, entailed = [item.text for item in statements.split(row["response"])], []

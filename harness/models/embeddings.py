@@ -53,7 +53,7 @@ class Embedder:
         if endpoint.is_local:
             from sentence_transformers import SentenceTransformer
 
-            return hub.load_weights(endpoint.model, SentenceTransformer)
+            return hub.load(endpoint.model, SentenceTransformer)
         if chat.speaks_openai(endpoint):
             from langchain_openai import OpenAIEmbeddings
 

@@ -99,7 +99,7 @@ class Entailment(Encoder):
 
     @cached_property
     def _labels(self) -> list[str]:
-        labels = json.loads(hub.model_file(self.name, "config.json").read_bytes())["id2label"]
+        labels = json.loads((hub.folder(self.name) / "config.json").read_bytes())["id2label"]
         return [labels[str(index)].lower() for index in range(len(labels))]
 
     def probabilities(self, premise: str, hypothesis: str) -> tuple[float, float]:

@@ -6,7 +6,6 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-import platformdirs
 from filelock import FileLock
 
 from harness.models import hub
@@ -23,7 +22,7 @@ def torch_module(name: str, pooled: bool) -> Any:
     from transformers import AutoModel, AutoModelForSequenceClassification
 
     kind = AutoModel if pooled else AutoModelForSequenceClassification
-    model = hub.load_weights(name, kind.from_pretrained, dtype=torch.float32)
+    model = hub.load(name, kind.from_pretrained, dtype=torch.float32)
     typed = getattr(model.config, "type_vocab_size", 0) > 1
 
     class Head(torch.nn.Module):  # type: ignore[misc]
@@ -39,7 +38,7 @@ def torch_module(name: str, pooled: bool) -> Any:
 
 
 def onnx_file(name: str, pooled: bool) -> Path:
-    folder = platformdirs.user_cache_path("golden-harness", ensure_exists=True)
+    folder = hub.own_cache()
     path = folder / f"{digest(name, hub.revision(name), pooled, _RECIPE)}.onnx"
     if not path.exists():
         with FileLock(path.with_suffix(".lock")), tempfile.TemporaryDirectory(dir=folder) as scratch:

@@ -2,9 +2,12 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
+
+import platformdirs
 
 from harness.errors import HarnessError, describe
 from harness.records import digest
@@ -17,52 +20,75 @@ os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
 os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
 
 
-def load(name: str, loader: Callable[..., T], **options: Any) -> T:
-    """Calls a Hugging Face loader. The hub is contacted only for what is not cached, so runs work offline."""
+_FILES = ["*.json", "*.txt", "*.model", "*.jinja", "*model*.safetensors"]
+
+
+def _unloadable(name: str, error: Exception) -> HarnessError:
+    return HarnessError(
+        f"The model '{name}' cannot be loaded ({describe(error)[:160]}). Give a Hugging Face name or a folder; "
+        "for a hosted model add --base-url, or write provider:model."
+    )
+
+
+def own_cache() -> Path:
+    return platformdirs.user_cache_path("golden-harness", ensure_exists=True)
+
+
+def _mark(snapshot: Path) -> Path:
+    return own_cache() / f"{digest(str(snapshot))}.complete"
+
+
+def folder(name: str) -> Path:
+    """A model's files. The hub is asked only until one download has finished, so later runs work offline.
+
+    Being in the hub's cache is not enough: from a part of a model, transformers makes up an empty tokenizer.
+    """
+    if Path(name).is_dir():
+        return Path(name)
+    from huggingface_hub import snapshot_download
+
+    with suppress(OSError, ValueError):
+        if _mark(cached := Path(snapshot_download(name, allow_patterns=_FILES, local_files_only=True))).exists():
+            return cached
     try:
-        try:
-            return loader(name, local_files_only=True, **options)
-        except Exception:
-            return loader(name, **options)
+        snapshot = Path(snapshot_download(name, allow_patterns=_FILES))
+        if not any(snapshot.glob("*.safetensors")):
+            snapshot_download(name, allow_patterns="*pytorch_model*.bin")
     except Exception as error:
-        raise HarnessError(
-            f"The model '{name}' cannot be loaded ({describe(error)[:160]}). Give a Hugging Face name or a folder; "
-            "for a hosted model add --base-url, or write provider:model."
-        ) from error
+        raise _unloadable(name, error) from error
+    _mark(snapshot).touch()
+    return snapshot
 
 
-def load_weights(name: str, loader: Callable[..., T], **options: Any) -> T:
-    """Like `load`, without transformers' bar for reading weights."""
+def load(name: str, loader: Callable[..., T], **options: Any) -> T:
+    """Calls a Hugging Face loader on a model's folder."""
     from transformers.utils import logging
 
     logging.disable_progress_bar()
-    return load(name, loader, **options)
-
-
-def model_file(name: str, filename: str) -> Path:
-    if Path(name).is_dir():
-        return Path(name) / filename
-    from huggingface_hub import hf_hub_download
-
-    return Path(str(load(name, hf_hub_download, filename=filename)))
+    path = folder(name)
+    try:
+        return loader(str(path), **options)
+    except Exception as error:
+        _mark(path).unlink(missing_ok=True)  # so that the next try completes the download
+        raise _unloadable(name, error) from error
 
 
 @cache
 def revision(name: str) -> str:
     """The hub commit of a model, or a hash of a folder's files' sizes and dates. No weights are read."""
-    if Path(name).is_dir():
-        files = sorted(path for path in Path(name).iterdir() if path.is_file())
-        return digest([(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files])
-    return model_file(name, "config.json").parent.name
+    if not Path(name).is_dir():
+        return folder(name).name
+    files = sorted(path for path in Path(name).iterdir() if path.is_file())
+    return digest([(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files])
 
 
 def tokenizer(name: str) -> Any:
     """A model's fast tokenizer, which loads without torch, set to neither pad nor truncate."""
     from tokenizers import Tokenizer
 
-    path = model_file(name, "tokenizer.json")
+    path = folder(name) / "tokenizer.json"
     if not path.is_file():
-        raise HarnessError(f"The model folder '{name}' has no tokenizer.json. Save the model with its tokenizer.")
+        raise HarnessError(f"The model '{name}' has no tokenizer.json. Save the model with its tokenizer.")
     loaded = Tokenizer.from_file(str(path))
     loaded.no_padding()
     loaded.no_truncation()

@@ -39,12 +39,11 @@ class LocalLanguageModel(BaseLLM):
 
     @classmethod
     def load(cls, name: str) -> Self:
-        hub.revision(name)
         config = hub.load(name, AutoConfig.from_pretrained)
         kind = AutoModelForSeq2SeqLM if config.is_encoder_decoder else AutoModelForCausalLM
         device = hub.device()
         dtype = torch.bfloat16 if device == "cuda" and torch.cuda.is_bf16_supported() else torch.float32
-        network = hub.load_weights(name, kind.from_pretrained, dtype=dtype).to(device).eval()
+        network = hub.load(name, kind.from_pretrained, dtype=dtype).to(device).eval()
         tokenizer = hub.load(name, AutoTokenizer.from_pretrained)
         tokenizer.padding_side = "right" if config.is_encoder_decoder else "left"
         tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token

@@ -82,3 +82,20 @@ def test_sharing_a_prompts_opening_changes_no_reply():
 
     assert replies(prompts) == replies(prompts[:1]) + replies(prompts[1:])
     assert replies(["What is the capital of France? One word."], ["Berlin", "Paris", "Buenos Aires"]) == ["Paris"]
+
+
+def test_a_model_that_is_only_partly_cached_is_completed_once(tmp_path, monkeypatch):
+    from harness.models import hub
+
+    asked = []
+
+    def snapshot(name, allow_patterns, local_files_only=False):
+        asked.append(local_files_only)
+        if not local_files_only:
+            (tmp_path / "model.safetensors").touch()
+        return str(tmp_path)
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot)
+    monkeypatch.setattr(hub, "own_cache", lambda: tmp_path)
+    assert hub.folder("some/model") == hub.folder("some/model") == tmp_path
+    assert asked == [True, False, True]

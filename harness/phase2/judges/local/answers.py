@@ -67,6 +67,7 @@ def statement(question: str, answer: str) -> str:
     answer = answer.strip().rstrip(".")
     opening, _, rest = asked.partition(" ")
     if opening.lower() in AUXILIARIES and is_yes_or_no(answer):
+        rest = re.sub(r"^(?:I|you|we|it|they|there)\b", rf"\g<0> {opening.lower()}", rest, flags=re.I)
         return f"It is {'true' if polarity(answer) else 'not true'} that {rest}."
     for pattern, template in _REWRITES:
         if match := re.fullmatch(pattern, asked, re.I):
