@@ -25,7 +25,8 @@ Reader = Callable[[list[Json], list[Score]], tuple[Any, Any, list[Any]]]
 def scored(rows: list[Json], metric: str, weights: Path | None = None) -> list[Score]:
     with scratch(shared_cache=True) as folder:
         file = data.write_rows(
-            folder / "cases.jsonl", [{k: v for k, v in row.items() if not k.startswith("peer_")} for row in rows]
+            folder / f"{folder.name}.jsonl",
+            [{k: v for k, v in row.items() if not k.startswith("peer_")} for row in rows],
         )
         changes = {"judge.weights": str(weights.resolve())} if weights else {}
         return [

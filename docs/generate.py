@@ -84,7 +84,7 @@ def _keys(model: type[BaseModel], prefix: str = "") -> Iterator[str]:
 def files() -> dict[str, str]:
     table = "| Key | Default | Meaning |\n|---|---|---|\n"
     keys, fields = (table + "\n".join(_keys(model)) + "\n" for model in (Config, Golden))
-    golden = Golden.model_json_schema() | {"required": ["user_input"]}
+    golden: dict[str, Any] = Golden.model_json_schema() | {"required": ["user_input"]}
     golden["properties"]["id"]["type"] = golden["properties"]["reference_context_ids"]["items"]["type"] = [
         "string",
         "integer",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from harness.analysis import statistics
-from harness.analysis.rows import Row, by_suite, by_tag, golden_means, metric_names
+from harness.analysis.rows import Row, by_golden, by_suite, by_tag, golden_means, metric_names, succeeded
 from harness.analysis.summary import expense
 from harness.config.schema import DEFAULT_THRESHOLDS
 from harness.errors import HarnessError
@@ -43,6 +43,8 @@ class Pairing:
             names = [judges.label(judge) for judge in (first, second)]
             which = " and ".join(names) if names[0] != names[1] else f"two versions of {names[0]}"
             return f"different judges, {which}; score both runs with one judge"
+        if metric == "pass_rate" and len({run.manifest["retrieval_only"] for run in runs}) > 1:
+            return "only one of the runs has answers"
         if metric == "pass_rate" and _pass_rule(runs[0], suite) != _pass_rule(runs[1], suite):
             return "different metrics or thresholds decide a pass; score both runs with one config"
         return None
@@ -58,13 +60,13 @@ class Pairing:
         return bounds | means | {"goldens": len(names), "p_uncorrected": statistics.paired_p(differences)}, differences
 
     def flips(self) -> tuple[list[str], list[str]]:
-        """The goldens that were fixed, and those that broke. With repeats a golden passes when most of them do."""
+        """The goldens that were fixed, and those that broke."""
         fixed, broke = [], []
         for suite in self.before:
             if not self.refusal(suite, "pass_rate"):
-                old, new = golden_means(self.before[suite], "pass_rate"), golden_means(self.after[suite], "pass_rate")
-                fixed += [name for name in old if name in new and old[name] <= 0.5 < new[name]]
-                broke += [name for name in old if name in new and new[name] <= 0.5 < old[name]]
+                old, new = succeeded(self.before[suite]), succeeded(self.after[suite])
+                fixed += [name for name in old if not old[name] and new.get(name)]
+                broke += [name for name in old if old[name] and new.get(name) is False]
         return fixed, broke
 
     def notes(self) -> list[str]:
@@ -99,13 +101,10 @@ def decide(family: Sequence[Tested]) -> None:
 
 def _regressed_tags(pairing: Pairing, metric: str) -> list[Json]:
     suites = [suite for suite in pairing.before if not pairing.refusal(suite, metric)]
-    before = [row for suite in suites for row in pairing.before[suite]]
-    tagged = by_tag(row for suite in suites for row in pairing.after[suite])
-    old = golden_means(before, metric)
-    kept = {tag: {case.id for case, _ in rows} & old.keys() for tag, rows in tagged.items()}
+    before = by_golden(row for suite in suites for row in pairing.before[suite])
     tests = {
-        tag: pairing.test([row for row in before if row[0].id in kept[tag]], rows, metric)
-        for tag, rows in tagged.items()
+        tag: pairing.test([row for name in by_golden(rows) for row in before[name]], rows, metric)
+        for tag, rows in by_tag(row for suite in suites for row in pairing.after[suite]).items()
     }
     decide([test for test in tests.values() if test])
     dropped = [

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from harness.analysis.compare import Pairing, decide
-from harness.analysis.rows import metric_names
+from harness.analysis.rows import metric_names, succeeded
 from harness.analysis.summary import metric_figure
 from harness.config import Config, Threshold
 from harness.errors import HarnessError, choices
@@ -70,11 +70,12 @@ def _health(run: ScoredRun, config: Config) -> Iterator[Check]:
         and (scores.passed is not None or scores.value(_primary(config, run, case.suite)) is not None)
         for case, scores in run.rows
     )
-    needed = max(limits.min_scored, limits.min_scored_share * (len(run.rows) - min(len(errors), limits.max_errors)))
+    total = len(run.rows) + run.manifest.get("unanswered", 0)
+    needed = max(limits.min_scored, limits.min_scored_share * (total - min(len(errors), limits.max_errors)))
     yield Check(
         "enough cases",
         scored >= needed,
-        f"{scored} of {len(run.rows)} cases were scored; at least {-int(-needed // 1)} must be.",
+        f"{scored} of {total} cases were scored; at least {-int(-needed // 1)} must be.",
     )
 
 
@@ -132,5 +133,7 @@ def _against(pairing: Pairing, config: Config) -> Iterator[Check]:
     critical = {case.id for case in (*run.cases, *pairing.baseline.cases) if "critical" in map(str.lower, case.tags)}
     # A critical golden that was edited cannot be paired, so it must simply pass.
     failing = {case.id for case, scores in run.rows if scores.passed is False} & set(pairing.changed)
-    named = sorted(critical & {*broke, *failing})
-    yield Check("critical goldens", not named, f"{len(named)} broke{_some(named)}")
+    now = succeeded(run.rows)
+    unscored = {name for name, passed in succeeded(pairing.baseline.rows).items() if passed and name not in now}
+    named = sorted(critical & {*broke, *failing, *unscored})
+    yield Check("critical goldens", not named, f"{len(named)} broke or were not scored{_some(named)}")

@@ -18,6 +18,9 @@ def recommend(runs: Sequence[ScoredRun], metric: str, margin: float) -> tuple[Js
     The best seen is held to the same test against every other run, since it may lead by luck.
     """
     values = {run.name: golden_means(run.rows, metric) for run in runs}
+    for run in runs:  # a setting gains nothing by crashing on the hard cases
+        crashed = {case.id: 0.0 for case, scores in run.rows if scores.has_error}
+        values[run.name] = crashed | values[run.name] if values[run.name] else {}
     values = {name: means for name, means in values.items() if means}
     if not values:
         raise HarnessError(f"No case was scored for '{metric}', so no setting can be chosen. Give another --metric.")
@@ -45,7 +48,8 @@ def recommend(runs: Sequence[ScoredRun], metric: str, margin: float) -> tuple[Js
     top = f"{metric} {figures[best]['value']:.3f}"
     if chosen is None:
         why = (
-            f"Unproven: it is the best seen ({top}), but {len(values[best])} goldens are too few to show any "
+            f"Unproven: it is the best seen ({top}), but the {len(values[best])} goldens scored for it are "
+            "too few to show any "
             f"setting to be within {margin:g} of the best."
         )
     elif chosen == best:

@@ -41,3 +41,11 @@ def golden_means(rows: Sequence[Row], metric: str) -> dict[str, float]:
 
 def metric_names(rows: Sequence[Row]) -> list[str]:
     return ["pass_rate", *in_order({name for _, scores in rows for name in scores.scores})]
+
+
+def succeeded(rows: Sequence[Row]) -> dict[str, bool]:
+    """Whether most of each golden's repeats passed or, if it has no response, retrieved all of its evidence."""
+    retrieved = golden_means([row for row in rows if row[0].response is None], "retrieval_recall")
+    return {name: share == 1 for name, share in retrieved.items()} | {
+        name: share > 0.5 for name, share in golden_means(rows, "pass_rate").items()
+    }

@@ -97,6 +97,15 @@ class Answering:
         workspace = self.setup.workspace
         with workspace.lock_run("phase1", name):
             old, done = self.resume(name)
+            if done:
+                log.warning(
+                    (
+                        "Resuming '%s': its %d finished case(s) are kept. If your "
+                        "application has changed, add --overwrite."
+                    ),
+                    name,
+                    len(done),
+                )
             manifest = self._manifest(name, version) | ({"created": old["created"]} if old else {})
             folder = workspace.folder("phase1", name)
             with Journal(folder / "cases.jsonl", manifest, [case.to_json() for case in done.values()]) as journal:

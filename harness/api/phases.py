@@ -12,12 +12,15 @@ from harness.phase1.resources import Resources
 from harness.storage.runs import Run
 
 
-def _answer(setup: Setup, resources: Resources) -> Run:
+def _answer(setup: Setup, resources: Resources, scoring: Scoring | None = None) -> Run:
     golden_set = selection.load_set(setup)
     goldens = selection.select(golden_set.goldens, setup)
     answering = Answering(setup, resources, goldens)
     selection.warn_of_problems(goldens, setup, resources)
-    return answering.run(setup.options.get("name") or setup.workspace.new_name(), golden_set.version)
+    name = setup.options.get("name") or setup.workspace.new_name()
+    if scoring:
+        scoring.check_resume(name, {str(golden.suite) for golden in goldens})
+    return answering.run(name, golden_set.version)
 
 
 def answer(**options: Unpack[Options]) -> Run:
@@ -41,5 +44,5 @@ def run(**options: Unpack[Options]) -> Results:
     setup = Setup(options)
     with setup.resources() as resources:
         scoring = Scoring(setup, resources, retrieval_only=bool(options.get("retrieval_only")))
-        answered = _answer(setup, resources)
+        answered = _answer(setup, resources, scoring)
         return scoring.run(Source.of_run(answered), answered.name)

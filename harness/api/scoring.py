@@ -60,8 +60,8 @@ def with_todays_goldens(cases: Sequence[TestCase], goldens: Sequence[Golden]) ->
     by_id, by_input = {golden.id: golden for golden in goldens}, {golden.input_hash(): golden for golden in goldens}
     matched: dict[tuple[str, int], TestCase] = {}
     for case in cases:
-        golden = by_id.get(case.id) or by_input.get(case.input_hash())
-        if golden and golden.input_hash() == case.input_hash():
+        named = by_id.get(case.id)
+        if golden := named if named and named.input_hash() == case.input_hash() else by_input.get(case.input_hash()):
             repeat = next(number for number in count(case.repeat) if (golden.id, number) not in matched)
             matched[golden.id, repeat] = case.with_golden(golden).model_copy(
                 update={"suite": golden.suite, "repeat": repeat}
@@ -69,7 +69,10 @@ def with_todays_goldens(cases: Sequence[TestCase], goldens: Sequence[Golden]) ->
     if not matched:
         raise HarnessError("None of the goldens asks what these cases answer. Check --goldens.")
     if len(matched) < len(cases):
-        log.warning("Left out %d case(s) whose golden is gone or now asks something else.", len(cases) - len(matched))
+        log.warning(
+            "Left out %d case(s) whose golden is gone, is held out or now asks something else.",
+            len(cases) - len(matched),
+        )
     return list(matched.values())
 
 
@@ -78,6 +81,7 @@ class Scoring:
 
     def __init__(self, setup: Setup, resources: Resources, *, retrieval_only: bool) -> None:
         self.setup = setup
+        self.unanswered: list[str] = []
         self.scorer = Scorer(setup.config, resources, setup.metrics, retrieval_only=retrieval_only)
 
     def prepare(self, source: Source, *, rescore: bool) -> tuple[list[TestCase], Json]:
@@ -85,7 +89,18 @@ class Scoring:
         cases = selection.in_suites(source.cases, self.setup)
         if rescore:
             today = selection.load_set(self.setup)
-            cases = with_todays_goldens(cases, today.goldens)
+            # A run holds the goldens that were chosen for it. A file should answer all but the holdout.
+            due = today.goldens if source.manifest else selection.select(today.goldens, self.setup)
+            cases = with_todays_goldens(cases, due)
+            answered = {case.id for case in cases}
+            self.unanswered = [] if source.manifest else [golden.id for golden in due if golden.id not in answered]
+            if self.unanswered:
+                log.warning(
+                    "%s has no case for %d golden(s): %s",
+                    source.origin,
+                    len(self.unanswered),
+                    ", ".join(self.unanswered[:8]),
+                )
         if self.setup.suites and not (cases := [case for case in cases if case.suite in self.setup.suites]):
             raise HarnessError(f"{source.origin} has no case of the suite '{self.setup.suite}'.")
         for case in cases:
@@ -109,7 +124,13 @@ class Scoring:
                 break
             if not suffix and old:
                 other_judge = old["judge"]["name"] != settings["judge"]["name"]
-                suffix = f"-{safe_name(settings['judge']['name'])}" if other_judge else "-rescored"
+                suffix = (
+                    f"-{safe_name(settings['judge']['name'])}"
+                    if other_judge
+                    else "-rescored"
+                    if old.get("cases") == settings["cases"]
+                    else "-again"
+                )
             candidate = f"{name}{suffix or '-rescored'}" + (f"-{number}" if number > 1 else "")
         return candidate
 
@@ -124,6 +145,8 @@ class Scoring:
         settings |= {"source": source.origin, "goldens": version["hash"] if rescore else None}
         # Scoring part of a source, or a file as another suite, must not replace the scores of the whole.
         settings["suite"] = self.setup.suites if len(cases) < len(source.cases) or not source.manifest else []
+        # A file that was written again holds other results, which must not replace those of the last.
+        settings["cases"] = None if source.manifest else digest([case.to_json() for case in source.cases])
         name = name or self._free_name(source.name, settings)
         folder = workspace.folder("phase2", name)
         with workspace.lock_run("phase2", name):
@@ -131,6 +154,8 @@ class Scoring:
             hashes = {key: digest(row) for key, row in rows.items()}
             done = self._resume(folder, settings, hashes)
             manifest = self._manifest(name, source, settings, version, any(map(scorer.question, cases)))
+            if len(done) == len(cases):  # nothing new, so it keeps its place in the history
+                manifest["created"] = runs.read_json(folder / "run.json")["created"]
             kept = [scores.to_json() for scores in done.values()]
             with Journal(folder / "scores.jsonl", manifest, kept, outdated=("summary.json", "report.html")) as journal:
                 written = dict(zip(done, kept, strict=True))
@@ -150,6 +175,13 @@ class Scoring:
             results.scores = [done[case.key] for case in cases]
             write_summary(results, {"judge_usage": total_usage(scorer.spent)})
         return results
+
+    def check_resume(self, name: str, suites: set[str]) -> None:
+        """Refuses before phase 1 what phase 2 would refuse after it."""
+        path = self.setup.workspace.folder("phase2", name) / "run.json"
+        if path.exists() and not self.setup.options.get("overwrite"):
+            old, new = runs.read_json(path)["settings"], self.scorer.settings(suites) | {"source": f"phase1/{name}"}
+            runs.refuse_resume(name, runs.differences({key: old[key] for key in new}, new))
 
     def _resume(
         self, folder: Path, settings: Json, hashes: dict[tuple[str, int], str]
@@ -178,6 +210,7 @@ class Scoring:
             name,
             source=source.origin,
             retrieval_only=self.scorer.retrieval_only,
+            unanswered=len(self.unanswered),
             goldens=version,
             catalogs=ran.get("catalogs", {}),
             models=ran.get("models", {}) | (self.scorer.models if judged else {}),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TypeVar, get_args
 
 from harness.api.options import Setup, names
+from harness.config.schema import RETRIEVERS
 from harness.errors import HarnessError, choices
 from harness.formats.goldens import read_goldens
 from harness.goldens import check
@@ -102,7 +103,7 @@ def warn_of_problems(goldens: Sequence[Golden], setup: Setup, resources: Resourc
         suite = setup.config.suite_of(golden)
         stale = (
             check.stale(golden, resources.catalog(suite))
-            if golden.has_evidence and suite.catalog and not suite.target
+            if golden.has_evidence and suite.catalog and not suite.target and suite.retriever in RETRIEVERS
             else ()
         )
         for kind in {problem.kind for problem in (*stale, *check.unsound(golden, suite))}:

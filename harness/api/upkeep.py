@@ -15,7 +15,9 @@ from harness.goldens.coverage import coverage
 from harness.goldens.oracle import Oracle
 from harness.goldens.pin import find_evidence
 from harness.goldens.release import Log
-from harness.records import Golden, Json, Split
+from harness.records import EVIDENCE_FIELDS, Golden, Json, Split
+
+_IF_UNANSWERABLE = "If the question has no answer, set `expect` to abstain."
 
 
 def check(setup: Setup, *, pin: bool, strict: bool) -> Json:
@@ -30,13 +32,22 @@ def check(setup: Setup, *, pin: bool, strict: bool) -> Json:
                     if golden.id in pinned and not golden.has_evidence:
                         draft.update(position, pinned[golden.id])
             for name, claims in unsupported.items():
-                problems.append(checks.Problem(name, "unsupported", f'The catalog does not support "{claims[0]}"'))
+                problems.append(
+                    checks.Problem(
+                        name, "unsupported", f'The catalog does not support "{claims[0]}". {_IF_UNANSWERABLE}'
+                    )
+                )
         stored = read_goldens(path, allow_duplicates=True)
         goldens = _of_suites(stored, setup)
         problems += [*checks.check(goldens, resources), *checks.against_log(stored, Log(path), strict=strict)]
         covered = coverage(goldens, resources)
+    asked = {golden.id: golden.user_input for golden in stored}
     head = {"goldens": len(goldens), "hash": store.set_hash(stored), "pinned": list(pinned)}
-    return {"problems": [vars(problem) for problem in problems]} | head | {"coverage": covered}
+    return (
+        {"problems": [vars(problem) | {"user_input": asked.get(problem.id)} for problem in problems]}
+        | head
+        | {"coverage": covered}
+    )
 
 
 def _of_suites(goldens: list[Golden], setup: Setup) -> list[Golden]:
@@ -65,29 +76,42 @@ def add(setup: Setup, fields: Json) -> Golden:
         return review.add(golden, setup.goldens_path, resources)
 
 
-def import_file(setup: Setup, file: Path, *, assign_splits: bool) -> Json:
-    """All or nothing: a golden that would replace a different one stops the import."""
+def import_file(setup: Setup, file: Path, *, assign_splits: bool, update: bool) -> Json:
+    """All or nothing: without `update`, a golden that differs from the one of its id stops the import."""
     incoming = read_goldens(file)
     if not incoming:
         raise HarnessError(f"{file} holds no goldens.")
-    result: Json = {"added": [], "present": []}
+    result: Json = {"added": [], "updated": [], "present": []}
     with store.editing(setup.workspace, setup.goldens_path) as draft:
-        by_id = {golden.id: golden for golden in draft.goldens}
+        positions = {golden.id: position for position, golden in enumerate(draft.goldens)}
         contents = {(setup.config.suite_name(golden), golden.content_hash()) for golden in draft.goldens}
         for golden in incoming:
             if setup.suites and not golden.suite:
                 golden = golden.model_copy(update={"suite": setup.suite})
-            if (setup.config.suite_name(golden), golden.content_hash()) in contents:
+            known = golden.id in positions
+            if known and (changes := _changes(draft.goldens[positions[golden.id]], golden)):
+                if not update:
+                    raise HarnessError(
+                        f"{file}: the golden '{golden.id}' differs from the one in {draft.path} in "
+                        f"{next(iter(changes))} "
+                        f"({golden.user_input[:60]!r}). Add --update to take the file's, or give it another id."
+                    )
+                draft.update(positions[golden.id], changes)
+                result["updated"].append(golden.id)
+            elif known or (setup.config.suite_name(golden), golden.content_hash()) in contents:
                 result["present"].append(golden.id)
-            elif golden.id in by_id:
-                raise HarnessError(
-                    f"{file}: the golden '{golden.id}' differs from the one in {draft.path}. Give it another "
-                    "id, or edit that one."
-                )
             else:
                 draft.add(draft.stamped(golden) if assign_splits else golden)
                 result["added"].append(golden.id)
     return result
+
+
+def _changes(old: Golden, new: Golden) -> Json:
+    """The fields that a file gives another value. A split never moves, and a new reference needs new evidence."""
+    before = old.model_dump(mode="json")
+    changes = {name: value for name, value in new.to_json().items() if name != "split" and before.get(name) != value}
+    outdated = "reference" in changes and old.has_evidence and not new.has_evidence
+    return changes | ({name: [] for name in EVIDENCE_FIELDS} if outdated else {})
 
 
 def export_file(setup: Setup, file: Path, kind: str | None) -> int:

@@ -1,6 +1,7 @@
 """The `harness` command: parse, call, print. Each command imports what it needs when it runs."""
 
 import errno
+import io
 import logging
 import os
 import sys
@@ -29,6 +30,8 @@ def _tell(message: str) -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 0 when done, 1 if a gate or check failed, 2 for bad input, and 3 if some cases ended in an error."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal that lacks a letter must not stop a result
     logger = logging.getLogger("harness")
     logger.handlers, logger.propagate = [_Messages()], False
     logger.setLevel(logging.INFO)

@@ -106,12 +106,19 @@ def import_goldens(
     assign_splits: Annotated[
         bool, option("Put one in five of those with no split into test.", "--assign-splits")
     ] = False,
+    update: Annotated[bool, option("Take the file's values for goldens that are already there.", "--update")] = False,
 ) -> Outcome:
     """Add the goldens in a file from a spreadsheet, RAGAS, DeepEval or Hugging Face."""
     from harness.api import upkeep
 
-    result = upkeep.import_file(_setup(options), file, assign_splits=assign_splits)
-    return _said(result, f"Added {len(result['added'])} goldens; {len(result['present'])} were there already.")
+    result = upkeep.import_file(_setup(options), file, assign_splits=assign_splits, update=update)
+    return _said(
+        result,
+        (
+            f"Added {len(result['added'])} goldens and updated {len(result['updated'])}; "
+            f"{len(result['present'])} were there already."
+        ),
+    )
 
 
 @command(app, *SET, "suite", "split", "tag", "id")

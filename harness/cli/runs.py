@@ -60,7 +60,7 @@ def phase1(options: Any) -> Outcome:
     return Outcome(result, render, 3 if done.errors else 0)
 
 
-@command(app, *RUN, "metrics", *JUDGE)
+@command(app, *RUN, "split", "metrics", *JUDGE)
 def phase2(
     options: Any, source: Annotated[str | None, argument("The latest run by default.", "[RUN or FILE]")] = None
 ) -> Outcome:

@@ -34,7 +34,7 @@ def read(path: Path, children: Sequence[Path] = ()) -> Json:
     if path.resolve() in children:
         raise HarnessError(f"{path} extends itself. Remove one `extends`.")
     try:
-        values = yaml.load(read_text(path), _Loader) or {}
+        values = yaml.load(read_text(path), _Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise HarnessError(f"{path}, line {line}: {error.problem}. Mend the YAML; indent with spaces.") from error

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.errors import HarnessError, describe
+from harness.formats import cells
 from harness.formats.readers import JSON_LINES, TABLES, valid_rows
 from harness.formats.rows import field_name
 from harness.records import digest
@@ -85,13 +86,15 @@ def _entries(file: Path, name: str) -> Iterator[tuple[str, Entry]]:
         if not isinstance(body, str) or not body.strip():
             raise row.fail("this entry has no text. Fill in `text` or `content`, or remove it.")
         title = " ".join(str(values.get("title", "")).split())
-        yield row.where, Entry(_id(values.get("id")) or f"e-{digest(title, body, length=10)}", title, body.strip())
+        yield (
+            row.where,
+            Entry(_id(values.get("id"), row.from_table) or f"e-{digest(title, body, length=10)}", title, body.strip()),
+        )
 
 
-def _id(value: Any) -> str:
-    return (
-        "" if value is None else str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
-    )
+def _id(value: Any, from_table: bool) -> str:
+    text = "" if value is None else str(value).strip()
+    return cells.whole(text) if from_table or isinstance(value, float) else text
 
 
 def _plain(file: Path) -> tuple[str, str]:

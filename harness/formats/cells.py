@@ -64,6 +64,7 @@ def structure(cell: str) -> Any:
 
 def typed_list(cell: str, *, commas: bool) -> list[str]:
     """A list as a person types it: items apart by lines, semicolons or pipes, or failing those by commas."""
+    cell = cell[1:-1] if re.fullmatch(r"\[[^\[\]]*\]", cell) else cell
     items = re.split(r"[\n;|]", cell)
     if commas and len(items) == 1:
         items = re.split(r"(?<!\d),|,(?!\d{3}\b)", cell)
@@ -79,6 +80,11 @@ def piped(cell: str) -> tuple[list[str], bool]:
 def plain_context(context: str) -> str:
     """A context without the marks that RAGAS and DeepEval put in front of it."""
     return _HOP.sub("", _SOURCED.sub("", context))
+
+
+def whole(cell: str) -> str:
+    """An id that pandas or a spreadsheet wrote as `12.0`."""
+    return cell[:-2] if re.fullmatch(r"\d+\.0", cell) else cell
 
 
 def as_text(cell: str) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 
 from harness.errors import HarnessError, choices
 from harness.formats import cells
-from harness.formats.fields import LISTS
+from harness.formats.fields import EXPORTED, LISTS
 from harness.formats.tables import JSON_COLUMN
 from harness.records import Json
 from harness.storage import files
@@ -27,7 +27,7 @@ _DEEPEVAL = {
     "id": "name",
 }
 _XLSX_CELL_LIMIT = 32_767
-_UNSAFE_IN_CELL = re.compile(r"^\s|\s$|^$|[\x00-\x08\x0b-\x1f\ufffe\uffff]")
+_UNSAFE_IN_CELL = re.compile(r"^\s|\s$|^$|^\d+\.0$|[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 
 
 def write_rows(rows: Sequence[Json], path: Path, kind: str | None = None) -> None:
@@ -50,7 +50,7 @@ def write_rows(rows: Sequence[Json], path: Path, kind: str | None = None) -> Non
 def _for_deepeval(row: Json) -> Json:
     rest = {name: value for name, value in row.items() if name not in _DEEPEVAL}
     named = {theirs: row[ours] for ours, theirs in _DEEPEVAL.items() if ours in row}
-    return named | ({"additional_metadata": rest} if rest else {})
+    return named | ({"additional_metadata": {EXPORTED: rest}} if rest else {})
 
 
 def _columns(rows: Sequence[Json]) -> dict[str, list[Any]]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from harness.formats import cells
 from harness.formats.rows import Row, field_name
-from harness.records import Json, TestCase
+from harness.records import EXPECTATION_FIELDS, Json, TestCase
 
 log = logging.getLogger(__name__)
 
@@ -24,11 +24,14 @@ ALIASES = {
     "must_not_include": ("must_not",),
     "tags": ("tag",),
 }  # fmt: skip
+EXPORTED = "golden_harness"  # in an export for DeepEval, the metadata key for the fields that it lacks
+NO_ERROR = ("", "none", "null", "false", "0", "no", "{}", "[]")
 QUESTION_NAMES = ("user_input", *ALIASES["user_input"])
 _COMMA_LISTS = ("tags", "reference_context_ids", "retrieved_context_ids", "must_include", "must_not_include",
                 "preferably_includes")  # fmt: skip
 _CONTEXT_LISTS = ("reference_contexts", "retrieved_contexts")
 LISTS = (*_COMMA_LISTS, *_CONTEXT_LISTS, "also_correct", "expected_facts")
+_OTHER_EXPECTATIONS = {*EXPECTATION_FIELDS, "facts", "must", "must_not"}
 _DEEPEVAL_ONLY = frozenset(
     """comments source_file tools_called expected_tools token_cost input_token_count
     output_token_count additional_metadata custom_column_key_values expectations""".split()
@@ -51,6 +54,8 @@ def our_fields(row: Row, *, as_golden: bool) -> Json:
                 values[name] = _typed(row, name, field_name(given), value)
             except ValueError as error:
                 raise row.fail(f"{given}: {error}.") from error
+    if isinstance(extra := values.get("additional_metadata"), dict) and list(extra) == [EXPORTED]:
+        values = values.pop("additional_metadata")[EXPORTED] | values
     if isinstance(values.get("expected"), str | int | float) and "reference" not in values:
         values["reference"] = _text(values.pop("expected"))
     if (truths := values.pop("ground_truths", None)) and "reference" not in values:
@@ -69,7 +74,10 @@ def _names(row: Row, as_golden: bool) -> dict[str, str]:
         aliases |= {"retrieved_contexts": (), "reference_contexts": ("contexts",)}
     answered = spelt.keys() & {"reference", *ALIASES["reference"], "ground_truths", "expected", "contexts"}
     if as_golden and not answered:  # a person's table of questions and answers
-        aliases |= {"reference": ("answer", "label"), "response": ("actual_output", "output")}
+        aliases |= {
+            "reference": ("answer",) if spelt.keys() & _OTHER_EXPECTATIONS else ("answer", "label"),
+            "response": ("actual_output", "output"),
+        }
     names = {}
     for name in (*TestCase.model_fields, "ground_truths"):
         options = [spelt[option] for option in (name, *aliases.get(name, ())) if option in spelt]
@@ -99,10 +107,14 @@ def _text(value: Any) -> Any:
 def _typed(row: Row, name: str, given: str, value: Any) -> Any:
     if name in LISTS or name == "ground_truths":
         return _list(row, name, given, value)
+    if name == "id" and row.from_table and name not in row.exact:
+        return cells.whole(value)
     if name in ("id", "reference", "response", "user_input"):
         return _text(value)
     if not isinstance(value, str):
-        return value
+        return ("failed" if value else None) if name == "error" and isinstance(value, int) else value
+    if name == "error" and value.strip().lower() in NO_ERROR:
+        return None
     if name in ("data", "expected", "usage") and row.from_table and name not in row.exact:
         parsed = cells.structure(value)
         if isinstance(parsed, str) and parsed.startswith("{"):
@@ -125,6 +137,7 @@ def _list(row: Row, name: str, given: str, value: Any) -> list[Any]:
     elif items is None:
         is_typed = name not in _CONTEXT_LISTS and (row.from_table or name == "tags")
         items = cells.typed_list(value, commas=name in _COMMA_LISTS) if is_typed else [value]
+        items = [cells.whole(item) for item in items] if name.endswith("_ids") else items
     items = [_text(item) for item in items if item is not None]
     if name in _CONTEXT_LISTS:
         items = [cells.plain_context(item) if isinstance(item, str) else item for item in items]

@@ -10,7 +10,7 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from harness.errors import HarnessError
-from harness.formats.fields import QUESTION_NAMES, our_fields
+from harness.formats.fields import ALIASES, QUESTION_NAMES, our_fields
 from harness.formats.readers import valid_rows
 from harness.formats.rows import Row, field_name
 from harness.records import Golden, Json, TestCase, digest
@@ -68,7 +68,7 @@ def read_cases(path: Path) -> list[TestCase]:
         raise HarnessError(f"{path} holds no test cases. Each needs at least a user_input and a response.")
     asked = Counter(derived_id(values) for _, values in rows if "id" not in values)
     # In a table, an empty cell under `response` is an empty response.
-    answered = any("response" in values for _, values in rows)
+    answered = bool({"response", *ALIASES["response"]}.intersection(map(field_name, rows[0][0].columns)))
     copies: Counter[str] = Counter()
     cases: dict[tuple[str, int], TestCase] = {}
     for row, values in rows:
@@ -76,7 +76,7 @@ def read_cases(path: Path) -> list[TestCase]:
             name = f"{derived_id(values)}-{digest(values, length=6)}"
             values = {"id": name, "repeat": copies[name]} | values
             copies[name] += 1
-        case = build(TestCase, row, {"response": ""} | values if row.from_table and answered else values)
+        case = build(TestCase, row, {"response": ""} | values if answered else values)
         if case.key in cases:
             raise row.fail(f"duplicate id '{case.id}'. Give each case an id of its own, or another `repeat`.")
         cases[case.key] = case

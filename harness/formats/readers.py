@@ -22,7 +22,7 @@ def read_rows(path: Path, keys: Collection[str]) -> Iterator[Row]:
     if path.is_dir() or suffix == ".parquet":
         return _arrow(path)
     if suffix in JSON_LINES:
-        return _json_lines(path)
+        return _json_lines(path, keys)
     if suffix == ".json":
         return _json(path, keys)
     if suffix in (".csv", ".tsv"):
@@ -55,7 +55,7 @@ def _explain(error: Exception) -> str:
     return f"not valid JSON ({describe(error)[:80]})."
 
 
-def _json_lines(path: Path) -> Iterator[Row]:
+def _json_lines(path: Path, keys: Collection[str]) -> Iterator[Row]:
     """Streams, so a file may be of any size."""
     if not path.is_file():
         check_file(path)
@@ -69,6 +69,9 @@ def _json_lines(path: Path) -> Iterator[Row]:
                     f"{where} is over the limit of {MAX_FILE_BYTES // 2**20} MB. Put one record on a line."
                 )
             text = line if line.isascii() else decode(line.encode("utf-8", "surrogateescape"))[0]
+            if number == 1 and text.startswith("["):  # one array, whatever the extension says
+                yield from _json(path, keys)
+                return
             if not text.strip():
                 continue
             try:
@@ -86,7 +89,7 @@ def _json(path: Path, keys: Collection[str]) -> Iterator[Row]:
     except (ValueError, RecursionError) as error:
         # Hugging Face writes JSON Lines whatever the extension.
         if getattr(error, "msg", "") == "Extra data" and re.match(r"\s*\{.*\}[ \t]*\n\s*\{", text):
-            return _json_lines(path)
+            return _json_lines(path, keys)
         raise HarnessError(f"{path}, line {getattr(error, 'lineno', 1)}: {_explain(error)}") from error
     return (make_row(f"{path}, row {number}", item) for number, item in enumerate(_records(content, keys), 1))
 

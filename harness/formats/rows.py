@@ -26,6 +26,7 @@ class Row:
     values: Json
     from_table: bool = False
     problem: str | None = None
+    columns: tuple[str, ...] = ()  # a table's header, since its empty cells are left out
     exact: frozenset[str] = frozenset()  # cells of a table that were JSON, and need no further reading
 
     def fail(self, message: str) -> HarnessError:

@@ -119,7 +119,7 @@ def _rows(source: str, lines: Lines) -> Iterator[Row]:
         named = {
             name: cell for name, cell in zip(header, line, strict=False) if cell and not re.match(r"$|Unnamed: ", name)
         }
-        yield decoded_row(where, named, from_table=True)
+        yield replace(decoded_row(where, named, from_table=True), columns=tuple(header))
 
 
 def decoded_row(where: str, values: dict[str, Any], *, from_table: bool) -> Row:

@@ -79,7 +79,7 @@ def mine(
     counts = Counter(
         dict.fromkeys(("traces", "picked", "added", "merged", "seen_before", "already_golden", "rejected", "errors"), 0)
     )
-    unreadable = Unreadable()
+    unreadable, hit = Unreadable(), Counter[str]()
     with queue.editing(resources.workspace) as review, closing(read_traces(paths, reading, unreadable)) as traces:  # type: ignore[type-var]
         settled, waiting = review.settled(goldens, suite, config.first_suite), review.waiting(suite, config.first_suite)
         seen = {key for candidate in review.candidates for key in candidate.get("traces", ())}
@@ -90,8 +90,9 @@ def mine(
                 continue
             counts["picked"] += 1
             question, data = _input(trace, structured)
-            if skipped := "seen_before" if trace.key in seen else settled.find(question, data):
-                counts[skipped] += 1
+            if skipped := ("seen_before", "") if trace.key in seen else settled.find(question, data):
+                counts[skipped[0]] += 1
+                hit.update([skipped[1]] * (skipped[0] == "already_golden"))
                 continue
             if candidate := waiting.find(question, data):
                 counts["merged"] += 1
@@ -103,6 +104,7 @@ def mine(
             seen.add(trace.key)
             _count_in(candidate, trace, reasons)
         return dict(counts) | {
+            "goldens_hit": dict(hit.most_common()),
             "waiting": len(review.candidates),
             "unreadable": unreadable.count,
             "unreadable_records": unreadable.named,

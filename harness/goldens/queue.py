@@ -47,16 +47,17 @@ class Queue:
         files.write_lines(self.workspace.path(REJECTED), [*_read(self.workspace, REJECTED), kept])
         self.remove(candidate)
 
-    def settled(self, goldens: Iterable[Golden], suite: str, first_suite: str) -> Questions[str]:
-        """This suite's questions that need no review, each with the reason."""
-        known: Questions[str] = Questions()
-        for reason, rows in (
-            ("already_golden", [golden.to_json() for golden in goldens]),
-            ("rejected", _read(self.workspace, REJECTED)),
-        ):
+    def settled(self, goldens: Iterable[Golden], suite: str, first_suite: str) -> Questions[tuple[str, str]]:
+        """This suite's questions that need no review, each with the reason and the id."""
+        known: Questions[tuple[str, str]] = Questions()
+        sources = {
+            "already_golden": [golden.to_json() for golden in goldens],
+            "rejected": _read(self.workspace, REJECTED),
+        }
+        for reason, rows in sources.items():
             for row in rows:
                 if (row.get("suite") or first_suite) == suite:
-                    known.add(row["user_input"], row.get("data"), reason)
+                    known.add(row["user_input"], row.get("data"), (reason, row["id"]))
         return known
 
     def waiting(self, suite: str, first_suite: str) -> Questions[Json]:

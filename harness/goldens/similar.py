@@ -19,20 +19,26 @@ _COURTESIES = re.compile(
     r"\b(?:please|pls|plz|hi|hello|hey|thanks|thank you|tell me|whats)\b|['’](?:s|d|m|re|ve|ll)\b", re.I
 )
 _PRICE = re.compile(r"\bhow much (?:is|are|for)\b|\b(?:how much|prices?|costs?)\b", re.I)
+_SIGN = re.compile(r"(?<!\w)[-−](?=\d)")
+_SYMBOLS = str.maketrans(
+    {"+": " plus ", "#": " sharp ", "$": " dollar ", "€": " euro ", "£": " pound ", "%": " percent "}
+)
+_DIRECTIONS = ("from", "to", "into", "than")
 _LONGEST_FOR_TYPOS = 12
 
 
 def _signature(question: str) -> list[str]:
     text = _PRICE.sub(" price ", _COURTESIES.sub(" ", question))
     # A capital or a symbol may be all that tells two products apart: Plan A, C++.
+    text = re.sub(r"(?i)\b(how|want|need|like) to\b", r"\1", text)  # this `to` is no direction
     text = re.sub(r"(?<=\w )A\b", "letterA", text)
-    found = words(text.replace("+", " plus ").replace("#", " sharp "))
+    found = words(_SIGN.sub(" minus ", text).translate(_SYMBOLS))
     kept = [
         (before, word)
         for before, word in zip(["", *found], found, strict=False)
         if word in _MEANINGFUL or word not in FUNCTION_WORDS
     ]
-    terms = {("from " if before == "from" else "") + word for before, word in kept if not is_number(word)}
+    terms = {f"{before} {word}" if before in _DIRECTIONS else word for before, word in kept if not is_number(word)}
     # Numbers keep their order, and the word that they follow: Phone 15 and Watch 2 are not Phone 2 and Watch 15.
     numbers = [
         f"{stem(before) if before not in FUNCTION_WORDS else ''}:{word}" for before, word in kept if is_number(word)

@@ -62,7 +62,7 @@ def context_text(item: Any) -> str:
         else getattr(item, "page_content", item)
     )
     if not isinstance(text, str):
-        raise CaseError(f"A context must be text, a Document or a dict with `text`, not {str(item)[:80]}.")
+        raise CaseError(f"A context must be text, a Document or a dict with `text`, not {_clean(str(item))[:80]}.")
     return _clean(text)
 
 
@@ -71,7 +71,7 @@ def context_id(item: Any) -> str | None:
     # A vector store makes up a document's own id, so what the user put into its metadata comes first.
     found = _first(fields.get("metadata") or {}, ("id", "source"))
     found = _first(fields, ("id", "source")) if found is None else found
-    return None if found is None else str(found)
+    return None if found is None else _clean(str(found))
 
 
 def output_of(result: Any) -> Output:
@@ -92,7 +92,7 @@ def output_of(result: Any) -> Output:
     return Output(
         response=_response(result, has_contexts=contexts is not None),
         retrieved_contexts=None if contexts is None else [context_text(item) for item in contexts],
-        retrieved_context_ids=[str(item) for item in ids] if ids and None not in ids else None,
+        retrieved_context_ids=[_clean(str(item)) for item in ids] if ids and None not in ids else None,
         usage=_usage(result.get("usage")),
     )
 
@@ -100,7 +100,7 @@ def output_of(result: Any) -> Output:
 def _response(result: Mapping[str, Any], *, has_contexts: bool) -> str:
     response = _first(result, _RESPONSE_KEYS)
     if response is None and (has_contexts or not result or any(name in result for name in (*_RESPONSE_KEYS, "error"))):
-        detail = f" It said: {str(result['error'])[:200]}" if result.get("error") else ""
+        detail = f" It said: {_clean(str(result['error']))[:200]}" if result.get("error") else ""
         raise CaseError(f"The target gave no response. Return text, a pair, or a dict with `response`.{detail}")
     if hasattr(response, "content") and hasattr(response, "text"):
         response = str(response.text)

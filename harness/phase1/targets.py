@@ -140,7 +140,7 @@ class WebTarget(_Target):
         try:
             content = reply.json()
         except ValueError as error:
-            raise CaseError(f"The target's reply is not JSON: {reply.text[:120]}") from error
+            raise CaseError(f"The target's reply is not JSON: {secrets.scrub(reply.text)[:120]}") from error
         paths = {
             "response": target.response_path,
             "retrieved_contexts": target.contexts_path,
@@ -182,5 +182,6 @@ def _at(value: Any, path: str, steps: list[str]) -> Any:
     try:
         inner = value[int(step) if isinstance(value, list) else step]
     except (KeyError, IndexError, TypeError, ValueError):
-        raise CaseError(f"The target's reply has nothing at '{path}': no '{step}' in {_as_text(value)[:120]}") from None
+        shown = secrets.scrub(_as_text(value))[:120]
+        raise CaseError(f"The target's reply has nothing at '{path}': no '{step}' in {shown}") from None
     return _at(inner, path, rest)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,21 +13,27 @@ from harness.formats.rows import field_name
 from harness.records import Json
 from harness.text.phrases import bare_label, normalise
 
+Match = re.Match[str]
 _NEGATED = r"(?:\bnot|n't|\bnever|\bno longer|\bcannot) (?:(?:be|been|currently|yet|considered|deemed) ){0,2}"
 _GOOD = (
     r"pass(?:e[sd]|ing)?|met|meets?|satisf(?:y|ie[sd])|ok|okay|fine|valid|holds?|compl(?:y|ies|iant)|fulfill?(?:s|ed)?"
 )
 _BAD = r"fail(?:s|ed|ing|ures?)?|violat\w+|unmet|invalid|breach\w*|breaks?|broken?|unsatisfied"
 _OUTCOME = re.compile(
-    rf"(?P<no>{_NEGATED}|\bno (?:\w+ )?|\bnone (?:\w+ ){{0,3}})?"
+    rf"(?P<no>{_NEGATED}|\bno (?:\w+ )?|\bnone (?:\w+,? ){{0,12}})?"
     rf"(?:\bfail(?:s|ed)? to \w+(?P<failing>)|\b(?P<good>{_GOOD})\b|\b(?P<bad>{_BAD})\b)|(?P<tick>[✓✔✅])|[✗✘❌]"
+    r"|\b(?:did|does|do)(?: not|n't)(?=\s*(?:[.,;]|$))"
 )
 _CLAUSE = re.compile(
     r"(?<=[.;!?])\s+|\b(?=(?:but|while|whereas|however|although|though|except|apart from|other than)\b)"
 )
 _EXCEPTION = re.compile(r"except|apart from|other than")
+_SUPPOSED = re.compile(
+    r"\b(?:to be|would be|would have been) (?:\w+ ){0,4}$"
+    r"|\b(?:if|whether|(?:can't|cannot|unable to|not) (?:say|tell|determine|confirm|know|sure))\b[^:;]*$"
+)
 _TRUTHS = {"true": True, "false": False, "1": True, "0": False}
-_THINKING = re.compile(r"<think>.*?</think>", re.S)
+_THINKING = re.compile(r"<think>.*?(?:</think>|$)", re.S)
 
 
 @dataclass(frozen=True)
@@ -96,13 +103,12 @@ def _rule_ids(structure: Structure) -> re.Pattern[str]:
 def _listed_rules(item: Any, structure: Structure) -> list[str]:
     """The ids in one item of a list of failed rules. In `R15: the limit of R14 holds`, only the first counts."""
     text = json.dumps(item) if isinstance(item, dict) else str(item)
-    found = [match[0].upper() for match in _rule_ids(structure).finditer(text)]
-    only_ids = not re.search(r"\w", _rule_ids(structure).sub("", text).replace("and", ""))
-    if not found:  # a rule that doesn't exist is still a reported failure
-        return [] if bare_label(text) in ("", "none", "n/a") else [text[:40].upper()]
-    return (
-        found if only_ids or (isinstance(item, dict) and all(map(_rule_ids(structure).fullmatch, item))) else found[:1]
-    )
+    ids = _rule_ids(structure)
+    if not (first := ids.search(text)):  # a rule that doesn't exist is still a reported failure
+        return [] if re.match(r"$|(?:no|none|n/a)\b", bare_label(text)) else [text[:40].upper()]
+    listed = " ".join(item) if isinstance(item, dict) else re.sub(r"\([^()]*\)|\band\b", "", text)
+    only_ids = ids.search(listed) and not re.search(r"\w", ids.sub("", listed))
+    return [match[0].upper() for match in ids.finditer(listed)] if only_ids else [first[0].upper()]
 
 
 def _verdict(reply: str, structure: Structure) -> bool | None:
@@ -121,10 +127,8 @@ def _verdict(reply: str, structure: Structure) -> bool | None:
     said = set()
     for sentence in re.split(r"(?<=[.!]) ", text):
         for match in re.finditer(pattern, sentence):
-            before, after = sentence[: match.start()], sentence[match.end() :]
-            supposed = re.search(r"\b(?:if|whether|to be|would be|would have been) (?:\w+ ){0,4}$", before) or re.match(
-                r" ?(?:\?|(?:only )?(?:if|when)\b)", after
-            )
+            before, after = sentence[max(0, match.start() - 200) : match.start()], sentence[match.end() :][:20]
+            supposed = re.search(_SUPPOSED, before) or re.match(r" ?(?:\?|(?:only )?(?:if|when)\b)", after)
             if match["answer"] and after.startswith(" or "):  # the prompt's form, echoed
                 continue
             if match["answer"]:
@@ -150,44 +154,41 @@ def _failed_rules(reply: str, structure: Structure) -> list[str]:
         for clause in [line] if single else _CLAUSE.split(line):
             mentions, outcomes = list(ids.finditer(clause)), list(_OUTCOME.finditer(clause.lower()))
             default = not last if _EXCEPTION.match(clause) else heading_passes
+            own = [item for item in outcomes if not _is_about_others(item, clause)]
             for mention in mentions:
-                outcome = _outcome_for(mention, mentions, outcomes, clause)
+                outcome = _outcome_for(mention, mentions, own, clause)
                 if not (_passes(outcome) if outcome else default):
                     failed.append(mention[0].upper())
             last = _passes(outcomes[-1]) if outcomes else last
     return failed
 
 
-def _passes(outcome: re.Match[str]) -> bool:
+def _passes(outcome: Match) -> bool:
     return bool(outcome["good"] or outcome["tick"]) != bool(outcome["no"])
 
 
-def _outcome_for(
-    mention: re.Match[str], mentions: list[re.Match[str]], outcomes: list[re.Match[str]], clause: str
-) -> re.Match[str] | None:
+def _outcome_for(mention: Match, mentions: list[Match], outcomes: list[Match], clause: str) -> Match | None:
     """In `failed R1, passed R2` an outcome leads its rules; in `R1 failed, R2 passed` it follows them."""
-    # In `R1 and R2, and all other rules pass`, the outcome is about other rules.
-    own = [
-        item
-        for item in outcomes
-        if not re.search(r"\b(?:others?|rest|remaining|else)\b(?: \w+){0,3} ?$", clause[: item.start()].lower())
-    ]
-    before = [item for item in own if item.start() < mention.start()]
-    after = [item for item in own if item.start() > mention.start()]
-    leading = bool(own) and own[0].start() < mentions[0].start()
-    if before and (leading or not after):
-        return before[-1]
-    if len(mentions) == 1 and after:  # `R2 (must be valid): failed`
-        marked = [
-            item
-            for item in after
-            if re.search(r"(?:[:|>=–—-]|\))\W*$", clause[: item.start()])
-            and not re.match(r" [a-z]", clause[item.end() :])
-        ]
-        return marked[-1] if marked else next((item for item in after if not _is_demand(item, clause)), None)
-    return next((item for item in after if not _is_demand(item, clause)), None)
+    position = bisect(outcomes, mention.start(), key=lambda item: item.end() - 1)
+    leading = bool(outcomes) and outcomes[0].end() <= mentions[0].start()
+    if position and (leading or position == len(outcomes)):
+        return outcomes[position - 1]
+    if len(mentions) == 1:  # `R2 (must be valid): failed`
+        for item in reversed(outcomes):
+            if re.search(r"[:|>=–—)-]\W*$", _before(item, clause)) and not re.match(r" [a-z]", clause[item.end() :]):
+                return item
+    return next((item for item in outcomes[position : position + 20] if not _is_demand(item, clause)), None)
 
 
-def _is_demand(outcome: re.Match[str], clause: str) -> bool:
+def _before(outcome: Match, clause: str) -> str:
+    return clause[max(0, outcome.start() - 60) : outcome.start()].lower()
+
+
+def _is_about_others(outcome: Match, clause: str) -> bool:
+    """As in `R1 and R2, and all other rules pass`."""
+    return bool(re.search(r"\b(?:others?|rest|remaining|else)\b(?: \w+){0,3} ?$", _before(outcome, clause)))
+
+
+def _is_demand(outcome: Match, clause: str) -> bool:
     """`must be valid` and `needs a valid email` state a rule, and not how it came out."""
-    return bool(re.search(r"\b(?:must|should|requires?|needs?|a)(?: \w+)? $", clause[: outcome.start()].lower()))
+    return bool(re.search(r"\b(?:must|should|requires?|needs?|a)(?: \w+)? $", _before(outcome, clause)))

@@ -60,7 +60,9 @@ def detectable(figure: Json) -> str:
     if figure["verdict"] != "unclear":
         return ""
     size = figure["detectable"]
-    return f"{figure['goldens']} goldens " + ("are too few to show any" if size is None else f"could show ±{size:.2f}")
+    reach = "are too few to tell" if size is None or size >= 1 else f"can detect a change of {size:.2f}"
+    alone = f"; tested alone, p = {figure['p_uncorrected']:.3f}" if figure["p_uncorrected"] <= 0.05 else ""
+    return f"{figure['goldens']} goldens {reach}{alone}"
 
 
 def provenance(summary: Json) -> str:

@@ -24,7 +24,7 @@ def check(result: Json) -> None:
         if suite.get("without_evidence"):
             say(
                 f"  {suite['without_evidence']} goldens name no evidence, so they cannot tell when the "
-                "catalog changes. Add --pin."
+                "catalog changes. --pin records it where the catalog has it."
             )
     if result["pinned"]:
         say(f"\nPinned the evidence of {len(result['pinned'])} goldens: {shorten(', '.join(result['pinned']), 400)}")
@@ -34,7 +34,8 @@ def check(result: Json) -> None:
         "bold red" if problems else "bold green",
     )
     for problem in problems:
-        say(f"{problem['id']}  {problem['kind']}: {problem['message']}")
+        say(f"{problem['id']}  {shorten(problem['user_input'] or '', 90)}", "bold")
+        say(f"  {problem['kind']}: {problem['message']}")
 
 
 def listing(goldens: Sequence[Golden]) -> None:
@@ -73,6 +74,8 @@ def mined(result: Json) -> None:
     reasons = {"seen_before": "mined before", "already_golden": "already a golden", "rejected": "rejected before"}
     if skipped := [f"{result[name]} {label}" for name, label in reasons.items() if result[name]]:
         say(f"Skipped {', '.join(skipped)}.")
+    if result["goldens_hit"]:
+        say(f"These goldens came up in production: {shorten(', '.join(result['goldens_hit']), 400)}")
     if result["traces"] and not result["picked"]:
         say(
             "None has negative feedback or an error. See --feedback-key, --feedback-threshold, --map, "

@@ -18,6 +18,15 @@ def scorecard(run: ScoredRun) -> None:
     say(f"Run {run.name}: {len(run.cases)} cases, {figures.provenance(summary)}", "bold")
     for name, suite in summary["suites"].items():
         _suite(name, suite)
+    answers = [case for case in run.cases if case.response and summary["suites"][case.suite]["kind"] == "rag"]
+    if answers and all(case.retrieved_contexts is None for case in answers):
+        say(
+            (
+                "\nNo case has contexts, so faithfulness and retrieval were not scored. A target can return "
+                "(response, contexts)."
+            ),
+            "yellow",
+        )
     _tags(summary["tags"])
     _failures(run)
     if (usage := summary["judge_usage"])["input_tokens"] is not None:
@@ -90,12 +99,18 @@ def _tags(tags: Json) -> None:
 def _failures(run: ScoredRun) -> None:
     lines = []
     for name, repeats in by_golden(run.rows).items():
+        case, first = repeats[0]
         if failed := [scores for _, scores in repeats if scores.passed is False]:
             times = f" ({len(failed)} of {len(repeats)})" if len(repeats) > 1 else ""
-            lines.append([name + times, failed[0].cause, shorten(failed[0].reason, 170)])
+            lines.append([name + times, shorten(case.user_input, 60), failed[0].cause, shorten(failed[0].reason, 170)])
+        elif (
+            case.response is None and (recall := first.scores.get("retrieval_recall")) and recall.value not in (None, 1)
+        ):
+            rank = f" All of it is in the top {case.evidence_rank}." if case.evidence_rank else ""
+            lines.append([name, shorten(case.user_input, 60), "evidence missed", recall.reason + rank])
     if lines:
         heading(f"Failed goldens: {len(lines)}")
-        table(["golden", "cause", "reason"], lines[:_MOST_FAILURES])
+        table(["golden", "question", "cause", "reason"], lines[:_MOST_FAILURES])
         more = f"… and {len(lines) - _MOST_FAILURES} more in the report. " if len(lines) > _MOST_FAILURES else ""
         say(f"{more}Open one with: harness show {run.name} ID", "dim")
 

@@ -23,7 +23,7 @@ def test_one_more_of_fourteen_is_unclear_and_says_what_could_be_seen(runs, cli):
         [],
     )
     assert figure["low"] < 0 < figure["delta"] < figure["detectable"]
-    assert "14 goldens could show" in cli("compare", "a", "b").out
+    assert "14 goldens can detect" in cli("compare", "a", "b").out
 
 
 def test_a_real_regression_is_worse_and_names_its_tag(runs, cli):
@@ -108,6 +108,10 @@ def test_the_gate_against_a_baseline(runs, cli):
     assert failed(cli, "three", "--baseline", "base") == ["broken goldens"]
     assert failed(cli, "many", "--baseline", "base", "--set", "gate.max_broke=null") == ["no regression, suite default"]
     assert failed(cli, "critical", "--baseline", "base") == ["critical goldens"]
+    runs("lacking", [1] * 19, tags=["critical"])
+    assert failed(cli, "lacking", "--baseline", "critical") == []
+    runs("all", [1] * 20, tags=["critical"])
+    assert failed(cli, "lacking", "--baseline", "all") == ["critical goldens"]
     assert failed(cli, "few", "--baseline", "base") == ["enough goldens compared"]
 
 
@@ -136,3 +140,14 @@ def test_an_old_run_is_scored_against_corrected_references_and_run_again_from_it
     Path("configs/default.yaml").unlink()
     cli("run", "--name", "again", "--config", "old")
     assert [len(case["retrieved_contexts"]) for case in read("phase1/again/cases.jsonl")] == [1] * 3
+
+
+def test_without_answers_a_golden_breaks_when_it_loses_its_evidence(shop, cli):
+    write("goldens.json", [golden | {"tags": ["critical"]} for golden in SHOP_GOLDENS])
+    cli("run", "--name", "full")
+    cli("run", "--name", "a", "--retrieval-only")
+    replace("catalog/entries.json", "The Birch saw costs $45. ", "")
+    assert "evidence missed" in cli("run", "--name", "b", "--retrieval-only").out
+    assert cli("compare", "a", "b", "--json").json["broke"] == ["saw"]
+    assert failed(cli, "b", "--baseline", "a") == ["critical goldens"]
+    assert failed(cli, "a", "--baseline", "full") == ["no regression, suite shop"]

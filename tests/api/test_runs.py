@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 import harness
-from tests.helpers import FIXTURES, ROOT, SHOP_CONFIG, SHOP_GOLDENS, read, replace, write
+from tests.helpers import FIXTURES, ROOT, SHOP_CONFIG, SHOP_GOLDENS, questions, read, replace, scored_file, write
 
 
 @pytest.mark.parametrize(
@@ -108,3 +108,24 @@ def test_the_committed_baseline_is_a_run_of_todays_core_goldens(monkeypatch):
     core = [harness.Golden(**golden) for golden in read("goldens.json") if "core" in golden["tags"]]
     assert [case.content_hash() for case in baseline.cases] == [golden.content_hash() for golden in core]
     assert baseline.errors == 0
+
+
+def test_a_file_of_responses_is_matched_to_goldens_and_gaps_fail_the_gate(folder, cli):
+    write("g.json", [*questions(4), {"user_input": "Held?", "must_include": ["so"], "split": "holdout"}])
+    rows = [{"id": "q1", "input": "Question 0?", "response": "no"}, {"input": "Held?", "response": "so"}]
+    printed = cli("phase2", write("c.jsonl", rows), "--goldens", "g.json", "--metrics", "rubric")
+    assert "no case for 3 golden(s)" in printed.err
+    assert [(row["id"], row["passed"]) for row in read("phase2/c/scores.jsonl")] == [("q0", False)]
+    assert "1 of 4 cases were scored" in cli("gate", "c", status=1).out
+
+
+def test_a_file_that_was_written_again_does_not_replace_its_earlier_scores(folder, cli):
+    scored_file("out", [1], cli=cli)
+    scored_file("out", [0], cli=cli)
+    assert [read(f"phase2/{name}/scores.jsonl")[0]["passed"] for name in ("out", "out-again")] == [True, False]
+
+
+def test_run_refuses_other_scoring_before_it_answers_anything_and_says_when_it_resumes(shop, cli):
+    cli("run", "--name", "r", "--limit", 1)
+    cli("run", "--name", "r", "--metrics", "mrr", status=2)
+    assert "its 1 finished case(s) are kept" in cli("run", "--name", "r").err

@@ -57,3 +57,13 @@ def test_identical_prompts_are_generated_once_and_any_key_can_vary(shop, cli, se
 def test_a_bad_cell_stops_the_sweep_before_any_run(shop, cli):
     assert "top_k" in cli("sweep", "--top-k", "1,0", status=2).err
     assert not (shop / "phase1").exists()
+
+
+def test_a_setting_gains_nothing_by_crashing_on_the_hard_cases(folder, cli):
+    write(
+        "r.py",
+        "def steady(q):\n    return ['hit' if int(q) else 'miss']\ndef brittle(q):\n    return [['hit']][int(q)]\n",
+    )
+    write("goldens.json", [{"id": n, "user_input": n, "reference_contexts": ["hit"]} for n in range(10)])
+    printed = cli("sweep", "--retriever", "r.py:steady,r.py:brittle", "--retrieval-only", "--json", status=3)
+    assert "steady" in printed.json["recommended"]

@@ -67,3 +67,10 @@ def test_exports_and_runs_load_in_ragas_deepeval_and_datasets(shop, cli):
     theirs.add_goldens_from_json_file("d.json")
     assert (theirs.goldens[0].expected_output, theirs.goldens[2].context) == ("N/A", ["| a | b |"])
     assert datasets.load_from_disk("hf")[0]["added_at"] == "2026-01-02"
+
+
+def test_an_export_for_deepeval_comes_back_with_its_expectations(folder, cli):
+    goldens = [{"id": "a", "user_input": "q", "expect": "refuse", "must_not_include": ["x"], "split": "holdout"}]
+    write("goldens.json", goldens)
+    cli("goldens", "export", "d.json", "--format", "deepeval")
+    assert cli("goldens", "list", "--goldens", "d.json", "--json").json == goldens

@@ -22,6 +22,7 @@ SAVED = {
     "utf-16": CLEAN.encode("utf-16"),
     "windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
     "semicolons": "sep=;\nid;question;expected_answer;tags\n1;Où est le café?;N/A;a\n2;Price?;$1,299;b\n".encode(),
+    "float ids": CLEAN.replace("\n1,", "\n1.0,").encode(),
     "tabs": CLEAN.replace(",", "\t").replace("$1\t", "$1,").encode(),
     "header case": CLEAN.replace("id,question,expected_answer", "ID, Question ,Expected Answer").encode(),
     "title and empty rows": ("Questions\nOur set, 2026,,,\n\n" + CLEAN.replace("\n2", "\n,,,\n\n2")).encode(),
@@ -69,6 +70,11 @@ def test_a_spreadsheet_with_a_title_and_numeric_ids(folder):
             {"reference": "x", "also_correct": ["y"], "response": "bad", "retrieved_contexts": ["a", "b"]},
         ),
         ("g.csv", ",user_input,reference_context_ids\n0,q,[1 2]\n", {"reference_context_ids": ["1", "2"]}),
+        (
+            "g.csv",
+            'question,must not,label\nq,"[refund, free]",smoke\n',
+            {"must_not_include": ["refund", "free"], "label": "smoke"},
+        ),
         ("g.csv", "id,message,expected\na,q,payment\n", {"reference": "payment"}),
         ("g.csv", "question;facts;min_score\nq;a, b|c;0,66\n", {"expected_facts": ["a, b", "c"], "min_score": 0.66}),
         (
@@ -159,3 +165,8 @@ def test_a_list_cell_reads_back_from_json_python_and_numpy(items):
 def test_guarding_a_cell_against_formulas_can_be_undone(text):
     assert not cells.as_text(text).startswith(("=", "+", "-", "@"))
     assert cells.from_text(cells.as_text(text)) == text
+
+
+def test_in_a_table_a_blank_response_is_empty_and_false_is_no_error(folder):
+    (case,) = read_cases(write("c.csv", "question,response,error\nq,,False\n"))
+    assert (case.response, case.error) == ("", None)

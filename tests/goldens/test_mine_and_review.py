@@ -24,6 +24,9 @@ def complaint(question, **fields):
         ("Price of the Nova+?", "Price of the Nova?", False),
         ("Is there a phone case?", "Is there an iphone case?", False),
         ("Flights from Oslo to Rome", "Flights from Rome to Oslo", False),
+        ("Convert USD to EUR", "Convert EUR to USD", False),
+        ("Does it work at -10 degrees?", "Does it work at 10 degrees?", False),
+        ("Is $50 enough?", "Is €50 enough?", False),
         ("When is the sale?", "Where is the sale?", False),
     ],
 )

@@ -146,3 +146,14 @@ def test_generate_queues_what_the_judge_supports_as_model_written(shop, cli, ser
     for candidate in queued:
         cli("goldens", "review", "--accept", candidate["id"])
     cli("goldens", "check")
+
+
+def test_a_sheet_is_imported_again_after_pinning_and_can_update_a_reference(shop, cli):
+    sheet = "id,question,answer\nsaw,The Birch saw costs what?,The Birch saw costs $%d.\n"
+    assert cli("goldens", "import", write("s.csv", sheet % 45), "--json").json["present"] == ["saw"]
+    cli("goldens", "import", write("s.csv", sheet % 50), "--update")
+    assert read("goldens.json")[1] == SHOP_GOLDENS[1] | {
+        "reference": "The Birch saw costs $50.",
+        "reference_contexts": [],
+        "reference_context_ids": [],
+    }

@@ -105,3 +105,9 @@ def test_a_plain_url_is_enough_and_is_never_cached(cli, server):
     server.reply = lambda request: Raw(200, {"answer": "A", "contexts": ["c"]})
     assert [case(cli, "--target", server.url)["retrieved_contexts"] for _ in range(2)] == [["c"], ["c"]]
     assert server.requests == [{"question": QUESTION, "data": {"c": "c"}}] * 2
+
+
+def test_a_key_in_a_contexts_source_is_not_stored(cli, monkeypatch):
+    monkeypatch.setenv("STORE_API_KEY", "a-long-secret-value")
+    write("leaky.py", "def answer(q):\n    return 'A', [{'text': 't', 'source': 'doc?key=a-long-secret-value'}]\n")
+    assert case(cli, "--target", "leaky.py:answer")["retrieved_context_ids"] == ["doc?key=[hidden]"]

@@ -87,3 +87,9 @@ def test_the_best_of_several_references_counts(folder):
         write("c.jsonl", [case | {"also_correct": ["Mark Twain"]}, case | {"reference": "Jane Austen"}])
     ).scores
     assert [row.value("answer_completeness") for row in rows] == [1, 0]
+
+
+@pytest.mark.parametrize("answer", ["Oluwaseun Adebayo Okonkwo", "-4", "the lower east meadow", "N/A", "Thank You"])
+def test_the_reference_itself_always_passes(folder, answer):
+    case = {"user_input": "what is known as the founder's choice", "response": answer.lower(), "reference": answer}
+    assert harness.score(write("c.jsonl", [case])).scores[0].value("answer_completeness") == 1

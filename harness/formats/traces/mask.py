@@ -9,13 +9,17 @@ from typing import Any
 from harness.formats.rows import field_name
 
 _EMAIL = re.compile(r"(?<![\w.+%'-])[\w.+%'-]+@[\w-]+(?:\.[\w-]+)*")
-_DIGITS = re.compile(r"(?<![\d$€£])(?<!\d[,:])\+?\(?\d(?:(?:[ .\u00a0\u2010-\u2015/-]|\)[ .-]?| ?\(| - )?\d){6,}")
+_DIGITS = re.compile(r"(?<![\d$€£])(?<!\d:)\+?\(?\d(?:(?:[ .\u00a0\u2010-\u2015/-]|\)[ .-]?| ?\(| - )?\d){6,}")
 _DATE = re.compile(r"(?:19|20)\d\d[-/.][01]?\d[-/.][0-3]?\d(?!\d)|[0-3]?\d[-/.][0-3]?\d[-/.](?:19|20)\d\d(?!\d)")
+_PERSONAL_FORM = re.compile(r"\d{3}-\d\d-\d{4}|(?:\d{4}[ -]){3}\d{4}|\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}")
 _NOT_PERSONAL = re.compile(
-    r"\b(?:order|invoice|tracking|ticket|reference|sku|serial|model|isbn|item|part|error)\b\W*(?:(?:no|number|id|code|is)\W+){0,2}$",
+    r"\b(?:order|invoice|tracking|ticket|reference|sku|serial|model|isbn|item|part|product|error)"
+    r"[ :#]*(?:(?:no\.?|number|id|code|is)[ :#]+){0,2}$",
     re.I,
 )
-_PHONE_WORD = re.compile(r"\b(?:call|phone|tel|mobile|cell|text|fax|reach|ring|number)\b[^.\d]{0,20}$", re.I)
+_PERSONAL_WORD = re.compile(
+    r"\b(?:call|phone|tel|mobile|cell|text|fax|reach|ring|number|ssn|social)\b[^.\d]{0,20}$", re.I
+)
 _PERSONAL_FIELD = re.compile(
     r"(?:^|_)(?:ssn|social_security|phone|telephone|mobile|fax|e_?mail|card_number|credit_card|pan)(?:_number|_address)?$"
 )
@@ -36,10 +40,20 @@ def _number(match: re.Match[str]) -> str:
         return date[0] + _DIGITS.sub(_number, text[date.end() :])
     count = sum(character.isdigit() for character in text)
     is_quantity = re.fullmatch(r"\d+\.\d+|\d{1,3}(?:\.\d{3})+|\d{5}-\d{4}|(?:(?:19|20)\d\d[ /–-]*)+", text)
-    has_personal_form = re.fullmatch(r"\d{3}-\d\d-\d{4}|(?:\d{4}[ -]){3}\d{4}", text)
-    if not has_personal_form and (is_quantity or _NOT_PERSONAL.search(before)):
+    if _PERSONAL_FORM.fullmatch(text) or _is_card(text):
+        return _digits(text)
+    if is_quantity or _NOT_PERSONAL.search(before):
         return text
-    return _digits(text) if count >= 9 or text[0] == "+" or _PHONE_WORD.search(before) else text
+    # Nine bare digits are more often a product's than a person's, unless the words before them say otherwise.
+    is_long = count >= 10 or (count == 9 and not text.isdigit())
+    return _digits(text) if is_long or text[0] == "+" or _PERSONAL_WORD.search(before) else text
+
+
+def _is_card(text: str) -> bool:
+    """The length, first digit and Luhn checksum of a payment card."""
+    digits = [int(character) for character in text if character.isdecimal()]
+    total = sum(sum(divmod(digit * (1 + place % 2), 10)) for place, digit in enumerate(reversed(digits)))
+    return 13 <= len(digits) <= 19 and 2 <= digits[0] <= 6 and total % 10 == 0
 
 
 def masked(value: Any, name: str = "") -> Any:
@@ -49,7 +63,7 @@ def masked(value: Any, name: str = "") -> Any:
     if isinstance(value, list):
         return [masked(item, name) for item in value]
     personal = name and _PERSONAL_FIELD.search(name)
-    if personal and type(value) is int:
+    if type(value) is int and (personal or _is_card(str(value))):
         return int(_digits(str(value)))
     if not isinstance(value, str):
         return value

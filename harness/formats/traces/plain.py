@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from harness.formats import cells
+from harness.formats.fields import NO_ERROR
 from harness.formats.rows import field_name
 from harness.formats.traces.spans import Reading, Span, answer_in, decoded, documents_in
 from harness.records import Json
@@ -51,7 +52,7 @@ def span(record: Json, reading: Reading) -> Span:
     usual = Reading(threshold=reading.threshold)
     found.complain("thumbs_down", get("thumbs_down"), comment, usual)
     found.complain("feedback", feedback, comment, usual)
-    if str(error := get("error")).strip().lower() not in ("", "none", "null", "false", "0", "no", "{}", "[]"):
+    if str(error := get("error")).strip().lower() not in NO_ERROR:
         found.error = str(error)
     found.id = None if get("id") is None else str(get("id"))
     return found

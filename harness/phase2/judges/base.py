@@ -29,6 +29,7 @@ class Finding(Record):
 
     claims: list[Claim] = []
     reference_claims: list[Claim] = []
+    set_aside: list[str] = []
     useful: list[bool] = []
     similarity: float | None = None
     value: float | None = None

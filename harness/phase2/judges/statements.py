@@ -45,7 +45,7 @@ def split(text: str, *, keep_headings: bool = False) -> list[Statement]:
     """Statements without markup or citation marks, with pronouns, list headings and table headers filled in."""
     statements = []
     subject = None
-    for heading, line in _lines(text, keep_headings):
+    for heading, line, row in _lines(text, keep_headings):
         for sentence in sentences(line):
             for clause in [sentence] if keep_headings else _clauses(sentence):
                 plain = " ".join(_ATTRIBUTION.sub(" ", clause).split())
@@ -54,12 +54,12 @@ def split(text: str, *, keep_headings: bool = False) -> list[Statement]:
                 plain = _resolve(plain, subject)
                 subject = _subject(plain) or subject
                 short = heading and len(line.split()) <= 6 and ":" not in line
-                statements.append(Statement(f"{heading}: {plain}" if short else plain, clause))
+                statements.append(Statement(f"{heading}: {plain}" if short else plain, row or clause))
     return statements
 
 
-def _lines(text: str, keep_headings: bool) -> Iterator[tuple[str, str]]:
-    """Each line of prose, with the heading that it is listed under."""
+def _lines(text: str, keep_headings: bool) -> Iterator[tuple[str, str, str]]:
+    """Each line of prose, with the heading that it is listed under, or the table's row that it spells out."""
     lines = [part for line in unwrap(text).splitlines() for part in _numbered_items(line)]
     raw = [line.strip() for line in lines if line.strip() and not line.startswith("```")]
     heading = ""
@@ -75,17 +75,17 @@ def _lines(text: str, keep_headings: bool) -> Iterator[tuple[str, str]]:
             header = cells
         elif len(cells) == len(header) > 1:
             facts = [f"{name} of {cell}" for name, cell in zip(header[1:], cells[1:], strict=True) if cell]
-            yield "", f"The {cells[0]} {header[0]} has {', '.join(facts)}."
+            yield "", f"The {cells[0]} {header[0]} has {', '.join(facts)}.", plain
         elif following and (plain.endswith(":") or line.startswith("#")):
             *before, heading = sentences(plain.rstrip(":")) or [""]
             # A heading that holds a figure asserts something; others only announce what follows.
             asserts = keep_headings or (re.search(r"[$€£%]|\d{2}", heading) and not line.startswith("#"))
-            yield "", plain if asserts else " ".join(before)
+            yield "", plain if asserts else " ".join(before), ""
             heading = " ".join(_ATTRIBUTION.sub(" ", heading).split())
             heading = "" if re.match(r"(?:\w+[,!] )?here\b", heading, re.I) or len(heading.split()) > 14 else heading
         else:
             heading = heading if listed else ""
-            yield heading, plain
+            yield heading, plain, ""
 
 
 def _numbered_items(line: str) -> list[str]:

@@ -20,7 +20,9 @@ def _supported(finding: Finding) -> Score:
     if not finding.claims:
         return Score.not_applicable("The response makes no claims.")
     value = formulas.share([claim.supported for claim in finding.claims])
-    return Score.of(value, tally(finding.claims, "claims supported", "Unsupported"), claims=finding.claims)
+    reason = tally(finding.claims, "claims supported", "Unsupported")
+    aside = f" Not taken for a claim: {quoted(finding.set_aside, 2)}" if finding.set_aside else ""
+    return Score.of(value, reason + aside, claims=finding.claims)
 
 
 @metric("rag", formula=_supported)

@@ -55,7 +55,7 @@ def _apply(formula: Formula, finding: Finding) -> Score:
     elif finding.unreadable:
         score = Score.not_applicable(finding.unreadable).model_copy(update={"details": {"unreadable": True}})
     elif finding.value is not None:
-        score = Score.of(finding.value, "By the judge's own formula.", claims=finding.claims)
+        score = Score.of(finding.value, "As the judge rated it.", claims=finding.claims)
     else:
         score = formula(finding)
     details = score.details | ({"raw": finding.raw} if finding.raw else {})

@@ -1,13 +1,14 @@
 """Finds what a response or a reference asserts."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
 
 from harness.phase2.judges import statements
 from harness.phase2.judges.local import answers
 from harness.phase2.judges.local.features import Reader
 from harness.phase2.judges.local.weights import RoleProbe
 from harness.phase2.judges.statements import Statement
-from harness.text.words import terms, words
+from harness.text.words import words
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class Answer:
     bare: str | None = None
     declined: bool = False
     yes: bool | None = None
+    courtesies: tuple[str, ...] = ()
+    set_aside: tuple[str, ...] = ()
 
     @property
     def prose(self) -> str:
@@ -47,16 +50,20 @@ def of_response(response: str, question: str, reader: Reader, probe: RoleProbe) 
 
     A response with nothing left, such as a question in return, has declined to answer.
     """
-    claims, declines = [], False
+    by_role: dict[str, list[Statement]] = defaultdict(list)
     for item in statements.split(response):
-        if item.text.endswith("?") and (not answers.is_bare(item.text[:-1], question) or len(item.text.split()) > 2):
-            continue
-        # Yes, no and figures are answers, however little they say.
-        is_figure = bool(terms(item.text)) and not any(character.isalpha() for character in item.text)
-        role = "claim" if answers.is_yes_or_no(item.text) or is_figure else probe(item.text, reader)
-        declines |= role == "decline"
-        if role == "claim" and words(item.text) != words(question):
-            claims.append(item)
-    if declines:
-        claims = [item for item in claims if not answers.is_yes_or_no(item.text)]
-    return _answer(claims, response, question) if claims else Answer([], declined=True)
+        by_role[_role(item.text, question, reader, probe)].append(item)
+    claims = [item for item in by_role["claim"] if not (by_role["decline"] and answers.is_yes_or_no(item.text))]
+    answer = _answer(claims, response, question) if claims else Answer([], declined=True)
+    aside = tuple(item.span for role, items in by_role.items() if role != "claim" for item in items)
+    return replace(answer, courtesies=tuple(item.text for item in by_role["filler"]), set_aside=aside)
+
+
+def _role(sentence: str, question: str, reader: Reader, probe: RoleProbe) -> str:
+    # `Paris?` is a hesitant answer; a longer question, or the user's own said back, is none.
+    if (sentence.endswith("?") and len(sentence.split()) > 2) or words(sentence) == words(question):
+        return "question"
+    # Yes, no and figures are answers, however little they say.
+    if answers.is_yes_or_no(sentence) or not any(character.isalpha() for character in sentence):
+        return "claim"
+    return probe(sentence, reader)

@@ -174,6 +174,9 @@ class Reader:
             "other_number": float(bool(numbers - given) and any(is_number(term) for term in offered - wanted)),
             "cosine": self.similarity(answer, text if said != text else premise(chosen)),
             "bare_text": float(said != text),
+            "all_covered": float(wanted <= given),
+            # Two short answers that each have a word that the other lacks, such as two people of one surname.
+            "rivals": float(said != text and bool(wanted - given) and bool(offered - wanted)),
         }
         return Reading(features, chosen)
 

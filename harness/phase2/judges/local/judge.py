@@ -16,6 +16,7 @@ from harness.records import Claim, Verdict
 from harness.runtime.loop import in_thread
 from harness.storage.cache import Cache
 from harness.text.language import is_foreign
+from harness.text.phrases import bare_label
 from harness.text.words import terms
 
 UNREADABLE = (
@@ -49,6 +50,9 @@ class Hearing:
 
     @cached_property
     def response(self) -> Answer:
+        # A response that is the reference itself is an answer, even if that is `Unknown` or `Thank You`.
+        if bare_label(self.question.response) in map(bare_label, self.question.references):
+            return claims.of_reference(self.question.response, self.asked)
         return claims.of_response(self.question.response, self.asked, self.reader, self.weights.role)
 
     @cached_property
@@ -95,14 +99,21 @@ class Hearing:
         return Assessment(declined=declined, findings=findings)
 
     def faithfulness(self) -> list[Finding]:
-        return [Finding(claims=self._grounded(self.response))]
+        return [Finding(claims=self._grounded(self.response), set_aside=list(self.response.set_aside))]
 
     def recall(self) -> list[Finding]:
         return [Finding(reference_claims=self._grounded(answer)) for answer in self.references]
 
     def precision(self) -> list[Finding]:
         contexts = [Evidence([text]) for text in self.question.contexts]
-        return [Finding(useful=[self._helps(answer, item) for item in contexts]) for answer in self.references]
+        findings = []
+        for answer in self.references:
+            useful = [self._helps(answer, item) for item in contexts]
+            if not any(useful):  # then ask the dearer question: does one of them bear out a claim of the reference?
+                spans = {claim.passages[0] for claim in self._grounded(answer) if claim.supported}
+                useful = [any(sentence.span in spans for sentence in item.sentences) for item in contexts]
+            findings.append(Finding(useful=useful))
+        return findings
 
     def completeness(self) -> list[Finding]:
         return [Finding(reference_claims=stated) for stated in self._stated]
@@ -144,11 +155,15 @@ class Hearing:
     def _compare(self, answer: Answer, other: Answer) -> list[Claim]:
         """The claims of one answer, checked against another answer to the same question."""
         if not answer.bare or not other.claims:
-            return self._check(answer, Evidence([other.prose]), self.reader.support, self.weights.agreement)
+            # What was taken for a courtesy may be the very advice that the reference gives.
+            said = "\n".join([other.prose, *other.courtesies])
+            return self._check(answer, Evidence([said]), self.reader.support, self.weights.agreement)
         item = answer.claims[0]
         if answers.is_yes_or_no(answer.bare) and other.yes is not None:
             verdict: Verdict = "supported" if answer.yes == other.yes else "contradicted"
             return [Claim(text=item.text, span=item.span, verdict=verdict, passages=[other.claims[0].span])]
+        if other.bare and bare_label(other.bare) == bare_label(answer.bare):
+            return [Claim(text=item.text, span=item.span, verdict="supported", passages=[other.bare])]
         reading = self.reader.match(answer.bare, other.bare or other.prose, self.asked)
         claim = _decide(item, reading, self.weights.match)
         return [claim.model_copy(update={"passages": [other.bare]}) if other.bare else claim]
