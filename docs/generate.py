@@ -75,7 +75,9 @@ def _nested(annotation: Any) -> type[BaseModel] | None:
 def _keys(model: type[BaseModel], prefix: str = "") -> Iterator[str]:
     for name, field in model.model_fields.items():
         inner = _nested(field.annotation)
-        plain = not inner and not field.is_required() and field.default not in (None, [], {})
+        plain = (
+            not inner and not field.is_required() and not field.default_factory and field.default not in (None, [], {})
+        )
         yield f"| `{prefix}{name}` | {f'`{json.dumps(field.default)}`' if plain else ''} | {field.description} |"
         if inner:
             yield from _keys(inner, f"{prefix}{name}.{'NAME.' if 'dict' in str(field.annotation) else ''}")

@@ -61,19 +61,23 @@ class Golden(Record):
     id: str = Field(description="Unique name. Derived from the question when left out.")
     user_input: str = Field(description="The question or message.")
     reference: str | None = Field(default=None, description="The expected answer or label.")
-    also_correct: list[str] = Field(default=[], description="Other acceptable answers; the best match counts.")
-    reference_contexts: list[str] = Field(default=[], description="Evidence, as quotations from the catalog.")
-    reference_context_ids: list[str] = Field(default=[], description="Evidence, as catalog entry ids.")
-    expected_facts: list[str] = Field(default=[], description="Phrases to mention.")
+    also_correct: list[str] = Field(
+        default_factory=list, description="Other acceptable answers; the best match counts."
+    )
+    reference_contexts: list[str] = Field(default_factory=list, description="Evidence, as quotations from the catalog.")
+    reference_context_ids: list[str] = Field(default_factory=list, description="Evidence, as catalog entry ids.")
+    expected_facts: list[str] = Field(default_factory=list, description="Phrases to mention.")
     min_score: float | None = Field(default=None, ge=0, le=1, description="The share of the facts that passes.")
-    must_include: list[str] = Field(default=[], description="Phrases that the response must hold.")
-    must_not_include: list[str] = Field(default=[], description="Phrases that the response must not hold.")
-    preferably_includes: list[str] = Field(default=[], description="Phrases that are reported and never fail a case.")
+    must_include: list[str] = Field(default_factory=list, description="Phrases that the response must hold.")
+    must_not_include: list[str] = Field(default_factory=list, description="Phrases that the response must not hold.")
+    preferably_includes: list[str] = Field(
+        default_factory=list, description="Phrases that are reported and never fail a case."
+    )
     expect: Literal["answer", "abstain", "refuse"] = Field(default="answer", description="The right behaviour.")
     data: Any = Field(default=None, description="A structured input.")
     expected: Json | None = Field(default=None, description="The result that the suite's oracle gives for `data`.")
     suite: str | None = Field(default=None, description="A suite of the config; its first by default.")
-    tags: list[str] = Field(default=[], description="Labels to select and summarise by.")
+    tags: list[str] = Field(default_factory=list, description="Labels to select and summarise by.")
     split: Split = Field(default="dev", description="Holdout goldens run only when asked for.")
     metric_focus: str | None = Field(default=None, description="The metric that it was written for; a label only.")
     reason: str | None = Field(default=None, description="Why this golden exists.")
@@ -153,7 +157,7 @@ class Claim(Record):
     text: str
     verdict: Verdict
     span: str | None = None
-    passages: list[str] = []
+    passages: list[str] = Field(default_factory=list)
     confidence: float | None = None
 
     @property
@@ -170,9 +174,9 @@ class Score(Record):
     reason: str = ""
     judge: str | None = None
     threshold: float | None = None
-    claims: list[Claim] = []
-    reference_claims: list[Claim] = []
-    details: Json = {}
+    claims: list[Claim] = Field(default_factory=list)
+    reference_claims: list[Claim] = Field(default_factory=list)
+    details: Json = Field(default_factory=dict)
 
     @classmethod
     def of(cls, value: float, reason: str = "", **evidence: Any) -> Self:
@@ -199,7 +203,7 @@ class CaseScores(Record):
     passed: bool | None = None
     cause: Cause | None = None
     reason: str = ""
-    scores: dict[str, Score] = {}
+    scores: dict[str, Score] = Field(default_factory=dict)
     declined: bool | None = None
     case_hash: str = ""
 

@@ -141,6 +141,8 @@ class Setup:
         given: Json = {name: value for name, value in self.options.items() if name in _KEYS and value is not None}
         if "address" in given:
             given.setdefault("executor", "ray")
+        if given.get("judge") == "local":
+            yield "judge.model", None
         if "catalog" in given and "target" not in given:
             yield "target", None
         for name, value in given.items():

@@ -7,7 +7,8 @@ from harness.api import selection
 from harness.api.answering import Answering
 from harness.api.options import Options, Setup, workspace_of
 from harness.api.results import Results
-from harness.api.scoring import Scoring, Source
+from harness.api.scoring import Scoring
+from harness.api.sources import Source
 from harness.phase1.resources import Resources
 from harness.storage.runs import Run
 

@@ -1,9 +1,6 @@
 """Phase 2 as a run on disk: named, resumed, summarised and reported."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
 from harness.analysis import causes
@@ -11,69 +8,17 @@ from harness.analysis.summary import summarise, total_usage
 from harness.api import selection
 from harness.api.options import Setup
 from harness.api.results import Results, response_hash
+from harness.api.sources import Source, free_name, with_todays_goldens
 from harness.config import Config, secrets
 from harness.errors import HarnessError
-from harness.formats.goldens import read_cases
 from harness.goldens.store import set_hash
 from harness.phase1.resources import Resources
 from harness.phase2.scorer import Scorer
 from harness.records import CaseScores, Golden, Json, TestCase, digest, golden_fields
 from harness.storage import files, runs
-from harness.storage.runs import Journal, Run
-from harness.storage.workspace import Workspace, safe_name
+from harness.storage.runs import Journal
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Source:
-    """The cases to score. `manifest` is their run's, and is empty for a file."""
-
-    name: str
-    origin: str
-    cases: list[TestCase]
-    manifest: Json
-
-    @classmethod
-    def of_run(cls, run: Run) -> "Source":
-        if not run.manifest["complete"]:
-            raise HarnessError(
-                f"The run '{run.name}' did not finish. Repeat its command with --name {run.name} to finish it."
-            )
-        return cls(run.name, f"phase1/{run.name}", run.cases, run.manifest)
-
-    @classmethod
-    def find(cls, workspace: Workspace, given: str | Path | None) -> "Source":
-        if given is None:
-            if not (folders := workspace.runs("phase1")):
-                raise HarnessError("There is no run to score. Run `harness phase1`, or give a file of test cases.")
-            return cls.of_run(Run(max(folders, key=lambda folder: (folder / "run.json").stat().st_mtime_ns)))
-        path = workspace.path(given)
-        is_dataset = any((path / name).exists() for name in ("state.json", "dataset_dict.json"))
-        if path.is_file() or is_dataset or path.suffix.lower() in (".json", ".jsonl", ".csv", ".xlsx", ".parquet"):
-            return cls(safe_name(path.stem), Path(given).as_posix(), read_cases(path), {})
-        return cls.of_run(Run(workspace.find("phase1", str(given))))
-
-
-def with_todays_goldens(cases: Sequence[TestCase], goldens: Sequence[Golden]) -> list[TestCase]:
-    """Stored responses under corrected expectations. One to a question that has since changed is left out."""
-    by_id, by_input = {golden.id: golden for golden in goldens}, {golden.input_hash(): golden for golden in goldens}
-    matched: dict[tuple[str, int], TestCase] = {}
-    for case in cases:
-        named = by_id.get(case.id)
-        if golden := named if named and named.input_hash() == case.input_hash() else by_input.get(case.input_hash()):
-            repeat = next(number for number in count(case.repeat) if (golden.id, number) not in matched)
-            matched[golden.id, repeat] = case.with_golden(golden).model_copy(
-                update={"suite": golden.suite, "repeat": repeat}
-            )
-    if not matched:
-        raise HarnessError("None of the goldens asks what these cases answer. Check --goldens.")
-    if len(matched) < len(cases):
-        log.warning(
-            "Left out %d case(s) whose golden is gone, is held out or now asks something else.",
-            len(cases) - len(matched),
-        )
-    return list(matched.values())
 
 
 class Scoring:
@@ -110,34 +55,6 @@ class Scoring:
         goldens = list({case.id: Golden.model_validate(golden_fields(case)) for case in cases}.values())
         return cases, {"file": source.origin, "hash": set_hash(goldens), "release": None, "count": len(goldens)}
 
-    def _free_name(self, name: str, settings: Json) -> str:
-        """The source's name, with a suffix if that was already scored another way."""
-        workspace, candidate, suffix = self.setup.workspace, name, ""
-        for number in count(1):
-            folder = workspace.folder("phase2", candidate)
-            old = runs.read_json(folder / "run.json")["settings"] if (folder / "run.json").exists() else None
-            if (
-                (old is None and not folder.exists())
-                or (old and self._same(old, settings))
-                or self.setup.options.get("overwrite")
-            ):
-                break
-            if not suffix and old:
-                other_judge = old["judge"]["name"] != settings["judge"]["name"]
-                suffix = (
-                    f"-{safe_name(settings['judge']['name'])}"
-                    if other_judge
-                    else "-rescored"
-                    if old.get("cases") == settings["cases"]
-                    else "-again"
-                )
-            candidate = f"{name}{suffix or '-rescored'}" + (f"-{number}" if number > 1 else "")
-        return candidate
-
-    @staticmethod
-    def _same(old: Json, new: Json) -> bool:
-        return not any(runs.differences(old, new))
-
     def run(self, source: Source, name: str | None, *, rescore: bool = False) -> Results:
         workspace, config, scorer = self.setup.workspace, self.setup.config, self.scorer
         cases, version = self.prepare(source, rescore=rescore)
@@ -147,7 +64,9 @@ class Scoring:
         settings["suite"] = self.setup.suites if len(cases) < len(source.cases) or not source.manifest else []
         # A file that was written again holds other results, which must not replace those of the last.
         settings["cases"] = None if source.manifest else digest([case.to_json() for case in source.cases])
-        name = name or self._free_name(source.name, settings)
+        name = name or (
+            source.name if self.setup.options.get("overwrite") else free_name(workspace, source.name, settings)
+        )
         folder = workspace.folder("phase2", name)
         with workspace.lock_run("phase2", name):
             rows = {case.key: case.to_json() for case in cases}

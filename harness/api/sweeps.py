@@ -12,7 +12,8 @@ from harness.api import selection
 from harness.api.answering import Answering
 from harness.api.options import Options, Setup, names, workspace_of
 from harness.api.results import Results
-from harness.api.scoring import Scoring, Source
+from harness.api.scoring import Scoring
+from harness.api.sources import Source
 from harness.config import secrets
 from harness.errors import HarnessError, choices
 from harness.phase1.resources import Resources

@@ -1,6 +1,7 @@
 """The `harness` command: parse, call, print. Each command imports what it needs when it runs."""
 
 import errno
+import gc
 import io
 import logging
 import os
@@ -32,6 +33,7 @@ def main(arguments: list[str] | None = None) -> None:
     """Exits with 0 when done, 1 if a gate or check failed, 2 for bad input, and 3 if some cases ended in an error."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a terminal that lacks a letter must not stop a result
+    gc.set_threshold(100_000)  # a large run is millions of small records, which Python would scan over and over
     logger = logging.getLogger("harness")
     logger.handlers, logger.propagate = [_Messages()], False
     logger.setLevel(logging.INFO)

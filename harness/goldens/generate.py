@@ -2,11 +2,11 @@
 
 import random
 import re
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import cycle, islice
 
+from harness.config import Suite
 from harness.errors import HarnessError
 from harness.formats.catalog import Entry
 from harness.formats.goldens import derived_id
@@ -36,10 +36,15 @@ _ASK_BEYOND = (
 _ANSWER = "{text}\n\nAnswer in one sentence, from the text above.\n\nQuestion: {question}"
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Draft:
     kind: str
     sources: list[tuple[Entry, str]]
+    questions: tuple[str, ...] = ()
+
+    @property
+    def is_answerable(self) -> bool:
+        return self.kind != "unanswerable"
 
 
 def _drafts(entries: Sequence[Entry], catalog: Catalog, count: int, seed: int) -> list[_Draft]:
@@ -68,75 +73,89 @@ def _question_in(reply: str) -> str:
     return match[1].strip(' "*') if match else ""
 
 
+class _Writer:
+    """Has the suite's model write questions, and then answer them afresh to see whether the text really does."""
+
+    def __init__(self, suite: Suite, resources: Resources) -> None:
+        self.suite = suite
+        self.resources = resources
+        self.errors = 0
+
+    def _ask(self, prompts: list[str], label: str) -> list[str]:
+        outputs: dict[int, Output] = {}
+        seed = self.resources.config.seed
+        requests = [Request("", prompt=prompt, seed=seed + index) for index, prompt in enumerate(prompts)]
+        self.resources.executor.run(self.resources.generator(self.suite), requests, outputs.__setitem__, label)
+        self.errors += sum(bool(output.error) for output in outputs.values())
+        return [outputs[index].response or "" for index in range(len(prompts))]
+
+    def questioned(self, drafts: list[_Draft]) -> list[_Draft]:
+        """The drafts for whose every source the model wrote a question."""
+        prompts = []
+        for draft in drafts:
+            for entry, quote in draft.sources:
+                template, text = (_ASK, quote) if draft.is_answerable else (_ASK_BEYOND, entry.text[:1500])
+                prompts.append(template.format(topic=entry.title or entry.id, text=text))
+        written = map(_question_in, self._ask(prompts, "Drafting questions"))
+        asked = [replace(draft, questions=tuple(islice(written, len(draft.sources)))) for draft in drafts]
+        return [draft for draft in asked if all(draft.questions)]
+
+    def supported(self, drafts: list[_Draft]) -> list[_Draft]:
+        """The drafts whose quotations answer them or, if they are meant to be unanswerable, whose catalog doesn't."""
+        catalog, cases = self.resources.catalog(self.suite), []
+        for number, draft in enumerate(drafts):
+            for question, (entry, quote) in zip(draft.questions, draft.sources, strict=True):
+                texts = [f"{entry.title}\n{quote}".strip()]
+                texts = texts if draft.is_answerable else [item.content for item in catalog.likeliest(question, 3)]
+                cases.append(TestCase(id=str(number), user_input=question, retrieved_contexts=texts))
+        prompts = [
+            _ANSWER.format(text="\n\n".join(case.retrieved_contexts or ())[:4000], question=case.user_input)
+            for case in cases
+        ]
+        replies = self._ask(prompts, "Trying them")
+        cases = [case.model_copy(update={"response": reply}) for case, reply in zip(cases, replies, strict=True)]
+        dropped = set()
+        for case, scores in Scorer(self.resources.config, self.resources, ["faithfulness", "answer_relevancy"]).judged(
+            cases
+        ):
+            informs = set(terms(case.response or "")) - set(terms(case.user_input))
+            answered = (
+                informs and scores.scores["faithfulness"].passed and (scores.value("answer_relevancy") or 0) >= 0.5
+            )
+            if scores.has_error or not case.response or bool(answered) != drafts[int(case.id)].is_answerable:
+                dropped.add(int(case.id))
+        return [draft for number, draft in enumerate(drafts) if number not in dropped]
+
+
 def generate(goldens: Sequence[Golden], name: str, resources: Resources, count: int) -> Json:
     """The model writes the questions. References and evidence are the catalog's own sentences."""
     config = resources.config
     suite = config.suite(name)
     if suite.kind != "rag":
         raise HarnessError(f"Goldens can be drafted only for a RAG suite, and '{name}' is a {suite.kind} suite.")
-    catalog = resources.catalog(suite)
+    catalog, writer = resources.catalog(suite), _Writer(suite, resources)
     waiting = [Golden.model_validate(item) for item in queue.Queue(resources.workspace).candidates]
     entries = untested_entries([*goldens, *waiting], catalog)
     drafts = _drafts(entries, catalog, count, config.seed)
-    counts = Counter(dict.fromkeys(("added", "unusable", "unsupported", "duplicate", "errors"), 0))
-
-    def ask(prompts: list[str], label: str) -> list[str]:
-        outputs: dict[int, Output] = {}
-        requests = [Request("", prompt=prompt, seed=config.seed + index) for index, prompt in enumerate(prompts)]
-        resources.executor.run(resources.generator(suite), requests, outputs.__setitem__, label)
-        counts["errors"] += sum(bool(output.error) for output in outputs.values())
-        return [outputs[index].response or "" for index in range(len(prompts))]
-
-    prompts = [
-        _ASK_BEYOND.format(topic=entry.title or entry.id, text=entry.text[:1500]) if draft.kind == "unanswerable"
-        else _ASK.format(topic=entry.title or entry.id, text=quote)
-        for draft in drafts for entry, quote in draft.sources
-    ]  # fmt: skip
-    written = iter(ask(prompts, "Drafting questions"))
-    parts = [[_question_in(next(written)) for _ in draft.sources] for draft in drafts]
-    usable = [(draft, asked) for draft, asked in zip(drafts, parts, strict=True) if all(asked)]
-    counts["unusable"] = len(drafts) - len(usable)
-    # Each question is answered afresh, to see whether the text really answers it.
-    trials = [
-        (
-            number,
-            question,
-            quote,
-            [item.content for item in catalog.likeliest(question, 3)]
-            if draft.kind == "unanswerable"
-            else [f"{entry.title}\n{quote}".strip()],
-        )
-        for number, (draft, asked) in enumerate(usable)
-        for question, (entry, quote) in zip(asked, draft.sources, strict=True)
-    ]
-    replies = ask(
-        [_ANSWER.format(text="\n\n".join(contexts)[:4000], question=question) for _, question, _, contexts in trials],
-        "Trying them",
-    )
-    cases = [
-        TestCase(id=str(number), user_input=question, response=reply, retrieved_contexts=contexts)
-        for (number, question, _, contexts), reply in zip(trials, replies, strict=True)
-    ]
-    dropped = set()
-    for case, scores in Scorer(config, resources, ["faithfulness", "answer_relevancy"]).judged(cases):
-        informs = set(terms(case.response or "")) - set(terms(case.user_input))
-        answered = informs and scores.scores["faithfulness"].passed and (scores.value("answer_relevancy") or 0) >= 0.5
-        if scores.has_error or not case.response or bool(answered) == (usable[int(case.id)][0].kind == "unanswerable"):
-            dropped.add(int(case.id))
-    counts["unsupported"] = len(dropped)
+    usable = writer.questioned(drafts)
+    kept, added = writer.supported(usable), 0
     with queue.editing(resources.workspace) as review:
         settled, queued = review.settled(goldens, name, config.first_suite), review.waiting(name, config.first_suite)
-        for number, (draft, asked) in enumerate(usable):
-            candidate = _candidate(draft, " ".join(asked), name, suite.generator.model)
-            if number in dropped:
-                continue
-            if settled.find(candidate["user_input"]) or queued.find(candidate["user_input"]):
-                counts["duplicate"] += 1
-                continue
-            counts["added"] += 1
-            queued.add(candidate["user_input"], None, candidate)
-            review.candidates.append(candidate)
-    return {"untested_entries": len(entries), "drafted": len(drafts)} | dict(counts)
+        for draft in kept:
+            question = " ".join(draft.questions)
+            if not settled.find(question) and not queued.find(question):
+                review.candidates.append(_candidate(draft, question, name, suite.generator.model))
+                queued.add(question, None, review.candidates[-1])
+                added += 1
+    return {
+        "untested_entries": len(entries),
+        "drafted": len(drafts),
+        "unusable": len(drafts) - len(usable),
+        "unsupported": len(usable) - len(kept),
+        "duplicate": len(kept) - added,
+        "added": added,
+        "errors": writer.errors,
+    }
 
 
 def _candidate(draft: _Draft, question: str, suite: str, model: str) -> Json:
@@ -145,7 +164,7 @@ def _candidate(draft: _Draft, question: str, suite: str, model: str) -> Json:
     return {
         "id": derived_id({"user_input": question}),
         "user_input": question,
-        **({"expect": "abstain"} if draft.kind == "unanswerable" else expectation),
+        **(expectation if draft.is_answerable else {"expect": "abstain"}),
         "suite": suite,
         "tags": ["model-written", draft.kind],
         "reason": f"Drafted from {', '.join(ids)}, which no golden tested.",

@@ -1,6 +1,6 @@
 """Finds a golden's evidence among contexts and in the catalog. Runs after the application, and never feeds it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain
 
@@ -26,12 +26,19 @@ def ranks(golden: Golden, texts: Sequence[str] | None, ids: Sequence[str] | None
     Quotations are used where there are any, since a long entry's other chunks are no evidence.
     """
     if golden.reference_contexts and texts is not None:
-        quotations = [_quotation(quote) for quote in dict.fromkeys(golden.reference_contexts)]
-        return [next((rank for rank, text in enumerate(texts, 1) if item.is_in(text)), None) for item in quotations]
+        return [_first(_holds, quote, tuple(texts)) for quote in dict.fromkeys(golden.reference_contexts)]
     if golden.reference_context_ids and ids is not None:
-        wanted = dict.fromkeys(golden.reference_context_ids)
-        return [next((rank for rank, name in enumerate(ids, 1) if same_entry(name, item)), None) for item in wanted]
+        return [_first(same_entry, name, tuple(ids)) for name in dict.fromkeys(golden.reference_context_ids)]
     return None
+
+
+def _holds(context: str, quote: str) -> bool:
+    return _quotation(quote).is_in(context)
+
+
+@lru_cache(maxsize=256)  # four metrics and the cause ask the same of each case
+def _first(matches: Callable[[str, str], bool], wanted: str, items: tuple[str, ...]) -> int | None:
+    return next((rank for rank, item in enumerate(items, 1) if matches(item, wanted)), None)
 
 
 def states(text: str, statement: str, question: str) -> bool:

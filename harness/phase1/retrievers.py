@@ -37,6 +37,7 @@ class _Hits:
     scores: dict[int, float]
     seconds: float
 
+    @cached_property
     def order(self) -> list[int]:
         return sorted(self.scores, key=lambda position: (-round(self.scores[position], 5), position))
 
@@ -69,7 +70,7 @@ class Library:
     def rank(self, suite: Suite, queries: Sequence[str]) -> list[Ranking]:
         depth = max(DEPTH, suite.top_k)
         found = self._hits(suite.retriever, suite, queries, depth)
-        return [Ranking([self.chunks[position] for position in hits.order()[:depth]], hits.seconds) for hits in found]
+        return [Ranking([self.chunks[position] for position in hits.order[:depth]], hits.seconds) for hits in found]
 
     def _hits(self, name: str, suite: Suite, queries: Sequence[str], depth: int) -> list[_Hits]:
         settings = {"rerank": (suite.reranker, suite.rerank_depth), "mmr": (suite.mmr_lambda,)}.get(name, ())
@@ -107,7 +108,7 @@ class Library:
 
         def reorder(query: str, hits: _Hits) -> _Hits:
             start = time.perf_counter()
-            order = hits.order()
+            order = hits.order
             head = sorted(order[: suite.rerank_depth], key=lambda item: -model.relevance(query, self.chunks[item].text))
             return _in_order(head + order[suite.rerank_depth :], hits.seconds + time.perf_counter() - start)
 
@@ -119,7 +120,7 @@ class Library:
         results = []
         for hits in self._hits("dense", suite, queries, depth):
             start = time.perf_counter()
-            pool = hits.order()
+            pool = hits.order
             vectors = self.index.vectors(pool)
             matrix = np.array([vectors[item] for item in pool])
             likeness, relevance = matrix @ matrix.T, np.array([hits.scores[item] for item in pool])

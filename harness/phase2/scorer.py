@@ -160,10 +160,11 @@ class Scorer:
         cache = Cache() if ":" in self.config.judge.name else self.resources.cache
         waiting: dict[str, list[TestCase]] = defaultdict(list)
         questions: dict[str, Question] = {}
+        unheard = Assessment()
         with progress("Scoring", len(cases) if len(cases) >= 2000 else 0) as advance:
             for case in cases:
                 if (question := self.question(case)) is None:
-                    done(case, self._scores(case, Assessment()))
+                    done(case, self._scores(case, unheard))
                 elif (stored := cache.get(key := self.cache_key(question))) is not None:
                     done(case, self._scores(case, Assessment.model_validate(stored)))
                 else:

@@ -14,7 +14,7 @@ from harness.runtime.plugins import load_object
 from harness.storage.cache import Cache
 
 # Raise this when a change to the code changes verdicts, so that cached ones are not reused.
-_METHOD = 1
+_METHOD = 2
 
 
 def identity(settings: JudgeSettings, root: Path) -> Json:

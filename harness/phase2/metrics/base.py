@@ -1,11 +1,13 @@
 """What a metric is: a pure function from a case and a judge's verdicts to a score."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from harness.config import Suite
 from harness.phase2.judges.base import Assessment, Finding
 from harness.records import Score, TestCase
+
+_UNHEARD = Assessment()
 
 
 @dataclass(frozen=True)
@@ -14,7 +16,7 @@ class Subject:
 
     case: TestCase
     suite: Suite
-    assessment: Assessment = field(default_factory=Assessment)
+    assessment: Assessment = _UNHEARD
 
     @property
     def declined(self) -> bool | None:

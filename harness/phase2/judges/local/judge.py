@@ -50,8 +50,9 @@ class Hearing:
 
     @cached_property
     def response(self) -> Answer:
-        # A response that is the reference itself is an answer, even if that is `Unknown` or `Thank You`.
-        if bare_label(self.question.response) in map(bare_label, self.question.references):
+        # A short response that is the reference itself is an answer, even if that is `Unknown` or `Thank You`.
+        said = bare_label(self.question.response)
+        if len(said.split()) <= 4 and said in map(bare_label, self.question.references):
             return claims.of_reference(self.question.response, self.asked)
         return claims.of_response(self.question.response, self.asked, self.reader, self.weights.role)
 

@@ -1,0 +1,88 @@
+"""What phase 2 scores, a run or a file, and what the result is called."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from harness.errors import HarnessError
+from harness.formats.goldens import read_cases
+from harness.records import Golden, Json, TestCase
+from harness.storage import runs
+from harness.storage.runs import Run
+from harness.storage.workspace import Workspace, safe_name
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Source:
+    """The cases to score. `manifest` is their run's, and is empty for a file."""
+
+    name: str
+    origin: str
+    cases: list[TestCase]
+    manifest: Json
+
+    @classmethod
+    def of_run(cls, run: Run) -> "Source":
+        if not run.manifest["complete"]:
+            raise HarnessError(
+                f"The run '{run.name}' did not finish. Repeat its command with --name {run.name} to finish it."
+            )
+        return cls(run.name, f"phase1/{run.name}", run.cases, run.manifest)
+
+    @classmethod
+    def find(cls, workspace: Workspace, given: str | Path | None) -> "Source":
+        if given is None:
+            if not (folders := workspace.runs("phase1")):
+                raise HarnessError("There is no run to score. Run `harness phase1`, or give a file of test cases.")
+            return cls.of_run(Run(max(folders, key=lambda folder: (folder / "run.json").stat().st_mtime_ns)))
+        path = workspace.path(given)
+        is_dataset = any((path / name).exists() for name in ("state.json", "dataset_dict.json"))
+        if path.is_file() or is_dataset or path.suffix.lower() in (".json", ".jsonl", ".csv", ".xlsx", ".parquet"):
+            return cls(safe_name(path.stem), Path(given).as_posix(), read_cases(path), {})
+        return cls.of_run(Run(workspace.find("phase1", str(given))))
+
+
+def with_todays_goldens(cases: Sequence[TestCase], goldens: Sequence[Golden]) -> list[TestCase]:
+    """Stored responses under corrected expectations. One to a question that has since changed is left out."""
+    by_id, by_input = {golden.id: golden for golden in goldens}, {golden.input_hash(): golden for golden in goldens}
+    matched: dict[tuple[str, int], TestCase] = {}
+    for case in cases:
+        named = by_id.get(case.id)
+        if golden := named if named and named.input_hash() == case.input_hash() else by_input.get(case.input_hash()):
+            repeat = next(number for number in count(case.repeat) if (golden.id, number) not in matched)
+            matched[golden.id, repeat] = case.with_golden(golden).model_copy(
+                update={"suite": golden.suite, "repeat": repeat}
+            )
+    if not matched:
+        raise HarnessError("None of the goldens asks what these cases answer. Check --goldens.")
+    if len(matched) < len(cases):
+        log.warning(
+            "Left out %d case(s) whose golden is gone, is held out or now asks something else.",
+            len(cases) - len(matched),
+        )
+    return list(matched.values())
+
+
+def free_name(workspace: Workspace, name: str, settings: Json) -> str:
+    """A source's name, with a suffix if that was already scored another way."""
+
+    def stored(candidate: str) -> Json | None:
+        path = workspace.folder("phase2", candidate) / "run.json"
+        return runs.read_json(path)["settings"] if path.exists() else None
+
+    def fits(candidate: str) -> bool:
+        old = stored(candidate)
+        return not any(runs.differences(old, settings)) if old else not workspace.folder("phase2", candidate).exists()
+
+    if fits(name):
+        return name
+    first = stored(name) or settings
+    if first["judge"]["name"] != settings["judge"]["name"]:
+        suffix = safe_name(settings["judge"]["name"])
+    else:
+        suffix = "rescored" if first["cases"] == settings["cases"] else "again"
+    return next(filter(fits, (f"{name}-{suffix}" + f"-{number}" * (number > 1) for number in count(1))))
