@@ -24,7 +24,6 @@ from harness.records import Json
 from harness.storage.cache import Cache
 
 _CASES = 30
-_RAGAS_CASES = 1
 judge = LocalJudge(Cache())
 _ENCODERS = judge.reader.entailment, judge.reader.relevance, judge.reader.sentences
 
@@ -84,14 +83,14 @@ def main(folder: Path) -> None:
         flush=True,
     )
     if "LLAMA_MODEL" in os.environ:
-        typical = sorted(mtrag, key=lambda row: len(str(row)))[len(mtrag) // 2 :][:_RAGAS_CASES]
-        ours, _ = scored(typical, FIVE)
+        shortest = [min(mtrag, key=lambda row: len(str(row)))]  # ragas needs minutes even for this one
+        ours, _ = scored(shortest, FIVE)
         with llama_server() as url:
-            limits = {"judge.max_tokens": 400, "requests.timeout_s": 900, "requests.concurrency": 2}
-            theirs, results = scored(typical, FIVE, judge="ragas", judge_model="local", judge_base_url=url, set=limits)
+            limits = {"judge.max_tokens": 250, "requests.timeout_s": 900, "requests.concurrency": 2}
+            theirs, results = scored(shortest, FIVE, judge="ragas", judge_model="local", judge_base_url=url, set=limits)
         failed = sum(score.status == "error" for scores in results.scores for score in scores.scores.values())
         print(
-            f"the median MTRAG case: {ours:.1f} s; ragas {theirs:.0f} s with {failed} errors; "
+            f"the shortest MTRAG case: {ours:.1f} s; ragas {theirs:.0f} s with {failed} errors; "
             f"{theirs / ours:.0f} times as long"
         )
 

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+import numpy as np
+
 from harness.config import secrets
 from harness.config.schema import Chroma
 from harness.errors import CaseError, HarnessError, describe
@@ -19,8 +21,11 @@ from harness.storage.files import locked
 
 # Chroma's default search misses three in ten of the true neighbours. These take effect only at creation.
 _HNSW = {"space": "cosine", "ef_search": 1000, "ef_construction": 100, "max_neighbors": 16}
+# Past this many chunks, that search is slower than a scan of Chroma's vectors, and no longer sure to be exact.
+SCAN_FROM = 5000
+_SPARSE_HNSW = _HNSW | {"ef_construction": 8, "max_neighbors": 4}  # for an index that is only scanned
 _BLOCK = 500
-_PAGE = 20_000
+_PAGE = 5000
 
 
 class Index:
@@ -69,8 +74,9 @@ class Index:
         lock = nullcontext() if self.server.url else locked(self.folder.with_suffix(".lock"), busy, wait_s=3600)
         with lock, self._explained():
             self._client = self._connect()
+            hnsw = _SPARSE_HNSW if len(self.chunks) > SCAN_FROM else _HNSW
             collection = self._client.get_or_create_collection(
-                f"{self.server.prefix}-{self.name}", configuration={"hnsw": _HNSW}, embedding_function=None
+                f"{self.server.prefix}-{self.name}", configuration={"hnsw": hnsw}, embedding_function=None
             )
             self._follow_catalog(collection, min(_BLOCK, self._client.get_max_batch_size()))
         return collection
@@ -89,11 +95,31 @@ class Index:
                 collection.add(ids=names, embeddings=wait_for(self.embedder.embed(texts)))
                 advance(len(names))
 
+    @cached_property
+    def matrix(self) -> Vector | None:
+        """The vectors of a large index, in the catalog's order. None for one that Chroma searches."""
+        collection = self.collection
+        if (
+            len(self.chunks) <= SCAN_FROM
+            and collection.configuration_json["hnsw"]["max_neighbors"] == _HNSW["max_neighbors"]
+        ):
+            return None
+        with self._explained():
+            width = len(collection.get(limit=1, include=["embeddings"])["embeddings"][0])
+            matrix = np.empty((len(self.chunks), width), dtype=np.float32)
+            for start in range(0, len(self.chunks), _PAGE):
+                page = collection.get(include=["embeddings"], limit=_PAGE, offset=start)
+                matrix[[self._positions[name] for name in page["ids"]]] = page["embeddings"]
+        return matrix
+
     def search(self, queries: Vector, depth: int) -> list[dict[int, float]]:
         """For each query, the cosine similarity of its nearest chunks, by their positions in the catalog."""
-        collection = self.collection
+        depth = min(depth, len(self.chunks))
+        if self.matrix is not None:
+            nearest = ((row, np.argpartition(row, -depth)[-depth:]) for row in queries @ self.matrix.T)
+            return [dict(zip(top.tolist(), row[top].tolist(), strict=True)) for row, top in nearest]
         with self._explained():
-            found = collection.query(queries, n_results=min(depth, len(self.chunks)), include=["distances"])
+            found = self.collection.query(queries, n_results=depth, include=["distances"])
         return [
             {self._positions[name]: 1 - distance for name, distance in zip(names, distances, strict=True)}
             for names, distances in zip(found["ids"], found["distances"], strict=True)

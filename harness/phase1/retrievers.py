@@ -65,7 +65,7 @@ class Library:
     def prepare(self, suite: Suite) -> None:
         """Builds what the suite's retriever needs, so that none of it counts as a query's latency."""
         if suite.retriever != "bm25":
-            _ = self.index.collection
+            _ = self.index.matrix
 
     def rank(self, suite: Suite, queries: Sequence[str]) -> list[Ranking]:
         depth = max(DEPTH, suite.top_k)

@@ -9,6 +9,16 @@ from harness.formats.catalog import Entry
 from harness.phase1.chunks import chunk
 from tests.helpers import SHOP_CATALOG, SHOP_GOLDENS, embedded, read, replace, write
 
+RANDOM_EMBEDDINGS = """
+import numpy as np
+class Embeddings:
+    def embed_query(self, text):
+        return np.random.default_rng(int(text)).standard_normal(96)
+    def embed_documents(self, texts):
+        return [self.embed_query(text) for text in texts]
+embeddings = Embeddings()
+"""
+
 
 def contexts(name):
     return [case["retrieved_context_ids"] for case in read(f"phase1/{name}/cases.jsonl")]
@@ -42,17 +52,10 @@ def test_chunks_fit_keep_their_title_and_lose_no_sentence():
     assert " ".join(item.text.removeprefix("Pantry\n") for item in chunks) == " ".join(sentences)
 
 
-def test_dense_search_finds_the_true_neighbours(folder, cli):
-    write(
-        "vectors.py",
-        (
-            "import numpy as np\nclass E:\n    def embed_query(self, text):\n        return "
-            "np.random.default_rng(int(text)).standard_normal(96)\n"
-        )(
-            "    def embed_documents(self, texts):\n        return [self.embed_query(t) "
-            "for t in texts]\nembeddings = E()\n"
-        ),
-    )
+@pytest.mark.parametrize("scan_from", [5000, 1000])
+def test_dense_search_finds_the_true_neighbours(folder, cli, monkeypatch, scan_from):
+    monkeypatch.setattr("harness.phase1.index.SCAN_FROM", scan_from)
+    write("vectors.py", RANDOM_EMBEDDINGS)
     write("c.jsonl", [{"id": n, "text": str(n)} for n in range(3000)])
     write("goldens.json", [{"id": n, "user_input": str(n), "reference": "x"} for n in range(5000, 5020)])
     cli(
