@@ -55,8 +55,8 @@ def throughput() -> float:
 
 def main(folder: Path) -> None:
     print(f"{_CASES} cases at {_DELAY_S} s a call, {_CONCURRENCY} at once: {throughput():.2f} times the ideal time")
-    # One case for each conversation, so that no call is saved by the cache.
-    rows = list({row["group"]: row for row in data.rows(folder / "mtrag.jsonl")}.values())[:40]
+    # One case for each question, so that no call is saved by the cache.
+    rows = list({row["user_input"]: row for row in data.rows(folder / "mtrag.jsonl")}.values())[:40]
     figures = {judge: sent(judge, rows) for judge in ("llm", "ragas", "deepeval")}
     print_table(
         ["Judge", "Calls", "Prompt characters", "Share of ragas's"],

@@ -1,5 +1,6 @@
 """A hosted chat model, through LangChain."""
 
+import importlib
 import os
 import re
 from dataclasses import dataclass
@@ -37,6 +38,8 @@ def server_name(endpoint: Endpoint) -> str:
 
 def openai_options(endpoint: Endpoint, requests: Requests) -> Json:
     """What LangChain's OpenAI clients are made with. Retries are ours, so theirs are off."""
+    # The openai client uses httpx if it is in sys.modules, and fails if another thread is still importing it.
+    importlib.import_module("httpx")
     if endpoint.api_key_env or not endpoint.base_url:
         key = secrets.from_environment(endpoint.api_key_env or "OPENAI_API_KEY", f"The model {endpoint.model}")
     else:

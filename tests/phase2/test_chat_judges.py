@@ -1,9 +1,10 @@
 import json
+import subprocess
 
 import pytest
 
 from benchmarks.server import Raw, completion, example, prompt_of, schema_of
-from tests.helpers import read, write
+from tests.helpers import HARNESS, read, write
 
 JUDGED = [
     "faithfulness",
@@ -215,3 +216,10 @@ def test_deepeval_fails_a_claim_that_is_merely_not_contradicted(judge, server):
 def test_no_contexts_support_nothing_whatever_the_model_says(judge, name):
     scores = judge(name, cases=[CASE | {"retrieved_contexts": []}])
     assert [scores[metric]["value"] for metric in ("faithfulness", "context_recall", "context_precision")] == [0, 0, 0]
+
+
+@pytest.mark.models
+def test_the_local_embedder_loads_while_calls_are_in_flight(folder, server):
+    write("c.jsonl", [CASE | {"id": n, "user_input": f"Question {n}?"} for n in range(24)])
+    command = [*HARNESS, "phase2", "c.jsonl", "--judge", "llm", "--judge-model", "m", "--judge-base-url", server.url]
+    assert subprocess.run(command, capture_output=True, check=False).returncode == 0
