@@ -70,7 +70,9 @@ def _health(run: ScoredRun, config: Config) -> Iterator[Check]:
         and (scores.passed is not None or scores.value(_primary(config, run, case.suite)) is not None)
         for case, scores in run.rows
     )
-    total = len(run.rows) + run.manifest.get("unanswered", 0)
+    # A golden that expects no answer has nothing to retrieve.
+    due = [case for case in run.cases if case.expect == "answer" or not run.manifest["retrieval_only"]]
+    total = len(due) + run.manifest["unanswered"]
     needed = max(limits.min_scored, limits.min_scored_share * (total - min(len(errors), limits.max_errors)))
     yield Check(
         "enough cases",
@@ -121,7 +123,7 @@ def _against(pairing: Pairing, config: Config) -> Iterator[Check]:
             )
     decide(list(tests.values()))
     for (suite, metric), (figure, _) in tests.items():
-        change = "{delta:+.3f} [{low:+.3f}, {high:+.3f}], p = {p:.3f}: {verdict}".format(**figure)
+        change = "{delta:+.3f} [{low:+.3f}, {high:+.3f}], p = {p:.2g}: {verdict}".format(**figure)
         yield Check(f"no regression, suite {suite}", figure["verdict"] != "worse", f"{metric} {change}.")
     _, broke = pairing.flips()
     if limits.max_broke is not None:

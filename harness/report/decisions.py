@@ -23,7 +23,7 @@ def comparison(result: Json) -> None:
                         number(f["candidate"]),
                         number(f["delta"], "+.2f"),
                         interval(f, "+.2f"),
-                        number(f["p"], ".3f"),
+                        figures.p_value(f["p"]),
                         coloured(f["verdict"]),
                         figures.detectable(f),
                     ]

@@ -27,6 +27,10 @@ def interval(figure: Json, form: str = ".2f") -> str:
     return "" if figure["low"] is None else f"[{figure['low']:{form}}, {figure['high']:{form}}]"
 
 
+def p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
 def count(figure: Json) -> str:
     return f"{figure['scored']}/{figure['total']}" + (f", {figure['errors']} errors" if figure["errors"] else "")
 

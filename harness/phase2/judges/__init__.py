@@ -1,5 +1,7 @@
 """The judges. Each gives verdicts; the formulas are in `metrics`."""
 
+import io
+from contextlib import redirect_stdout
 from importlib import metadata
 from pathlib import Path
 
@@ -72,6 +74,7 @@ def make(settings: JudgeSettings, requests: Requests, prices: dict[str, Price], 
         from harness.phase2.judges.ragas_judge import RagasJudge
 
         return RagasJudge(client)
-    from harness.phase2.judges.deepeval_judge import DeepEvalJudge
+    with redirect_stdout(io.StringIO()):  # it announces that it will write no files
+        from harness.phase2.judges.deepeval_judge import DeepEvalJudge
 
     return DeepEvalJudge(client)
