@@ -4,7 +4,7 @@ import random
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import cycle, islice
+from itertools import cycle, islice, starmap
 
 from harness.config import Suite
 from harness.errors import HarnessError
@@ -15,6 +15,7 @@ from harness.goldens.coverage import untested_entries
 from harness.phase1.evidence import Catalog
 from harness.phase1.outputs import Output, Request
 from harness.phase1.resources import Resources
+from harness.phase2.judges import statements
 from harness.phase2.scorer import Scorer
 from harness.records import Golden, Json, TestCase
 from harness.text.sentences import all_sentences
@@ -158,9 +159,18 @@ def generate(goldens: Sequence[Golden], name: str, resources: Resources, count: 
     }
 
 
+def _standalone(entry: Entry, quote: str) -> str:
+    """A sentence with its pronoun filled in, since a reference is read without its entry."""
+    return next((item.text for item in statements.split(entry.text, keep_headings=True) if item.span == quote), quote)
+
+
 def _candidate(draft: _Draft, question: str, suite: str, model: str) -> Json:
     quotes, ids = [quote for _, quote in draft.sources], [entry.id for entry, _ in draft.sources]
-    expectation = {"reference": " ".join(quotes), "reference_contexts": quotes, "reference_context_ids": ids}
+    expectation = {
+        "reference": " ".join(starmap(_standalone, draft.sources)),
+        "reference_contexts": quotes,
+        "reference_context_ids": ids,
+    }
     return {
         "id": derived_id({"user_input": question}),
         "user_input": question,
