@@ -1,5 +1,6 @@
 """Decides whether a run may ship."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -77,7 +78,7 @@ def _health(run: ScoredRun, config: Config) -> Iterator[Check]:
     yield Check(
         "enough cases",
         scored >= needed,
-        f"{scored} of {total} cases were scored; at least {-int(-needed // 1)} must be.",
+        f"{scored} of {total} cases were scored; at least {math.ceil(needed)} must be.",
     )
 
 
