@@ -93,22 +93,30 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
     server: Server
 
+    def handle(self) -> None:
+        """A client may hang up at any point, as a run that stops does. The default prints a traceback."""
+        with suppress(ConnectionError):
+            super().handle()
+
     def do_POST(self) -> None:
-        request = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
+        length = int(self.headers.get("Content-Length", 0))
+        sent = self.rfile.read(length)
+        if len(sent) < length:
+            raise ConnectionAbortedError
+        request = json.loads(sent or "{}")
         self.server.requests.append(request)
         self.server.headers.append({name.lower(): value for name, value in self.headers.items()} | {"path": self.path})
         reply = self.server.reply(request) or obliging(request)
         body = json.dumps(reply.body).encode()
-        with suppress(ConnectionError):  # the client may have given up
-            self.send_response(reply.status)
-            for name, value in {
-                "Content-Type": "application/json",
-                "Content-Length": str(len(body)),
-                **reply.headers,
-            }.items():
-                self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(body)
+        self.send_response(reply.status)
+        for name, value in {
+            "Content-Type": "application/json",
+            "Content-Length": str(len(body)),
+            **reply.headers,
+        }.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
 
     do_GET = do_POST
 

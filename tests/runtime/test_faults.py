@@ -1,5 +1,7 @@
 import resource
 import signal
+import socket
+import struct
 import subprocess
 import threading
 import time
@@ -202,3 +204,15 @@ def test_a_run_that_filled_the_disk_is_finished_by_the_same_command(cli, folder,
     cli(*command)
     assert len(read("phase1/r/cases.jsonl")) == 20
     assert len(server.requests) == 21
+
+
+@pytest.mark.parametrize("sent", [b"{}", b"{"], ids=["whole request", "part of one"])
+def test_the_stand_in_server_prints_nothing_when_a_client_hangs_up(server, capsys, sent):
+    server.daemon_threads = False  # so that closing waits for the handler
+    with socket.create_connection(server.server_address) as client:
+        client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        client.sendall(b"POST / HTTP/1.1\r\nContent-Length: 2\r\nExpect: 100-continue\r\n\r\n" + sent)
+        assert b"100" in client.recv(12)
+    server.shutdown()
+    server.server_close()
+    assert not capsys.readouterr().err
