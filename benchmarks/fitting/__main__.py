@@ -30,17 +30,17 @@ def main(folder: Path) -> None:
 
         fitted = weights.Weights(
             role=fit.role_probe([item for item in sentences if data.fold(item[0]) != fold], reader),
-            # One claim in nine is unsupported in RAGTruth, so those count four times.
-            support=fit.logistic(
+            support=fit.support(
                 seen(support),
-                {
-                    "ragtruth": (4, 1),
-                    "mtrag": (0, 0.4),
-                    "squad": (0.4, 0.12),
-                    "edits": (0.45, 0.3),
+                # One claim in nine is unsupported in RAGTruth, so those count six times.
+                real={"ragtruth": (6, 1), "mtrag": (0, 0.4), "edits": (0, 0.05), "squad": (0, 0.02)},
+                edited={
+                    "ragtruth": (1, 1),
+                    "mtrag": (0, 0.5),
+                    "edits": (0.8, 0.4),
                     "spoilt": (0.08, 0),
+                    "squad": (0.2, 0.1),
                 },
-                parts=2,
             ),
             agreement=fit.agreement(
                 seen(sides), seen(support), {"edits": (1, 1), "ragtruth": (0.5, 0.5), "squad": (0.3, 0.3)}, pull=0.5

@@ -6,17 +6,24 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy.optimize import minimize
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.data import fold
 from benchmarks.fitting.examples import Example, Side
-from harness.phase2.judges.local.features import Features, Reader
+from harness.phase2.judges.local.features import CHANGE, Features, Reader
 from harness.phase2.judges.local.weights import Linear, Logistic, RoleProbe
 
 Loss = Callable[[Callable[[Any], Any]], Any]
 # For each source, the weight of its bad examples and of its good ones.
 Shares = dict[str, tuple[float, float]]
+Bounds = tuple[float | None, float | None]
+_FREE = (None, None)
 _RIDGE = 3e-4
+_BESIDE_SIGNS = (
+    "best_entailed_logit both_contradicted missing_number missing_name negation_added "
+    "short short_entailed short_contradicted"
+).split()
 
 
 def _first_stage(vectors: Any, roles: Any) -> RoleProbe:
@@ -55,20 +62,21 @@ def _matrix(parts: Sequence[Features], names: Sequence[str]) -> Any:
     return torch.tensor([[features[name] for name in names] for features in parts], dtype=torch.float64)
 
 
-def _minimise(names: Sequence[str], loss: Loss, parts: int) -> Logistic:
-    start = torch.randn(len(names) + 1, parts, dtype=torch.float64, generator=torch.Generator().manual_seed(0))
-    weights = (start / 10).requires_grad_()
-    optimiser = torch.optim.LBFGS([weights], max_iter=300, line_search_fn="strong_wolfe")
+def _minimise(names: Sequence[str], loss: Loss, bounds: Callable[[str], Bounds] = lambda name: _FREE) -> Linear:
+    def with_gradient(values: Any) -> tuple[float, Any]:
+        weights = torch.tensor(values, requires_grad=True)
+        value = loss(lambda rows: rows @ weights[1:] + weights[0]) + _RIDGE * weights[1:].square().sum()
+        return value.item(), torch.autograd.grad(value, weights)[0].numpy()
 
-    def step() -> Any:
-        optimiser.zero_grad()
-        value = loss(lambda rows: -torch.logsumexp(-(rows @ weights[1:] + weights[0]), 1))
-        value = value + _RIDGE * weights[1:].square().sum()
-        value.backward()
-        return value
+    found = minimize(with_gradient, np.zeros(len(names) + 1), jac=True, bounds=[_FREE, *map(bounds, names)])
+    return _linear(names, found.x.tolist())
 
-    optimiser.step(step)
-    return Logistic(parts=[_linear(names, column) for column in weights.T.tolist()])
+
+def _direction(name: str) -> Bounds:
+    """More entailment or overlap may only help a claim, and a contradiction or a missing word only count against it."""
+    if name.removeprefix(CHANGE) in ("short", "close", "direct"):
+        return _FREE
+    return (None, 0) if name.startswith((CHANGE, "missing", "negation")) or "contradicted" in name else (0, None)
 
 
 def _likelihood(examples: Sequence[Example], names: Sequence[str], shares: Shares) -> Loss:
@@ -89,9 +97,21 @@ def _likelihood(examples: Sequence[Example], names: Sequence[str], shares: Share
     return loss
 
 
-def logistic(examples: Sequence[Example], shares: Shares, parts: int = 1) -> Logistic:
+def logistic(examples: Sequence[Example], shares: Shares) -> Logistic:
     names = list(examples[0].parts[0])
-    return _minimise(names, _likelihood(examples, names, shares), parts)
+    return Logistic(parts=[_minimise(names, _likelihood(examples, names, shares))])
+
+
+def support(examples: Sequence[Example], real: Shares, edited: Shares) -> Logistic:
+    """One part learns invention from real answers, and the other small changes from edits.
+
+    They are fitted apart, on different measurements. Fitted as one, the edits spoil the ranking of real answers.
+    """
+    names = list(examples[0].parts[0])
+    signs = [name for name in names if name.startswith(CHANGE)]
+    general = [name for name in names if name not in signs]
+    parts = (general, real), ([*_BESIDE_SIGNS, *signs], edited)
+    return Logistic(parts=[_minimise(own, _likelihood(examples, own, shares), _direction) for own, shares in parts])
 
 
 def agreement(sides: Sequence[Side], claims: Sequence[Example], shares: Shares, pull: float) -> Logistic:
@@ -118,4 +138,4 @@ def agreement(sides: Sequence[Side], claims: Sequence[Example], shares: Shares, 
         score = 0.75 * f1 + 0.25 * similarity
         return anchor(model) - pull * torch.corrcoef(torch.stack([score[1::2] - score[::2], preferred]))[0, 1]
 
-    return _minimise(names, loss, parts=1)
+    return Logistic(parts=[_minimise(names, loss)])

@@ -175,6 +175,13 @@ filler:
   - Enjoy!
   - Best regards,
   - Happy shopping!
+  - That's all there is to it!
+  - And you're done.
+  - All set!
+  - These tips should help you with {topic}.
+  - Following this advice should sort out your problem.
+  - That should get you started with {topic}.
+  - The details are summarised above.
 claim:
   - "{topic} is not available in blue."
   - "{topic} is not covered by the warranty."

@@ -29,6 +29,7 @@ _NUMBER_WORDS = (
     {word: str(value) for value, word in enumerate(_SMALL)}
     | {word: str(value) for value, word in enumerate(_ORDINALS, 1)}
     | {word: str(value * 10) for value, word in enumerate(_TENS, 3)}
+    | {"twice": "2"}
 )
 _TOKEN = re.compile(r"(\d+(?:,\d{3})*(?:\.\d+)?)(?:(?:st|nd|rd|th)\b)?|([^\W\d_]+)")
 _ACCENT = re.compile("[\u0300-\u036f]")

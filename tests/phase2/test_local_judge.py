@@ -93,3 +93,23 @@ def test_the_best_of_several_references_counts(folder):
 def test_the_reference_itself_always_passes(folder, answer):
     case = {"user_input": "what is known as the founder's choice", "response": answer.lower(), "reference": answer}
     assert harness.score(write("c.jsonl", [case])).scores[0].value("answer_completeness") == 1
+
+
+@pytest.mark.parametrize(
+    ("response", "value"),
+    [
+        ("Take Verodol two times daily with meals.", 1),
+        ("Verodol isn't suitable for children younger than 12.", 1),
+        ("Verodol is taken once a day at bedtime.", 0),
+        ("Verodol is taken twice a day on an empty stomach.", 0),
+        ("The usual adult dose of Verodol is 250 g.", 0),
+        ("Verodol should be stored in the fridge.", 0),
+    ],
+)
+def test_a_rewording_passes_and_a_small_change_does_not(folder, response, value):
+    context = (
+        "Verodol is taken twice a day with food. The usual adult dose is 250 mg. "
+        "It should not be given to children under 12. Calmazine is taken once a day at bedtime."
+    )
+    case = {"user_input": "How should Verodol be taken?", "response": response, "retrieved_contexts": [context]}
+    assert harness.score(write("c.jsonl", [case]), metrics="faithfulness").scores[0].value("faithfulness") == value

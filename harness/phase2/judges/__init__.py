@@ -16,7 +16,7 @@ from harness.runtime.plugins import load_object
 from harness.storage.cache import Cache
 
 # Raise this when a change to the code changes verdicts, so that cached ones are not reused.
-_METHOD = 2
+_METHOD = 3
 
 
 def identity(settings: JudgeSettings, root: Path) -> Json:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from harness.text.sentences import sentences, unwrap
 from harness.text.words import AUXILIARIES, FUNCTION_WORDS
@@ -21,6 +22,10 @@ _ATTRIBUTION = re.compile(
 )
 _BULLET = re.compile(r"^\s*(?:[-*+•]\s+|•|\(?\d{1,2}[.)]\s+|step \d+\s*[:.]\s*)", re.I)
 _LINK = re.compile(r"\[([^\[\]]+)\]\([^()\s]+\)")
+_CODE = re.compile(r"^[ \t]*```[\w+#-]*[ \t]*\n((?:(?![ \t]*```).*\n)*)[ \t]*```", re.M)
+# A price, a share or a quantity; not a year, and not the number in a name such as `Windows 10` or `P60`.
+_FIGURE = re.compile(r"[$€£%]|\b[a-z]+ (?!(?:19|20)\d\d\b)\d[\d,.]+[ -][a-z]")
+_ANNOUNCES = re.compile(r"(?:\w+[,!] )?here\b", re.I)
 _TABLE_RULE = re.compile(r"^[\s|:-]+$")
 _CLAUSE = re.compile(
     r";\s+(?=(?:the|it|they|you|we|I|there|however)\b)"
@@ -52,7 +57,7 @@ def split(text: str, *, keep_headings: bool = False) -> list[Statement]:
                 if not any(character.isalnum() for character in plain):
                     continue
                 plain = _resolve(plain, subject)
-                subject = _subject(plain) or subject
+                subject = subject_of(plain) or subject
                 short = heading and len(line.split()) <= 6 and ":" not in line
                 statements.append(Statement(f"{heading}: {plain}" if short else plain, row or clause))
     return statements
@@ -60,8 +65,7 @@ def split(text: str, *, keep_headings: bool = False) -> list[Statement]:
 
 def _lines(text: str, keep_headings: bool) -> Iterator[tuple[str, str, str]]:
     """Each line of prose, with the heading that it is listed under, or the table's row that it spells out."""
-    lines = [part for line in unwrap(text).splitlines() for part in _numbered_items(line)]
-    raw = [line.strip() for line in lines if line.strip() and not line.startswith("```")]
+    raw = _raw_lines(text, keep_headings)
     heading = ""
     header: list[str] = []
     for line, following in zip(raw, [*raw[1:], ""], strict=False):
@@ -79,24 +83,34 @@ def _lines(text: str, keep_headings: bool) -> Iterator[tuple[str, str, str]]:
         elif following and (plain.endswith(":") or line.startswith("#")):
             *before, heading = sentences(plain.rstrip(":")) or [""]
             # A heading that holds a figure asserts something; others only announce what follows.
-            asserts = keep_headings or (re.search(r"[$€£%]|\d{2}", heading) and not line.startswith("#"))
-            yield "", plain if asserts else " ".join(before), ""
             heading = " ".join(_ATTRIBUTION.sub(" ", heading).split())
-            heading = "" if re.match(r"(?:\w+[,!] )?here\b", heading, re.I) or len(heading.split()) > 14 else heading
+            asserts = keep_headings or (_FIGURE.search(heading) and not line.startswith("#"))
+            yield "", plain if asserts else " ".join(before), ""
+            heading = "" if _ANNOUNCES.match(heading) or len(heading.split()) > 14 else heading
         else:
             heading = heading if listed else ""
             yield heading, plain, ""
 
 
-def _numbered_items(line: str) -> list[str]:
-    """Cuts a list that was written on one line: `Causes: 1. Age 2. Diet`."""
-    starts = [0]
+def _raw_lines(text: str, keep_code_lines: bool) -> list[str]:
+    """The lines that hold something. In an answer, a block of code is one line: its brackets are not claims."""
+    if not keep_code_lines:
+        text = _CODE.sub(lambda block: f"\n{' '.join(block[1].split())}\n", text)
+    lines = (item.strip() for line in unwrap(text).splitlines() for item in _list_items(line))
+    return [line for line in lines if line and not line.startswith("```")]
+
+
+def _list_items(line: str) -> list[str]:
+    """Cuts the lists that were written on one line: `Causes: 1. Age 2. Diet Cures: 1. Rest`, or `Pros: - Cheap.`"""
+    starts: list[int] = []
+    following = 1
     for match in re.finditer(r"(?:^|(?<=\s))(\d{1,2})[.)] (?=[A-Z*])", line):
-        if int(match[1]) == len(starts):
+        if (number := int(match[1])) == following or (number == 1 and line[: match.start()].endswith(": ")):
             starts.append(match.start())
-    if len(starts) < 3:
-        return [line]
-    return [line[start:end] for start, end in zip(starts, [*starts[1:], len(line)], strict=True)]
+            following = number + 1
+    if len(starts) < 2:
+        starts = [match.start() for match in re.finditer(r"(?<=[.:!?] )[-*•] (?=[A-Z*])", line)]
+    return [line[start:end] for start, end in pairwise([0, *starts, len(line)])] if len(starts) > 1 else [line]
 
 
 def _clauses(sentence: str) -> list[str]:
@@ -104,7 +118,7 @@ def _clauses(sentence: str) -> list[str]:
     return parts if all(len(part.split()) >= 3 for part in parts) else [sentence]
 
 
-def _subject(sentence: str) -> str | None:
+def subject_of(sentence: str) -> str | None:
     """The name that a sentence starts with, such as `The Acme drill`, if a verb follows it."""
     tokens = sentence.split()[:7]
     start = 1 if tokens[0].lower() == "the" else 0

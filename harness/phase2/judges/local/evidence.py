@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from harness.models.encoder import SentenceEncoder
 from harness.phase2.judges import statements
-from harness.text.words import terms, words
+from harness.text.words import is_number, terms, words
 
 _MAX_SENTENCES = 4
 _MAX_WORDS = 110
@@ -40,6 +40,11 @@ def trigrams(text: str) -> set[tuple[str, ...]]:
     """Runs of three words, function words included: the mark of a close copy."""
     found = words(text)
     return set(zip(found, found[1:], found[2:], strict=False))
+
+
+def quantities(text: str) -> set[tuple[str, str]]:
+    """Each number with the term that follows it, which is often its unit."""
+    return {pair for pair in pairwise(terms(text)) if is_number(pair[0])}
 
 
 def _title(passage: str) -> str:

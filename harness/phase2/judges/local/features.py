@@ -10,8 +10,8 @@ from rapidfuzz import fuzz
 
 from harness.errors import CaseError
 from harness.models.encoder import CrossEncoder, Entailment, SentenceEncoder, Vector
-from harness.phase2.judges.local import answers
-from harness.phase2.judges.local.evidence import Evidence, Sentence, premise, trigrams
+from harness.phase2.judges.local import answers, changes
+from harness.phase2.judges.local.evidence import Evidence, Sentence, premise, quantities, trigrams
 from harness.storage.cache import Cache
 from harness.text.words import NEGATIONS, is_number, share, stem, terms, words
 
@@ -20,6 +20,7 @@ RELEVANCE_MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 SENTENCE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
 Features = dict[str, float]
+CHANGE = "change."  # opens the name of each sign that a claim was changed
 _SURE = 0.9
 _MANNERS = {
     "cannot_answer": "The speaker cannot give the answer.",
@@ -43,10 +44,6 @@ def _logit(probability: float) -> float:
 
 def _names(text: str) -> set[str]:
     return set(terms(" ".join(re.findall(r"(?<=[a-z,] )[A-Z]\w+(?: [A-Z]\w+)*", text))))
-
-
-def _quantities(text: str) -> set[tuple[str, str]]:
-    return {pair for pair in pairwise(terms(text)) if is_number(pair[0])}
 
 
 class Reader:
@@ -117,7 +114,15 @@ class Reader:
             "second_contradicted_logit": second["contradicted_logit"],
             "both_contradicted": min(first.features["contradicted"], second["contradicted"]),
         }
-        return Reading(first.features | extra, sentences)
+        # A sign of a change also counts as far as the model doubts the claim: `kg` for `kilograms` is no change.
+        doubt = 1 - max(first.features["entailed"], second["entailed"])
+        signs = changes.signs(claim, first.sentences, evidence, question)
+        weighed = {f"{name}_doubted": sign * doubt for name, sign in signs.items()} | {
+            "short_doubted": first.features["short"] * doubt,
+            "close_contradicted": signs["close"] * extra["both_contradicted"],
+        }
+        changed = {f"{CHANGE}{name}": value for name, value in (signs | weighed).items()}
+        return Reading(first.features | extra | changed, sentences)
 
     def support(self, claim: str, evidence: Evidence, question: str) -> Reading:
         """Is a claim borne out by the passages?"""
@@ -141,7 +146,7 @@ class Reader:
                 sum(self._rarity(word) for word in set(words(claim)) if stem(word) in missing)
             ),
             "missing_number": float(any(is_number(term) for term in wanted - near - asked - {"1"})),
-            "missing_quantity": float(bool(_quantities(claim) - evidence.bigrams)),
+            "missing_quantity": float(bool(quantities(claim) - evidence.bigrams)),
             "missing_name": float(bool(_names(claim) & missing)),
             "negation_added": float(negated and not NEGATIONS.intersection(words(premise(chosen)))),
             "cosine": cosine,

@@ -103,15 +103,15 @@ class Hearing:
         return [Finding(claims=self._grounded(self.response), set_aside=list(self.response.set_aside))]
 
     def recall(self) -> list[Finding]:
-        return [Finding(reference_claims=self._grounded(answer)) for answer in self.references]
+        return [Finding(reference_claims=recalled) for recalled in self._recalled]
 
     def precision(self) -> list[Finding]:
         contexts = [Evidence([text]) for text in self.question.contexts]
         findings = []
-        for answer in self.references:
+        for index, answer in enumerate(self.references):
             useful = [self._helps(answer, item) for item in contexts]
             if not any(useful):  # then ask the dearer question: does one of them bear out a claim of the reference?
-                spans = {claim.passages[0] for claim in self._grounded(answer) if claim.supported}
+                spans = {claim.passages[0] for claim in self._recalled[index] if claim.supported}
                 useful = [any(sentence.span in spans for sentence in item.sentences) for item in contexts]
             findings.append(Finding(useful=useful))
         return findings
@@ -141,6 +141,10 @@ class Hearing:
         bare = self.response.bare
         text = bare if bare and not answers.fits(self.asked, bare) else self.response.prose
         return [Finding(value=round(self.weights.relevancy(self.reader.relevancy(text, self.asked)), 4))]
+
+    @cached_property
+    def _recalled(self) -> list[list[Claim]]:
+        return [self._grounded(reference) for reference in self.references]
 
     @cached_property
     def _stated(self) -> list[list[Claim]]:

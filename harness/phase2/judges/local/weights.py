@@ -28,7 +28,7 @@ class Logistic(Record):
     parts: list[Linear]
 
     def __call__(self, features: dict[str, float]) -> float:
-        return 1 / (1 + sum(math.exp(-part(features)) for part in self.parts))
+        return 1 / (1 + math.exp(-min(part(features) for part in self.parts)))
 
 
 class RoleProbe(Record):
