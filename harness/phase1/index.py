@@ -15,6 +15,7 @@ from harness.errors import CaseError, HarnessError, describe
 from harness.models.embeddings import Embedder
 from harness.models.encoder import Vector
 from harness.phase1.chunks import Chunk
+from harness.phase1.ranking import best
 from harness.runtime.loop import wait_for
 from harness.runtime.progress import progress
 from harness.storage.files import locked
@@ -116,8 +117,7 @@ class Index:
         """For each query, the cosine similarity of its nearest chunks, by their positions in the catalog."""
         depth = min(depth, len(self.chunks))
         if self.matrix is not None:
-            nearest = ((row, np.argpartition(row, -depth)[-depth:]) for row in queries @ self.matrix.T)
-            return [dict(zip(top.tolist(), row[top].tolist(), strict=True)) for row, top in nearest]
+            return [best(row, depth) for row in queries @ self.matrix.T]
         with self._explained():
             found = self.collection.query(queries, n_results=depth, include=["distances"])
         return [

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from harness.phase1.ranking import best
 from harness.text.words import terms
 
 
@@ -23,11 +24,4 @@ class Keywords:
         """The scores of the best texts, by position. Among equals the earlier wins."""
         known = [self._vocabulary[term] for term in dict.fromkeys(terms(query)) if term in self._vocabulary]
         scores = self._index.get_scores_from_ids(known) if known else np.zeros(self._size)
-        depth = min(depth, self._size)
-        matches = np.flatnonzero(scores)
-        if len(matches) > depth:
-            matches = matches[scores[matches] >= np.partition(scores[matches], -depth)[-depth]]
-        best = matches[np.argsort(-scores[matches], kind="stable")][:depth].tolist()
-        if len(best) < depth:
-            best += np.flatnonzero(scores[: 2 * depth] == 0)[: depth - len(best)].tolist()
-        return {position: float(scores[position]) for position in best}
+        return best(scores, depth)
