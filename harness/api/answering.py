@@ -119,7 +119,7 @@ class Answering:
                 cases = [
                     done[golden.id, repeat] for golden in self.goldens for repeat in range(self.setup.config.repeats)
                 ]
-                journal.finish(case.to_json() for case in cases)
+                journal.finish(case.key for case in cases)
         for suite, count in Counter(case.suite for case in cases if case.truncated).items():
             log.warning("%s: %d response(s) were cut off at the token limit. Raise generator.max_tokens.", suite, count)
         return Run(folder, cases)

@@ -77,18 +77,16 @@ class Scoring:
                 manifest["created"] = runs.read_json(folder / "run.json")["created"]
             kept = [scores.to_json() for scores in done.values()]
             with Journal(folder / "scores.jsonl", manifest, kept, outdated=("summary.json", "report.html")) as journal:
-                written = dict(zip(done, kept, strict=True))
 
                 def save(case: TestCase, scores: CaseScores) -> None:
                     cause, reason = causes.explain(case, scores, config.suite_of(case).kind)
                     done[case.key] = scores.model_copy(
                         update={"cause": cause, "reason": reason, "case_hash": hashes[case.key]}
                     )
-                    written[case.key] = done[case.key].to_json()
-                    journal.append(written[case.key])
+                    journal.append(done[case.key].to_json())
 
                 scorer.score([case for case in cases if case.key not in done], save)
-                journal.finish(written[case.key] for case in cases)
+                journal.finish(case.key for case in cases)
             files.write_lines(folder / "cases.jsonl", rows.values())
             results = Results(folder, cases)
             results.scores = [done[case.key] for case in cases]

@@ -35,8 +35,12 @@ def write_json(path: Path, value: Any) -> None:
     write_text(path, json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
 
 
+def line(row: Json) -> str:
+    return json.dumps(row, ensure_ascii=False, allow_nan=False) + "\n"
+
+
 def write_lines(path: Path, rows: Iterable[Json]) -> None:
-    write_text(path, (json.dumps(row, ensure_ascii=False, allow_nan=False) + "\n" for row in rows))
+    write_text(path, map(line, rows))
 
 
 def read_lines(path: Path, *, torn_end: bool = False) -> Iterator[Json]:

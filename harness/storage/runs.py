@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache, cached_property
 from importlib import metadata
+from itertools import accumulate
 from pathlib import Path
 from types import TracebackType
 from typing import IO, Any, Self, TypeVar
@@ -103,6 +104,7 @@ class Journal:
     kept: list[Json]
     outdated: tuple[str, ...] = ()
     _file: IO[bytes] | None = field(default=None, init=False)
+    _written: list[tuple[str, int]] = field(default_factory=list, init=False)
 
     def __enter__(self) -> Self:
         return self
@@ -117,20 +119,32 @@ class Journal:
         # Rows go first: a crash between the two writes must not leave old rows under new settings.
         for name in self.outdated:
             self.path.with_name(name).unlink(missing_ok=True)
-        files.write_lines(self.path, self.kept)
+        files.write_text(self.path, map(self._line, self.kept))
         files.write_json(self.path.with_name("run.json"), self.manifest)
         self.kept = []
         return self.path.open("ab")
 
+    def _line(self, row: Json) -> str:
+        self._written.append((row["id"], row["repeat"]))
+        return files.line(row)
+
+    def _reordered(self, order: Iterable[tuple[str, int]]) -> Iterator[str]:
+        """The lines on disk, which costs less than turning every row into JSON again."""
+        with self.path.open("rb") as file:
+            starts = dict(zip(self._written, accumulate(map(len, file), initial=0), strict=False))
+            for key in order:
+                file.seek(starts[key])
+                yield file.readline().decode()
+
     def append(self, row: Json) -> None:
         self._file = self._file or self._start()
-        self._file.write(json.dumps(row, allow_nan=False).encode() + b"\n")
+        self._file.write(self._line(row).encode(errors="backslashreplace"))
         self._file.flush()
 
-    def finish(self, rows: Iterable[Json]) -> None:
-        """Rewrites the rows in their final order, and marks the run complete."""
+    def finish(self, order: Iterable[tuple[str, int]]) -> None:
+        """Rewrites the rows in this order of ids and repeats, and marks the run complete."""
         (self._file or self._start()).close()
-        files.write_lines(self.path, rows)
+        files.write_text(self.path, self._reordered(order))
         self.manifest["complete"] = True
         files.write_json(self.path.with_name("run.json"), self.manifest)
 
