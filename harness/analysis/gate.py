@@ -28,6 +28,7 @@ class GateResult:
     run: str
     baseline: str | None
     checks: list[Check]
+    quality_checked: bool
 
     @property
     def passed(self) -> bool:
@@ -38,6 +39,7 @@ class GateResult:
             "run": self.run,
             "baseline": self.baseline,
             "passed": self.passed,
+            "quality_checked": self.quality_checked,
             "checks": [vars(c) for c in self.checks],
         }
 
@@ -50,7 +52,7 @@ def gate(run: ScoredRun, baseline: ScoredRun | None, config: Config) -> GateResu
     checks = [*_health(run, config), *(_threshold(run, threshold) for threshold in config.gate.thresholds)]
     if baseline:
         checks += _against(Pairing(baseline, run), config)
-    return GateResult(run.name, baseline.name if baseline else None, checks)
+    return GateResult(run.name, baseline.name if baseline else None, checks, bool(baseline or config.gate.thresholds))
 
 
 def _primary(config: Config, run: ScoredRun, suite: str | None) -> str:

@@ -74,7 +74,21 @@ class Outcome:
     status: int = 0
 
 
-def command(app: typer.Typer, *shared: str, name: str | None = None) -> Callable[[Callable[..., Outcome]], None]:
+def value_of(text: str) -> Any:
+    """A number, a boolean, null, a [list] or a {mapping} as in YAML; anything else is text."""
+    import yaml
+
+    try:
+        value = yaml.safe_load(text)
+    except yaml.YAMLError:
+        return text
+    bracketed = text.lstrip()[:1] in "[{\"'"
+    return value if bracketed or isinstance(value, int | float) or text.strip() in ("null", "~") else text
+
+
+def command(
+    app: typer.Typer, *shared: str, name: str | None = None, read_setting: Callable[[str], Any] = value_of
+) -> Callable[[Callable[..., Outcome]], None]:
     """Registers a command with --json and the shared flags, which reach it as one dict named `options`."""
 
     def register(function: Callable[..., Outcome]) -> None:
@@ -97,12 +111,8 @@ def command(app: typer.Typer, *shared: str, name: str | None = None) -> Callable
             as_json = given.pop("json")
             options = {flag: value for flag, value in given.items() if value is not None and value is not False}
             if "set" in options:
-                options["set"] = assignments(options["set"], "--set")
-                options["set"] = (
-                    options["set"]
-                    if function.__name__ == "sweep"
-                    else {k: value_of(v) for k, v in options["set"].items()}
-                )
+                texts = assignments(options["set"], "--set")
+                options["set"] = {key: read_setting(text) for key, text in texts.items()}
             # Whatever a user's own code prints must not land among the results.
             with contextlib.redirect_stdout(sys.stderr) if as_json else contextlib.nullcontext():
                 outcome = function(**values, **({"options": options} if shared else {}))
@@ -124,15 +134,3 @@ def assignments(given: list[str], flag: str) -> dict[str, str]:
         if "=" not in text:
             raise HarnessError(f"{flag} takes KEY=VALUE, not '{text}'.")
     return {key.strip(): value for key, _, value in (text.partition("=") for text in given)}
-
-
-def value_of(text: str) -> Any:
-    """A number, a boolean, null, a [list] or a {mapping} as in YAML; anything else is text."""
-    import yaml
-
-    try:
-        value = yaml.safe_load(text)
-    except yaml.YAMLError:
-        return text
-    bracketed = text.lstrip()[:1] in "[{\"'"
-    return value if bracketed or isinstance(value, int | float) or text.strip() in ("null", "~") else text

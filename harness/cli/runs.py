@@ -82,7 +82,12 @@ def run(options: Any) -> Outcome:
     return _scored(phases.run(**options))
 
 
-@command(app, *RUN, *SELECT, *PIPELINE, "metrics", *JUDGE)
+def _values(text: str) -> list[Any]:
+    """`1,3,5` is three values. A list, a mapping or quoted text is one."""
+    return [value_of(part.strip()) for part in ([text] if text.lstrip()[:1] in "[{\"'" else text.split(","))]
+
+
+@command(app, *RUN, *SELECT, *PIPELINE, "metrics", *JUDGE, read_setting=_values)
 def sweep(
     options: Any,
     metric: Annotated[
@@ -94,10 +99,7 @@ def sweep(
     from harness.api import estimate, sweeps
     from harness.report import decisions
 
-    grid = {
-        key: [value_of(part.strip()) for part in ([text] if text.lstrip()[:1] in "[{\"'" else text.split(","))]
-        for key, text in options.pop("set", {}).items()
-    }
+    grid = options.pop("set", {})
     if options.pop("dry_run", False):
         cells = sweeps.cells_of(options.get("name", "sweep"), grid, options)
         dev = options.get("split", ["dev"])

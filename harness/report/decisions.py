@@ -98,7 +98,7 @@ def gate(result: GateResult) -> None:
         ["", "check", ""],
         ([coloured("pass" if check.passed else "fail"), check.name, check.message] for check in result.checks),
     )
-    if len(result.checks) == 2:
+    if not result.quality_checked:
         say("Quality was not checked: there is no --baseline, and the config has no gate.thresholds.", "yellow")
     say(
         f"\nThe gate {'passed' if result.passed else 'failed'} for {result.run}.",
