@@ -2,6 +2,9 @@
 
 import sys
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 import harness
 from benchmarks.common import print_table, scratch, timed_command
@@ -13,11 +16,12 @@ def main(folder: Path) -> None:
     flags = "--goldens", goldens, "--catalog", catalog, "--retrieval-only"
     one, grid = ("run", *flags), ("sweep", *flags, "--retriever", "dense,bm25,hybrid", "--top-k", "1,3,5,10")
     with scratch() as first, scratch() as second:
-        # The first command in a workspace builds the index, and the second finds it there.
-        times = [(label, timed_command(first, *one), timed_command(second, *grid)) for label in ("new", "built")]
+        # The first command in a workspace builds the index, and the others find it there.
+        new, *built = [(timed_command(first, *one), timed_command(second, *grid)) for _ in range(4)]
+        times: dict[str, Any] = {"new": new, "built, median of 3": np.median(built, axis=0)}
         print_table(
             ["Index", "One hybrid run", "3 x 4 sweep", "Ratio"],
-            ([label, f"{a:.1f} s", f"{b:.1f} s", f"{b / a:.2f}"] for label, a, b in times),
+            ([label, f"{a:.1f} s", f"{b:.1f} s", f"{b / a:.2f}"] for label, (a, b) in times.items()),
         )
         names = ["dense", "mmr", "bm25", "hybrid", "rerank"]
         runs = harness.sweep(

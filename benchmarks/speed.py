@@ -1,4 +1,7 @@
-"""The local judge's speed: `python -m benchmarks.speed DATA`. With LLAMA_SERVER and LLAMA_MODEL set, also ragas's."""
+"""The local judge's speed: `python -m benchmarks.speed DATA`, after `benchmarks.fitting`.
+
+With LLAMA_SERVER and LLAMA_MODEL set, it also times ragas.
+"""
 
 import os
 import sys
@@ -14,8 +17,9 @@ import harness
 from benchmarks import data
 from benchmarks.calls import FIVE
 from benchmarks.common import scratch
+from benchmarks.judge import held_out
 from benchmarks.llama import llama_server
-from harness.analysis.calibration import auroc
+from harness.analysis.calibration import auroc, with_interval
 from harness.models import hub
 from harness.phase2.judges import statements
 from harness.phase2.judges.local.features import ENTAILMENT_MODEL
@@ -23,7 +27,6 @@ from harness.phase2.judges.local.judge import LocalJudge
 from harness.records import Json
 from harness.storage.cache import Cache
 
-_CASES = 30
 judge = LocalJudge(Cache())
 _ENCODERS = judge.reader.entailment, judge.reader.relevance, judge.reader.sentences
 
@@ -61,6 +64,22 @@ def plain(rows: list[Json]) -> tuple[float, list[float]]:
     return time.perf_counter() - start, values
 
 
+def against_plain(rows: list[Json]) -> None:
+    """Our accuracy is taken with weights that were fitted without each row, since the plain method has seen none."""
+    (ours, _), (theirs, values) = scored(rows, "faithfulness"), plain(rows)
+    print(f"faithfulness of {len(rows)} RAGTruth cases: {ours:.0f} s; plain fp32 {theirs:.0f} s, {theirs / ours:.1f}x")
+    own = [1.0 if score.value is None else score.value for score in held_out(rows, "faithfulness")]
+    labels, both = np.array([bool(row["label"]) for row in rows]), np.column_stack([own, values])
+    gain = with_interval(
+        lambda truth, given: auroc(truth, given[:, 0]) - auroc(truth, given[:, 1]),
+        labels,
+        both,
+        [row["group"] for row in rows],
+    )
+    print(f"AUROC {auroc(labels, both[:, 0]):.3f}; plain fp32 {auroc(labels, both[:, 1]):.3f}")
+    print("difference {value:+.3f} [{low:+.3f}, {high:+.3f}]".format(**gain), flush=True)
+
+
 def main(folder: Path) -> None:
     mtrag = data.rows(folder / "mtrag.jsonl")
     scored(mtrag[:1], FIVE)
@@ -73,15 +92,7 @@ def main(folder: Path) -> None:
         ),
         flush=True,
     )
-    rows = data.rows(folder / "ragtruth_qa.jsonl")[::13][:_CASES]
-    labels = np.array([bool(row["label"]) for row in rows])
-    (ours, results), (theirs, values) = scored(rows, "faithfulness"), plain(rows)
-    own = np.array([1.0 if (value := scores.value("faithfulness")) is None else value for scores in results.scores])
-    print(f"faithfulness on {len(rows)} RAGTruth cases: {ours:.1f} s, AUROC {auroc(labels, own):.2f}")
-    print(
-        f"plain fp32: {theirs:.1f} s, AUROC {auroc(labels, np.array(values)):.2f}; {theirs / ours:.1f} times as long",
-        flush=True,
-    )
+    against_plain(data.rows(folder / "ragtruth_qa.jsonl")[::2])
     if "LLAMA_MODEL" in os.environ:
         shortest = [min(mtrag, key=lambda row: len(str(row)))]  # ragas needs minutes even for this one
         ours, _ = scored(shortest, FIVE)
