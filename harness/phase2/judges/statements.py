@@ -22,10 +22,12 @@ _ATTRIBUTION = re.compile(
 )
 _BULLET = re.compile(r"^\s*(?:[-*+•]\s+|•|\(?\d{1,2}[.)]\s+|step \d+\s*[:.]\s*)", re.I)
 _LINK = re.compile(r"\[([^\[\]]+)\]\([^()\s]+\)")
-_CODE = re.compile(r"^[ \t]*```[\w+#-]*[ \t]*\n((?:(?![ \t]*```).*\n)*)[ \t]*```", re.M)
-# A price, a share or a quantity; not a year, and not the number in a name such as `Windows 10` or `P60`.
-_FIGURE = re.compile(r"[$€£%]|\b[a-z]+ (?!(?:19|20)\d\d\b)\d[\d,.]+[ -][a-z]")
+_FENCE = re.compile(r"```[\w+#-]*")
+_CODE = re.compile(rf"^[ \t]*{_FENCE.pattern}[ \t\r]*\n((?:(?![ \t]*```).*\n)*)[ \t]*```", re.M)
+# A price, a share, a quantity or a year; not the number in a name such as `Windows 10` or `P60`.
+_FIGURE = re.compile(r"[$€£%]|(?:^|\b[a-z]+ )\d[\d,.]*\d")
 _ANNOUNCES = re.compile(r"(?:\w+[,!] )?here\b", re.I)
+_UNFINISHED = re.compile(r"\b(?:is|are|was|were|as follows)$")
 _TABLE_RULE = re.compile(r"^[\s|:-]+$")
 _CLAUSE = re.compile(
     r";\s+(?=(?:the|it|they|you|we|I|there|however)\b)"
@@ -82,9 +84,8 @@ def _lines(text: str, keep_headings: bool) -> Iterator[tuple[str, str, str]]:
             yield "", f"The {cells[0]} {header[0]} has {', '.join(facts)}.", plain
         elif following and (plain.endswith(":") or line.startswith("#")):
             *before, heading = sentences(plain.rstrip(":")) or [""]
-            # A heading that holds a figure asserts something; others only announce what follows.
             heading = " ".join(_ATTRIBUTION.sub(" ", heading).split())
-            asserts = keep_headings or (_FIGURE.search(heading) and not line.startswith("#"))
+            asserts = keep_headings or (_asserts(heading) and not line.startswith("#"))
             yield "", plain if asserts else " ".join(before), ""
             heading = "" if _ANNOUNCES.match(heading) or len(heading.split()) > 14 else heading
         else:
@@ -92,12 +93,17 @@ def _lines(text: str, keep_headings: bool) -> Iterator[tuple[str, str, str]]:
             yield heading, plain, ""
 
 
+def _asserts(heading: str) -> bool:
+    """A heading that holds a figure asserts something, unless it only announces or opens what follows."""
+    return bool(_FIGURE.search(heading)) and not (_ANNOUNCES.match(heading) or _UNFINISHED.search(heading))
+
+
 def _raw_lines(text: str, keep_code_lines: bool) -> list[str]:
     """The lines that hold something. In an answer, a block of code is one line: its brackets are not claims."""
     if not keep_code_lines:
         text = _CODE.sub(lambda block: f"\n{' '.join(block[1].split())}\n", text)
     lines = (item.strip() for line in unwrap(text).splitlines() for item in _list_items(line))
-    return [line for line in lines if line and not line.startswith("```")]
+    return [line for line in lines if line and not _FENCE.fullmatch(line)]
 
 
 def _list_items(line: str) -> list[str]:
