@@ -86,11 +86,8 @@ def main() -> None:
         ),
     )
     for phase in ("phase 1", "phase 2"):
-        each = [
-            (steps[phase][0] - steps[f"{phase}, one golden"][0]) / count * 1000
-            for steps, count in zip((small, large), sizes, strict=True)
-        ]
-        print(f"{phase}, for each further case: {each[0]:.1f} ms and {each[1]:.1f} ms")
+        each = [steps[phase][0] / count * 1000 for steps, count in zip((small, large), sizes, strict=True)]
+        print(f"{phase}, for a case, with start-up: {each[0]:.1f} ms and {each[1]:.1f} ms")
 
 
 if __name__ == "__main__":

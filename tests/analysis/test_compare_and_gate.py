@@ -94,6 +94,12 @@ def test_the_gate_holds_means_to_thresholds(runs, cli, threshold, names):
     assert failed(cli, "a", "--set", f"gate.thresholds=[{threshold}]") == names
 
 
+def test_the_gate_says_when_it_did_not_check_quality(runs, cli):
+    runs("a", [1] * 10)
+    assert "Quality was not checked" in cli("gate", "a").out
+    assert cli("gate", "a", "--baseline", "a", "--json").json["quality_checked"]
+
+
 def test_the_gate_against_a_baseline(runs, cli):
     for name, outcomes in {
         "base": [1] * 20,
