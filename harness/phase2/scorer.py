@@ -13,6 +13,7 @@ from harness.phase2 import judges
 from harness.phase2.judges.base import Assessment, Finding, Judge, Question
 from harness.phase2.metrics import REGISTRY, Metric, Subject, custom
 from harness.phase2.metrics.expectations import stated_by
+from harness.phase2.replies import without_thinking
 from harness.records import CaseScores, Json, Score, TestCase, Usage
 from harness.runtime.progress import progress
 from harness.storage.cache import Cache
@@ -32,6 +33,12 @@ def metric_name(reference: str) -> str:
 
 def in_order(names: Sequence[str] | set[str]) -> list[str]:
     return sorted(names, key=lambda name: (ORDER.index(name) if name in ORDER else len(ORDER), name))
+
+
+def _as_answered(case: TestCase) -> TestCase:
+    """The case as it is scored. A reasoning model's thoughts stay in the run, and are no part of its answer."""
+    answer = case.response and without_thinking(case.response)
+    return case if answer == case.response else case.model_copy(update={"response": answer})
 
 
 class Judging:
@@ -134,6 +141,7 @@ class Scorer:
 
     def question(self, case: TestCase) -> Question | None:
         """What the judge must be asked about a case, if anything."""
+        case = _as_answered(case)
         subject = Subject(case, self.config.suite_of(case))
         judged = [item for item in self._metrics_for(case) if item.formula and not self._excused(item, case)]
         wanted = [item.name for item in judged if item.settle(subject) is None]
@@ -204,7 +212,7 @@ class Scorer:
         return any(name not in REGISTRY for name in self._metrics[self.config.suite_name(case)])
 
     def _scores(self, case: TestCase, assessment: Assessment) -> CaseScores:
-        subject = Subject(case, self.config.suite_of(case), assessment)
+        subject = Subject(_as_answered(case), self.config.suite_of(case), assessment)
         metrics = self._metrics_for(case)
         scores = {
             item.name: self._held(item, self._excused(item, case) or item.score(subject), subject) for item in metrics
