@@ -112,7 +112,7 @@ def _answering(pipeline: Pipeline, answering: Answering, resources: Resources, c
             | {"input_tokens": None, "output_tokens": None}
         )
     else:
-        calls = pipeline.plan(tasks, cases.append)
+        calls = pipeline.plan(tasks, cases.append, cached=pipeline.suite is suite)  # a stand-in gives other prompts
         waiting = [item for call in calls for item in call.cases]
         reply = 5 if suite.labels else min(_REPLY_TOKENS, suite.generator.max_tokens or _REPLY_TOKENS)
         tokens = sum(estimate_tokens(call.request.prompt) for call in calls), reply * len(calls)

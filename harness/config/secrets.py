@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 from urllib.parse import quote
@@ -10,22 +11,41 @@ from harness.errors import HarnessError
 
 HIDDEN = "[hidden]"
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
-_SECRET_NAME = re.compile(r"(?i)key|token|secret|passw|auth|credential|cookie|sig(?:nature)?\b")
+_SECRET_NAME = re.compile(
+    r"(?i:key|token|secret|pass(?:word|wd|phrase|code)|pwd|auth(?:orization|entication)?|credentials?|cookie|jwt"
+    r"|session|sig(?:nature)?)(?![a-z])|(?i:\bcode=)"
+)
 _SECRET_VARIABLE = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD)$")
-_seen: set[str] = set()
+# What people give as the key of a local server that wants none.
+_PLACEHOLDER = re.compile(
+    r"(?i)(?:sk.)?(?:ollama|lm.?studio|localai|placeholder|anything|whatever|ignored|unused|example"
+    r"|not?.(?:key.)?(?:needed|required|used))"
+)
+_private: set[str] = set()
+_keys: set[str] = set()
 
 
-def from_environment(name: str, user: str) -> str:
+def _is_key(value: str, name: str) -> bool:
+    """Whether a value is a credential, by its name or its look, and not a setting such as a tenant or a model."""
+    runs = re.findall(r"[A-Za-z0-9]{12,}", value)
+    random = any(not run.isalpha() and not run.isdigit() for run in runs)
+    return bool(random or _SECRET_NAME.search(f"{name} {value}")) and not _PLACEHOLDER.fullmatch(value)
+
+
+def from_environment(name: str, user: str, place: str = "key") -> str:
+    """`place` names the header or field that the value is for."""
     value = os.environ.get(name, "").strip()
     if not value:
         raise HarnessError(f"{user} needs the environment variable {name}. Set it, and repeat the command.")
-    return remember(value)
+    return remember(value, f"{name} {place}")
 
 
-def remember(value: str) -> str:
-    """Notes a secret, so that `scrub` can take it out of a reply that echoes it."""
-    if len(value) >= 6:
-        _seen.update((value, quote(value, safe="")))
+def remember(value: str, name: str = "key") -> str:
+    """Notes a value, so that it can be taken out of a reply that echoes it."""
+    if len(value) >= 6 and not _PLACEHOLDER.fullmatch(value):
+        forms = value, quote(value, safe="")
+        _private.update(forms)
+        _keys.update(forms if _is_key(value, name) else ())
     return value
 
 
@@ -36,33 +56,58 @@ def remember_environment() -> None:
             remember(value)
 
 
-def expand(text: str, user: str) -> str:
-    return _VARIABLE.sub(lambda match: from_environment(match[1], user), text)
+def expand(text: str, user: str, place: str = "") -> str:
+    """Fills in variables. The word before one, as in `Bearer ${NAME}` or `?key=${NAME}`, also tells what it is."""
+
+    def value(match: re.Match[str]) -> str:
+        label = re.split(r"[?&/]", text[: match.start()])[-1]
+        return from_environment(match[1], user, f"{place} {label}")
+
+    return _VARIABLE.sub(value, text)
 
 
 def variables_in(text: str) -> list[str]:
     return _VARIABLE.findall(text)
 
 
-def scrub(text: str) -> str:
-    for secret in sorted(_seen, key=len, reverse=True):
-        text = text.replace(secret, HIDDEN)
+def _without(values: Iterable[str], text: str) -> str:
+    for value in sorted(values, key=len, reverse=True):
+        text = text.replace(value, HIDDEN)
     return text
 
 
-def _hide(value: str) -> str:
+def scrub(text: str) -> str:
+    """An error's text, without anything that is kept out of the stored config."""
+    return _without(_private, text)
+
+
+def scrub_keys(text: str) -> str:
+    """Text that will be scored loses credentials alone: an answer may well name the tenant of a header."""
+    return _without(_keys, text)
+
+
+def hidden_settings(headers: Mapping[str, str], whole: str) -> dict[str, str]:
+    """What a stored target doesn't show, in its headers and its variables, and is no credential."""
+    values = {name: os.environ.get(name, "") for name in variables_in(whole)}
+    values |= {name: value for name, value in headers.items() if not _VARIABLE.search(value)}
+    return {name: value for name, value in values.items() if value.strip() not in _keys and not _is_key(value, name)}
+
+
+def _hide(value: str, name: str = "key") -> str:
     """A value that was written into the config, unless it is only a template."""
     if _VARIABLE.search(value) or "{{" in value or value == HIDDEN:
         return value
-    remember(value.split()[-1] if value.strip() else "")
+    remember(re.sub(r"(?i)^(?:bearer|basic|token|api-?key) +", "", value.strip()), name)
     return HIDDEN
 
 
 def public_url(url: str) -> str:
     url = re.sub(r"(?<=://)[^/@?]+(?=@)", lambda match: _hide(match[0]), url)
+    # A webhook's key is a long step of the path, with both cases and digits.
+    url = re.sub(r"(?<=[/:])(?=\w*[a-z])(?=\w*[A-Z])(?=\w*\d)[A-Za-z0-9]{20,}(?=[/?]|$)", lambda m: _hide(m[0]), url)
     return re.sub(
         r"([?&][^=&]+=)([^&]+)",
-        lambda match: match[1] + (_hide(match[2]) if _SECRET_NAME.search(match[1]) else match[2]),
+        lambda match: match[1] + (_hide(match[2]) if _is_key(match[2], match[1]) else match[2]),
         url,
     )
 
@@ -73,7 +118,7 @@ def public(value: Any, name: str = "", *, sent: bool = False) -> Any:
         inner = partial(public, sent=sent or name in ("headers", "body"))
         plain = ("content-type", "accept", "user-agent")
         return {
-            key: _hide(item) if name == "headers" and key.lower() not in plain else inner(item, str(key))
+            key: _hide(item, key) if name == "headers" and key.lower() not in plain else inner(item, str(key))
             for key, item in value.items()
         }
     if isinstance(value, list):

@@ -65,7 +65,7 @@ class Index:
             return chromadb.PersistentClient(str(self.folder.resolve()), settings)
         url = urlsplit(self.server.url)
         secure = url.scheme == "https"
-        headers = {name: secrets.expand(value, "chroma.headers") for name, value in self.server.headers.items()}
+        headers = {name: secrets.expand(value, "chroma.headers", name) for name, value in self.server.headers.items()}
         return chromadb.HttpClient(url.hostname, url.port or (443 if secure else 80), secure, headers or None, settings)
 
     @cached_property

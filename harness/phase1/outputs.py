@@ -12,6 +12,8 @@ from harness.errors import CaseError
 from harness.records import Record, Usage
 
 _RESPONSE_KEYS = ("response", "answer", "output", "actual_output", "result", "text", "content")
+# A structured result may well have fields of these names.
+_TEXT_KEYS = ("reply", "message", "label", "generation", "completion", "output_text", "choices")
 _CONTEXT_KEYS = (
     "retrieved_contexts",
     "contexts",
@@ -22,6 +24,7 @@ _CONTEXT_KEYS = (
     "sources",
 )
 _ID_KEYS = ("retrieved_context_ids", "context_ids")
+_SHAPES = "Return text, a pair of response and contexts, or a dict with `response`; for a URL, set `response_path`."
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Request:
     data: Any = None
     prompt: str = ""
     seed: int = 0
+    structured: bool = False
 
 
 class Output(Record):
@@ -51,7 +55,7 @@ def _first(values: Mapping[str, Any], names: tuple[str, ...]) -> Any:
 
 
 def _clean(text: str) -> str:
-    return secrets.scrub(text.encode(errors="replace").decode())
+    return secrets.scrub_keys(text.encode(errors="replace").decode())
 
 
 def context_text(item: Any) -> str:
@@ -74,8 +78,8 @@ def context_id(item: Any) -> str | None:
     return None if found is None else _clean(str(found))
 
 
-def output_of(result: Any) -> Output:
-    """Reads a string, a message, a `(response, contexts)` pair or a dict."""
+def output_of(result: Any, *, structured: bool = False) -> Output:
+    """Reads a string, a message, a `(response, contexts)` pair or a dict. Only a structured result may be data."""
     if isinstance(result, tuple | list) and len(result) == 2:
         result = {"response": result[0], "contexts": result[1]}
     elif isinstance(result, BaseModel) and hasattr(result, "usage_metadata"):  # a LangChain message
@@ -86,28 +90,47 @@ def output_of(result: Any) -> Output:
         result = {"response": result}
     elif result.get("messages") and _first(result, _RESPONSE_KEYS) is None:  # an agent's state
         result = {**result, "response": result["messages"][-1]}
+    if (error := result.get("error")) and str(error).lower() not in ("none", "null", "false"):
+        raise CaseError(f"The target reported an error: {_clean(str(error))[:200]}")
     contexts = _first(result, _CONTEXT_KEYS)
     contexts = None if contexts is None else [contexts] if isinstance(contexts, str) else list(contexts)
     ids = _first(result, _ID_KEYS) or [context_id(item) for item in contexts or ()]
     return Output(
-        response=_response(result, has_contexts=contexts is not None),
+        response=_clean(_as_data(result) if structured else _as_text(result)),
         retrieved_contexts=None if contexts is None else [context_text(item) for item in contexts],
         retrieved_context_ids=[_clean(str(item)) for item in ids] if ids and None not in ids else None,
         usage=_usage(result.get("usage")),
     )
 
 
-def _response(result: Mapping[str, Any], *, has_contexts: bool) -> str:
+def _as_text(value: Any, *, listed: bool = False) -> str:
+    """The answer inside a dict or a message. Scoring anything else as the answer would find phrases in its contexts."""
+    if isinstance(value, str | int | float):
+        return value if isinstance(value, str) else json.dumps(value)
+    if hasattr(value, "content") and hasattr(value, "text"):
+        return str(value.text)
+    if listed and isinstance(value, list) and value:  # a chat server's choices
+        return _as_text(value[0])
+    if not isinstance(value, Mapping | BaseModel):
+        size = f" of {len(value)} items" if isinstance(value, tuple | list) else ""
+        raise CaseError(f"The target gave a {type(value).__name__}{size} as its response. {_SHAPES}")
+    fields = dict(value)
+    if (inner := _first(fields, (*_RESPONSE_KEYS, *_TEXT_KEYS))) is None:
+        keys = ", ".join(str(name) for name, item in fields.items() if item is not None)[:200]
+        raise CaseError(f"The target gave no response{f' among its keys {keys}' if keys else ''}. {_SHAPES}")
+    return _as_text(inner, listed=inner is fields.get("choices"))
+
+
+def _as_data(result: Mapping[str, Any]) -> str:
     response = _first(result, _RESPONSE_KEYS)
-    if response is None and (has_contexts or not result or any(name in result for name in (*_RESPONSE_KEYS, "error"))):
-        detail = f" It said: {_clean(str(result['error']))[:200]}" if result.get("error") else ""
-        raise CaseError(f"The target gave no response. Return text, a pair, or a dict with `response`.{detail}")
-    if hasattr(response, "content") and hasattr(response, "text"):
-        response = str(response.text)
-    # A dict with none of our keys is a structured result.
-    value = dict(result) if response is None else response
+    if response is None:  # a dict with none of our keys is the result itself
+        response = {name: value for name, value in result.items() if name not in (*_RESPONSE_KEYS, "error")}
+        if not response or _first(result, _CONTEXT_KEYS) is not None or "choices" in response:
+            return _as_text(result)
+    if isinstance(response, str) or hasattr(response, "content"):
+        return _as_text(response)
     try:
-        return _clean(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+        return json.dumps(response.model_dump() if isinstance(response, BaseModel) else response, ensure_ascii=False)
     except TypeError as error:
         raise CaseError(f"The target's response is neither text nor JSON: {error}.") from error
 

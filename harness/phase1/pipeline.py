@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from harness.config import Config, Suite, secrets
+from harness.config import Config, HttpTarget, Suite, secrets
 from harness.config.schema import RETRIEVERS
 from harness.errors import CaseError
 from harness.models import hub
@@ -60,7 +60,10 @@ class Pipeline:
         suite = self.suite
         if suite.target:
             self.resources.target(suite.target)
-            return dict(secrets.public(suite.model_dump(mode="json", include={"target"})))
+            shown = dict(secrets.public(suite.model_dump(mode="json", include={"target"})))
+            web = suite.target if isinstance(suite.target, HttpTarget) else None
+            hidden = web and secrets.hidden_settings(web.headers, web.model_dump_json())
+            return shown | ({"headers and variables": digest(hidden, length=6)} if hidden else {})
         names = {"retriever"} if suite.retriever == "all" else {"retriever", "top_k"}
         if self.uses_catalog and suite.retriever != "all":
             names |= {"chunk_size", "chunk_overlap", "embedding"}
@@ -89,7 +92,10 @@ class Pipeline:
         if not tasks:
             return
         if self.suite.target:
-            requests = [Request(golden.user_input, golden.data) for golden, _ in tasks]
+            requests = [
+                Request(golden.user_input, golden.data, structured=self.suite.kind == "structured")
+                for golden, _ in tasks
+            ]
 
             def answered(index: int, output: Output) -> None:
                 save(self._case(tasks[index], output.model_dump(exclude_defaults=True)))
@@ -101,7 +107,7 @@ class Pipeline:
         else:
             self._generate(self.plan(tasks, save), save)
 
-    def plan(self, tasks: Sequence[Task], save: Save) -> list[Generation]:
+    def plan(self, tasks: Sequence[Task], save: Save, *, cached: bool = True) -> list[Generation]:
         """Retrieves, saves the cases that need no call, and gives the calls that are left."""
         prompt, model = Prompt(self.template, self.suite.labels), generators.identity(self.suite)
         waiting: dict[str, Generation] = {}
@@ -113,7 +119,7 @@ class Pipeline:
             text = found["prompt"] = prompt.fill(golden.user_input, golden.data, found.get("retrieved_contexts", []))
             key = Cache.key("generation", model, text, self.config.seed, repeat)
             # An object of the user's may change between runs without a change of name.
-            stored = None if self.suite.generator.is_object else self.resources.cache.get(key)
+            stored = self.resources.cache.get(key) if cached and not self.suite.generator.is_object else None
             if stored is not None:
                 save(self._answered(task, found | {"cached": True}, Output.model_validate(stored)))
                 continue

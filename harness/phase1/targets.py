@@ -6,7 +6,7 @@ import inspect
 import json
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -34,7 +34,7 @@ class _Target:
     async def __call__(self, batch: list[Request]) -> list[Output]:
         try:
             result, seconds = await self.ask(batch[0])
-            return [output_of(result).model_copy(update={"latency_s": seconds})]
+            return [output_of(result, structured=batch[0].structured).model_copy(update={"latency_s": seconds})]
         except HarnessError:
             raise
         except Exception as error:
@@ -105,14 +105,14 @@ class WebTarget(_Target):
     def __init__(self, target: HttpTarget, requests: Requests) -> None:
         super().__init__(f"The target at {secrets.public_url(target.url)}", requests)
         self.target = target
-        for variable in secrets.variables_in(target.model_dump_json()):
-            secrets.from_environment(variable, "The target")
+        for place, text in (*target.headers.items(), ("", target.url), *_texts(target.body)):
+            secrets.expand(text, "The target", place)
 
     @cached_property
     def client(self) -> Any:
         import httpx
 
-        headers = {name: secrets.expand(value, "The target") for name, value in self.target.headers.items()}
+        headers = {name: secrets.expand(value, "The target", name) for name, value in self.target.headers.items()}
         timeout = httpx.Timeout(self.caller.settings.timeout_s, connect=CONNECT_TIMEOUT_S)
         return httpx.AsyncClient(headers=headers, timeout=timeout, limits=httpx.Limits(max_connections=None))
 
@@ -148,6 +148,15 @@ class WebTarget(_Target):
         }
         picked = {name: _at(content, path, re.findall(r"[^.\[\]$]+", path)) for name, path in paths.items() if path}
         return (content if isinstance(content, dict) else {}) | picked if picked else content
+
+
+def _texts(template: Any, name: str = "") -> Iterator[tuple[str, str]]:
+    """Each text in a body, with the name of its field."""
+    if isinstance(template, str):
+        yield name, template
+    elif isinstance(template, dict | list):
+        for key, value in template.items() if isinstance(template, dict) else ((name, item) for item in template):
+            yield from _texts(value, str(key))
 
 
 def _as_text(value: Any) -> str:

@@ -15,6 +15,7 @@ from harness.errors import CaseError, HarnessError, describe
 T = TypeVar("T")
 CONNECT_TIMEOUT_S = 4.0
 _LONGEST_PAUSE_S = 300
+_WRONG_PLACE = (301, 302, 307, 308, 404, 405)
 _TOO_LONG = re.compile(r"context.{0,12}(?:length|size|window)|too (?:long|large)|too many tokens|exceed_context", re.I)
 _NO_MODEL = re.compile(r"model_not_found|(?:unknown|invalid|no such) model|model.{0,80}(?:not found|not exist)", re.I)
 _NO_KEY = re.compile(r"(?:invalid|incorrect).api.key|api.key.not.valid|insufficient_quota", re.I)
@@ -119,9 +120,7 @@ class Caller:
         message = f"{self.server} answered {status}: {said}"
         if status == 401 or _NO_KEY.search(said) or (status in (402, 403) and not self._answered):
             return HarnessError(f"{message} Check the API key and its account.")
-        if (status < 500 and _NO_MODEL.search(said)) or (
-            status in (301, 302, 307, 308, 404, 405) and not self._answered
-        ):
+        if not self._answered and ((status < 500 and _NO_MODEL.search(said)) or status in _WRONG_PLACE):
             return HarnessError(f"{message} Check the model's name and the URL.")
         if status == 413 or (status != 429 and _TOO_LONG.search(said)):
             return TooLong(f"The prompt is too long. {message}")

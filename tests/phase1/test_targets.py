@@ -1,7 +1,7 @@
 import pytest
 
 from benchmarks.server import Raw
-from tests.helpers import read, write
+from tests.helpers import questions, read, write
 
 APP = """
 import asyncio, sys, time
@@ -13,7 +13,11 @@ from langchain_core.runnables import RunnableLambda
 def text(question): return "A"
 async def pair(question): return "A", ["c"]
 def with_data(question, data): return {"answer": "A", "contexts": [Document(data["c"], metadata={"id": 7})]}
-def structured(question): return {"eligible": True}
+def nested(question): return {"choices": [{"message": {"role": "assistant", "content": "A"}}], "error": None}
+def structured(question): return {"eligible": True, "message": "Welcome.", "error": None}
+def unknown(question): return {"said": "A", "chunks": ["secret reference"]}
+def triple(question): return "A", ["secret reference"], 0.9
+def sorry(question): return {"answer": "Sorry.", "error": "index is down"}
 runnable = RunnableLambda(lambda question: {"answer": "A", "context": [Document("c")]})
 chain = ChatPromptTemplate.from_template("{topic}") | FakeListChatModel(responses=["A"])
 
@@ -46,7 +50,7 @@ def case(cli, *flags, status=0):
         ("my_app.py:text", "A", None, None),
         ("my_app:pair", "A", ["c"], None),
         ("my_app.py:with_data", "A", ["c"], ["7"]),
-        ("my_app.py:structured", '{"eligible": true}', None, None),
+        ("my_app.py:nested", "A", None, None),
         ("my_app.py:runnable", "A", ["c"], None),
         ("my_app.py:chain", "A", None, None),
     ],
@@ -58,7 +62,15 @@ def test_a_python_target_of_any_shape_needs_no_catalog(cli, target, response, co
 
 @pytest.mark.parametrize(
     ("name", "error"),
-    [("raises", "KeyError"), ("nothing", "no response"), ("exits", "SystemExit"), ("hangs", "timeout")],
+    [
+        ("raises", "KeyError"),
+        ("nothing", "no response"),
+        ("exits", "SystemExit"),
+        ("hangs", "timeout"),
+        ("unknown", "among its keys said, chunks"),
+        ("triple", "tuple of 3 items"),
+        ("sorry", "index is down"),
+    ],
 )
 def test_a_failing_target_is_that_cases_error(cli, name, error):
     assert error in case(cli, "--target", f"my_app.py:{name}", "--set", "requests.timeout_s=0.5", status=3)["error"]
@@ -78,7 +90,7 @@ def test_an_http_target_fills_its_template_and_keeps_secrets_out_of_the_run(cli,
     monkeypatch.setenv("TOKEN", "tok-123456")
     server.reply = lambda request: Raw(200, {"out": [{"text": "A tok-123456"}], "docs": [{"body": "c", "n": 1}]})
     target = {
-        "url": server.url + "?q={{question}}&api_key=written-in-url",
+        "url": server.url + "?q={{question}}&api_key=written-in-url&code=written-in-code",
         "headers": {"Authorization": "Bearer ${TOKEN}", "X-Key": "written-in-header"},
         "body": {"ask": "Q: {{question}}", "with": "{{data}}"},
         "response_path": "out.0.text",
@@ -111,3 +123,35 @@ def test_a_key_in_a_contexts_source_is_not_stored(cli, monkeypatch):
     monkeypatch.setenv("STORE_API_KEY", "a-long-secret-value")
     write("leaky.py", "def answer(q):\n    return 'A', [{'text': 't', 'source': 'doc?key=a-long-secret-value'}]\n")
     assert case(cli, "--target", "leaky.py:answer")["retrieved_context_ids"] == ["doc?key=[hidden]"]
+
+
+def test_in_a_structured_suite_a_dict_is_the_result(cli):
+    words = {"yes_words": ["eligible"], "no_words": ["denied"], "rule_pattern": "R[0-9]"}
+    structure = {"oracle": "my_app.py:structured", "verdict_field": "eligible", "rules_field": "rules"} | words
+    write("configs/default.yaml", {"suites": {"app": {"structure": structure}}})
+    assert case(cli, "--target", "my_app.py:structured")["response"] == '{"eligible": true, "message": "Welcome."}'
+
+
+def test_a_setting_in_a_header_stays_in_the_answer_and_a_change_of_it_is_noticed(cli, server, monkeypatch):
+    monkeypatch.setenv("REGION", "lisbon")
+    monkeypatch.setenv("MINE", "first-pass")
+    server.reply = lambda request: Raw(200, {"answer": "northwind runs ollama in lisbon with first-pass"})
+    headers = {"X-Tenant": "northwind", "X-Region": "${REGION}", "X-Key": "ollama", "Authorization": "Bearer ${MINE}"}
+    write("configs/default.yaml", {"suites": {"app": {"target": {"url": server.url, "headers": headers}}}})
+    assert case(cli)["response"] == "northwind runs ollama in lisbon with [hidden]"
+    monkeypatch.setenv("MINE", "another-pass")
+    cli("phase1", "--name", "r")
+    assert "headers" in cli("phase1", "--name", "r", "--set", "target.headers.X-Tenant=contoso", status=2).err
+    monkeypatch.setenv("REGION", "oslo")
+    assert "variables" in cli("phase1", "--name", "r", status=2).err
+
+
+def test_one_cases_missing_model_does_not_stop_a_target_that_has_answered(cli, server):
+    write("goldens.json", questions(3))
+    lost = Raw(404, {"detail": "Model X200 not found"})
+    server.reply = lambda request: lost if "1" in request["question"] else Raw(200, {"answer": "so"})
+    printed = cli(
+        "phase1", "--name", "r", "--target", server.url, "--set", "requests.concurrency=1", "--top-k", 2, status=3
+    )
+    assert [bool(found["error"]) for found in read("phase1/r/cases.jsonl")] == [False, True, False]
+    assert "--top-k has no effect" in printed.err

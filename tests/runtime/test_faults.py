@@ -216,3 +216,9 @@ def test_the_stand_in_server_prints_nothing_when_a_client_hangs_up(server, capsy
     server.shutdown()
     server.server_close()
     assert not capsys.readouterr().err
+
+
+def test_a_dry_run_does_not_count_on_the_cache_of_another_retriever(cli, hosted, server):
+    cli(*hosted)
+    dense = "--retriever", "dense", "--set", "embedding.model=e", "--set", f"embedding.base_url={server.url}"
+    assert cli(*hosted, *dense, "--name", "other", "--dry-run", "--json").json["steps"][1]["calls"] == 6
