@@ -43,6 +43,12 @@ SHOP_CONFIG = {
     },
     "judge": {"name": FAKE_JUDGE},
 }
+SHY_APP = """
+def shy(question):
+    return ("It costs $80." if "drill" in question else ""), ["It costs $80."]
+def bold(question):
+    return ("Nobody sells rungs." if "ladder" in question else "It costs $80."), ["It costs $80."]
+"""
 
 
 def write(name, content):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from harness.analysis.compare import Pairing, decide
-from harness.analysis.rows import metric_names, succeeded
+from harness.analysis.rows import metric_names, succeeded, withheld
 from harness.analysis.summary import metric_figure
 from harness.config import Config, Threshold
 from harness.errors import HarnessError, choices
@@ -49,7 +49,7 @@ def _some(names: list[str]) -> str:
 
 
 def gate(run: ScoredRun, baseline: ScoredRun | None, config: Config) -> GateResult:
-    checks = [*_health(run, config), *(_threshold(run, threshold) for threshold in config.gate.thresholds)]
+    checks = [*_health(run, config), *(_threshold(run, threshold, config) for threshold in config.gate.thresholds)]
     if baseline:
         checks += _against(Pairing(baseline, run), config)
     return GateResult(run.name, baseline.name if baseline else None, checks, bool(baseline or config.gate.thresholds))
@@ -84,7 +84,7 @@ def _health(run: ScoredRun, config: Config) -> Iterator[Check]:
     )
 
 
-def _threshold(run: ScoredRun, threshold: Threshold) -> Check:
+def _threshold(run: ScoredRun, threshold: Threshold, config: Config) -> Check:
     known = {*REGISTRY, "consistency", *metric_names(run.rows)}
     if threshold.metric not in known:
         raise HarnessError(
@@ -103,14 +103,21 @@ def _threshold(run: ScoredRun, threshold: Threshold) -> Check:
             name, False, f"No case was scored for this, so the threshold of {threshold.min:g} is not shown to hold."
         )
     message = f"{figure['mean']:.3f} on {figure['scored']} cases; the threshold is {threshold.min:g}."
+    declined = len(withheld(rows, threshold.metric))
+    if figure["scored"] < config.gate.min_scored_share * (figure["scored"] + declined):
+        return Check(name, False, f"{message} That is too few: {declined} more declined to answer.")
     return Check(name, figure["mean"] >= threshold.min - 1e-9, message)
 
 
 def _against(pairing: Pairing, config: Config) -> Iterator[Check]:
     limits, run = config.gate, pairing.candidate
     total = len(pairing.shared) + len(pairing.changed) + len(pairing.removed)
-    message = " ".join([f"{len(pairing.shared)} of the baseline's {total} goldens were compared.", *pairing.notes()])
-    yield Check("enough goldens compared", len(pairing.shared) >= max(1, limits.min_scored_share * total), message)
+    # A golden that crashed in the baseline cannot be seen to break.
+    crashed = {case.id for case, scores in pairing.baseline.rows if scores.has_error} & set(pairing.shared)
+    compared = len(pairing.shared) - len(crashed)
+    notes = [f"{len(crashed)} ended in an error in the baseline; run it again."] * bool(crashed) + pairing.notes()
+    message = " ".join([f"{compared} of the baseline's {total} goldens were compared.", *notes])
+    yield Check("enough goldens compared", compared >= max(1, limits.min_scored_share * total), message)
     tests = {}
     for suite, before in pairing.before.items():
         metric = _primary(config, run, suite)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from harness.analysis.rows import golden_means
+from harness.analysis.rows import golden_means, withheld
 from harness.analysis.statistics import difference_interval, mean_interval
 from harness.analysis.summary import expense
 from harness.errors import HarnessError
@@ -18,9 +18,10 @@ def recommend(runs: Sequence[ScoredRun], metric: str, margin: float) -> tuple[Js
     The best seen is held to the same test against every other run, since it may lead by luck.
     """
     values = {run.name: golden_means(run.rows, metric) for run in runs}
-    for run in runs:  # a setting gains nothing by crashing on the hard cases
-        crashed = {case.id: 0.0 for case, scores in run.rows if scores.has_error}
-        values[run.name] = crashed | values[run.name] if values[run.name] else {}
+    declined = {run.name: withheld(run.rows, metric) for run in runs}
+    for run in runs:  # a setting gains nothing by crashing on the hard cases, or by declining them
+        missed = [*declined[run.name], *(case for case, scores in run.rows if scores.has_error)]
+        values[run.name] = {case.id: 0.0 for case in missed} | values[run.name] if values[run.name] else {}
     values = {name: means for name, means in values.items() if means}
     if not values:
         raise HarnessError(f"No case was scored for '{metric}', so no setting can be chosen. Give another --metric.")
@@ -42,6 +43,7 @@ def recommend(runs: Sequence[ScoredRun], metric: str, margin: float) -> tuple[Js
         name: vars(mean_interval(list(means.values())))
         | {key: spent[name][key] for key in ("context_tokens", "latency_s", "cost_per_case")}
         | {"worst_case": bounds[name], "within_margin": bounds[name] >= -margin}
+        | {"goldens": len(means), "declined": len(declined[name])}
         for name, means in values.items()
     }
     chosen = next((name for name in cheapest if figures[name]["within_margin"]), None)

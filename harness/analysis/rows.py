@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 
+from harness.phase2.metrics import REGISTRY
 from harness.phase2.scorer import in_order
 from harness.records import CaseScores, TestCase
 
@@ -37,6 +38,16 @@ def golden_means(rows: Sequence[Row], metric: str) -> dict[str, float]:
         if (value := scores.value(metric)) is not None:
             values[case.id].append(value)
     return {name: found[0] if len(found) == 1 else fmean(found) for name, found in values.items()}
+
+
+def withheld(rows: Sequence[Row], metric: str) -> list[TestCase]:
+    """The cases that have no value for a metric because they declined a question that has an answer."""
+    return [
+        case
+        for case, scores in rows
+        if scores.declined and case.expect == "answer" and metric in scores.scores and scores.value(metric) is None
+        if metric == "faithfulness" or metric not in REGISTRY
+    ]
 
 
 def metric_names(rows: Sequence[Row]) -> list[str]:

@@ -35,6 +35,10 @@ class Answering:
             raise HarnessError(
                 "--retrieval-only cannot stop a target from answering. Give your retriever with --retriever."
             )
+        unused = [flag for flag in ("model", "base_url", "retriever", "top_k") if setup.options.get(flag) is not None]
+        if unused and all(pipeline.suite.target for pipeline in self.pipelines):
+            flag = unused[0].replace("_", "-")
+            log.warning("--%s has no effect: a target does its own retrieving and answering.", flag)
         suites = {pipeline.name: pipeline.settings() for pipeline in self.pipelines}
         self.settings: Json = {
             "seed": config.seed,
@@ -90,6 +94,7 @@ class Answering:
             models={model: revision for pipeline in self.pipelines for model, revision in pipeline.models().items()},
             settings=self.settings,
             config_file=self.setup.config_file,
+            gate_changes=self.setup.gate_changes,
             config=secrets.public(config),
         )
 

@@ -1,5 +1,6 @@
 """Comparing, gating, calibrating and looking back."""
 
+import logging
 import os
 from pathlib import Path
 from typing import Unpack
@@ -18,6 +19,7 @@ from harness.report import html, junit, markdown
 from harness.storage import files, runs
 from harness.storage.workspace import Workspace
 
+log = logging.getLogger(__name__)
 RunName = str | Path | Results
 
 
@@ -26,6 +28,9 @@ def compare(baseline: RunName, *candidates: RunName, workspace: str | Path = "."
     if not candidates:
         raise HarnessError("Name two or more runs. The first is the baseline.")
     first, *others = (load(run, workspace) for run in (baseline, *candidates))
+    for run in (first, *others):
+        if run.is_outdated():
+            log.warning("'%s' was answered again after it was scored; these are its earlier scores.", run.name)
     comparisons = comparing.compare(first, others)
     if report:
         files.write_text(report, html.page(others[-1], baseline=first, comparisons=comparisons))
@@ -41,10 +46,19 @@ def gate(
     **options: Unpack[Options],
 ) -> gating.GateResult:
     """Holds a run to the config's `gate`. The Markdown summary also goes to GitHub's step summary, if there is one."""
+    if isinstance(run, Results):
+        options.setdefault("workspace", run.folder.parent.parent)
     root = workspace_of(options).root
     results = load(run, root)
+    if results.is_outdated():
+        raise HarnessError(
+            f"'{results.name}' was answered again after it was scored. Run: harness phase2 {results.name}"
+        )
     before = load(baseline, root) if baseline else None
-    outcome = gating.gate(results, before, Setup(options, results.manifest).config)
+    stored = results.manifest
+    if results.folder.parent.parent.resolve() != root.resolve():  # its config is not this workspace's of that name
+        stored = stored | {"gate_changes": {"gate": stored["config"]["gate"]}}
+    outcome = gating.gate(results, before, Setup(options, stored).config)
     summary = markdown.gate_summary(outcome, results)
     files.write_text(markdown_file or results.folder / "gate.md", summary)
     if junit_file:

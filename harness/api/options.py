@@ -87,6 +87,7 @@ class Setup:
         self.workspace = workspace_of(options)
         self.objects: dict[str, Any] = {}
         self.config_file = self._config_file(stored or {})
+        self.gate_changes = self._gate_changes(stored or {})
         base = self._base(stored or {})
         by_case = {name.lower(): name for name in base.suites}
         self.suites = [
@@ -110,6 +111,15 @@ class Setup:
             return str(given)
         usual = (stored.get("config_file"), configs.DEFAULT_FILE)
         return next((name for name in usual if name and self.workspace.path(name).is_file()), None)
+
+    def _gate_changes(self, stored: Json) -> Json:
+        """What the gate demands beyond the config file: by `set`, or by a run's config that is no longer there."""
+        changes: Json = {}
+        if stored and not self.options.get("config"):
+            gone = stored.get("config_file") not in (None, self.config_file)
+            changes = {"gate": stored["config"]["gate"]} if gone else stored.get("gate_changes", {})
+        given = {key: value for key, value in (self.options.get("set") or {}).items() if key.split(".")[0] == "gate"}
+        return {key: value for key, value in changes.items() if key not in given} | given
 
     def _base(self, stored: Json) -> Config:
         values = self._read(self.config_file) if self.config_file else {}
@@ -147,6 +157,7 @@ class Setup:
             yield "target", None
         for name, value in given.items():
             yield _KEYS[name], value if name == "target" and isinstance(value, dict) else self._named(value)
+        yield from self.gate_changes.items()
         yield from (self.options.get("set") or {}).items()
 
     def check_secrets(self) -> None:

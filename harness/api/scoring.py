@@ -14,7 +14,7 @@ from harness.errors import HarnessError
 from harness.goldens.store import set_hash
 from harness.phase1.resources import Resources
 from harness.phase2.scorer import Scorer
-from harness.records import CaseScores, Golden, Json, TestCase, digest, golden_fields
+from harness.records import CaseScores, Golden, Json, TestCase, Usage, digest, golden_fields
 from harness.storage import files, runs
 from harness.storage.runs import Journal
 
@@ -75,6 +75,7 @@ class Scoring:
             manifest = self._manifest(name, source, settings, version, any(map(scorer.question, cases)))
             if len(done) == len(cases):  # nothing new, so it keeps its place in the history
                 manifest["created"] = runs.read_json(folder / "run.json")["created"]
+            spent = _spent_on(folder) if done else []
             kept = [scores.to_json() for scores in done.values()]
             with Journal(folder / "scores.jsonl", manifest, kept, outdated=("summary.json", "report.html")) as journal:
 
@@ -90,7 +91,7 @@ class Scoring:
             files.write_lines(folder / "cases.jsonl", rows.values())
             results = Results(folder, cases)
             results.scores = [done[case.key] for case in cases]
-            write_summary(results, {"judge_usage": total_usage(scorer.spent)})
+            write_summary(results, {"judge_usage": total_usage([*spent, *scorer.spent])})
         return results
 
     def check_resume(self, name: str, suites: set[str]) -> None:
@@ -134,8 +135,16 @@ class Scoring:
             judge=self.scorer.judge,
             settings=settings,
             config_file=self.setup.config_file,
+            gate_changes=self.setup.gate_changes,
             config=secrets.public(config),
         )
+
+
+def _spent_on(folder: Path) -> list[Usage]:
+    """What the judge used for the scores that a repeated command keeps."""
+    path = folder / "summary.json"
+    usage = Usage.model_validate(runs.read_json(path)["judge_usage"]) if path.exists() else Usage()
+    return [] if usage.input_tokens is None else [usage]
 
 
 def write_summary(results: Results, extra: Json) -> None:

@@ -74,6 +74,12 @@ def cells_of(name: str, grid: Mapping[str, Sequence[Any]], options: Options) -> 
         # The other suites would give the same result in every cell.
         options = options | {"suite": _cell(name, combinations[0], varied, options).setup.suite}
     cells = [_cell(name, settings, varied, options) for settings in combinations]
+    setup = cells[0].setup
+    unused = [key for key in varied if key in _FLAGS]
+    if unused and all(
+        cell.setup.config.suites[n].target for cell in cells for n in setup.suites or setup.config.suites
+    ):
+        raise HarnessError(f"A target is not given {unused[0]}, so every run would be the same. Vary --set target=A,B.")
     if len({cell.name for cell in cells}) < len(cells):
         return [Cell(f"{cell.name}-{number}", cell.settings, cell.setup) for number, cell in enumerate(cells, 1)]
     return cells
@@ -99,9 +105,7 @@ def sweep(
     golden_set = selection.load_set(first)
     retrieval_only = bool(options.get("retrieval_only"))
     metric = metric or ("retrieval_recall" if retrieval_only else "pass_rate")
-    listed = [*first.metrics, *(item for suite in first.config.suites.values() for item in suite.metrics or ())]
-    if metric not in (known := {"pass_rate", *REGISTRY, *map(metric_name, listed)}):
-        raise HarnessError(f"Unknown metric '{metric}'. {choices(metric, known)}")
+    _check_metric(metric, first)
     goldens = selection.select(golden_set.goldens, first, ["dev"])
     with first.resources() as resources:
         resources.objects = {key: value for cell in cells for key, value in cell.setup.objects.items()}
@@ -125,6 +129,16 @@ def sweep(
     files.write_json(folder / "sweep.json", summary)
     files.write_text(folder / "report.html", html.page(results[cells.index(winner)], sweep=summary))
     return summary
+
+
+def _check_metric(metric: str, setup: Setup) -> None:
+    suites = setup.config.suites.values()
+    listed = [*setup.metrics, *(item for suite in suites for item in suite.metrics or ())]
+    if metric not in (known := {"pass_rate", *REGISTRY, *map(metric_name, listed)}):
+        raise HarnessError(f"Unknown metric '{metric}'. {choices(metric, known)}")
+    deciding = [name for suite in suites for name in suite.thresholds] if metric == "pass_rate" else [metric]
+    if setup.options.get("retrieval_only") and all(n in REGISTRY and REGISTRY[n].needs_response for n in deciding):
+        raise HarnessError(f"{metric} needs responses, and --retrieval-only makes none. Try --metric retrieval_recall.")
 
 
 def _plan(cell: Cell, resources: Resources, goldens: Sequence[Golden]) -> tuple[Answering, Scoring]:

@@ -11,7 +11,10 @@ from harness.errors import HarnessError
 
 
 def golden_tests(**options: Unpack[Options]) -> Callable[..., None]:
-    """Assign the result to a name that starts with `test_`. The goldens that pytest selects run once, together."""
+    """Assign the result to a name that starts with `test_`. The goldens that pytest selects run once, together.
+
+    A run of the same `name` is replaced, since a test must call today's application.
+    """
     import pytest
 
     setup = Setup(options)
@@ -20,7 +23,7 @@ def golden_tests(**options: Unpack[Options]) -> Callable[..., None]:
     @cache
     def outcome(selected: tuple[str, ...]) -> tuple[str, dict[str, list[Row]]] | HarnessError:
         try:
-            results = phases.run(**(options | {"id": selected}))
+            results = phases.run(**(options | {"id": selected, "overwrite": True}))
         except HarnessError as error:
             return error  # kept, so that the run is not tried again for every golden
         return results.name, by_golden(results.rows)

@@ -62,9 +62,9 @@ def show(
     from harness.storage.workspace import Workspace
 
     workspace = Workspace(Path())
-    unscored = (Path("phase1") / Path(run).name).is_dir() and not (
-        Path("phase2") / Path(run).name / "summary.json"
-    ).exists()
+    unscored = (Path("phase1") / Path(run).name).is_dir() and (
+        not (Path("phase2") / Path(run).name / "summary.json").exists() or load(run).is_outdated()
+    )
     rows: list[Any] = (
         [(case, None) for case in Run(workspace.find("phase1", run)).cases] if unscored else load(run).rows
     )

@@ -56,7 +56,8 @@ def sweep(result: Json) -> None:
             ("value", "low", "context_tokens", "latency_s", "cost_per_case", "within_margin")
         )
         marks = {"recommended": run["name"] == result["recommended"], "best": run["name"] == result["best"],
-                 "within margin": score["within_margin"], f"{run['errors']} errors": run["errors"]}  # fmt: skip
+                 "within margin": score["within_margin"], f"{run['errors']} errors": run["errors"],
+                 f"{score.get('declined')} declined": score.get("declined")}  # fmt: skip
         rows.append(
             [
                 run["retriever"],
@@ -64,6 +65,7 @@ def sweep(result: Json) -> None:
                 *run["settings"].values(),
                 number(score["value"], ".3f"),
                 interval(score),
+                score.get("goldens", 0),
                 number(score["context_tokens"], ".0f"),
                 figures.seconds(score["latency_s"]),
                 *[number(score["cost_per_case"], ".3g")] * priced,
@@ -77,6 +79,7 @@ def sweep(result: Json) -> None:
             *keys,
             f">{result['metric']}",
             "95% interval",
+            ">goldens",
             ">context tokens",
             ">latency",
             *[">cost"] * priced,

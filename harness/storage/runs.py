@@ -16,7 +16,7 @@ from typing import IO, Any, Self, TypeVar
 from pydantic import ValidationError
 
 from harness.errors import HarnessError
-from harness.records import CaseScores, Json, Record, TestCase
+from harness.records import CaseScores, Json, Record, TestCase, digest
 from harness.storage import files
 
 FORMAT = 1
@@ -188,6 +188,17 @@ class ScoredRun(Run):
         if not self.summary or any(case.key not in by_key for case in self.cases):
             raise HarnessError(f"The run '{self.name}' lacks some scores. Repeat its command to finish it.")
         return [(case, by_key[case.key]) for case in self.cases]
+
+    def is_outdated(self) -> bool:
+        """Whether the phase 1 run of the same name has other results by now."""
+        source, settings = self.folder.parent.parent / "phase1" / self.name, self.manifest["settings"]
+        if self.manifest["source"] != f"phase1/{self.name}" or not (source / "run.json").exists():
+            return False
+        then, now = (
+            {digest(case.input_hash(), case.response, case.error, case.retrieved_contexts) for case in run.cases}
+            for run in (self, Run(source))
+        )
+        return not then <= now if settings["suite"] or settings["goldens"] else then != now
 
     @property
     def errors(self) -> int:

@@ -3,7 +3,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.helpers import FAKE_JUDGE, SHOP_GOLDENS, questions, read, replace, scored_file, write
+import harness
+from tests.helpers import FAKE_JUDGE, SHOP_GOLDENS, SHY_APP, questions, read, replace, scored_file, write
 
 
 @pytest.fixture
@@ -157,3 +158,44 @@ def test_without_answers_a_golden_breaks_when_it_loses_its_evidence(shop, cli):
     assert cli("compare", "a", "b", "--json").json["broke"] == ["saw"]
     assert failed(cli, "b", "--baseline", "a") == ["critical goldens"]
     assert failed(cli, "a", "--baseline", "full") == ["no regression, suite shop"]
+
+
+def test_scores_of_earlier_responses_never_pass_for_the_new_ones(shop, cli):
+    write("app.py", "def answer(question):\n    return 'Who knows.'\n")
+    cli("run", "--name", "r")
+    cli("phase1", "--name", "r", "--overwrite")
+    cli("gate", "r")
+    cli("phase1", "--name", "r", "--overwrite", "--target", "app.py:answer")
+    assert "harness phase2 r" in cli("gate", "r", status=2).err
+    assert "earlier scores" in cli("compare", "r", "r").err
+    assert cli("show", "r", "saw", "--json").json["response"] == "Who knows."
+    cli("phase2", "r")
+    cli("gate", "r")
+
+
+def test_the_gate_keeps_the_demands_that_a_run_was_made_with(runs, cli, monkeypatch):
+    strict = {"gate": {"thresholds": [{"min": 0.9}]}}
+    runs("flag", [1, 0], "--set", "gate.thresholds=[{min: 0.9}]")
+    runs("gone", [1, 0], "--config", write("strict.yaml", strict))
+    Path("strict.yaml").unlink()
+    write("configs/default.yaml", strict)
+    runs("away", [1, 0])
+    write("configs/default.yaml", {"seed": 1})
+    assert failed(cli, "flag") == failed(cli, "gone") == ["pass_rate, overall"]
+    assert failed(cli, "away") == failed(cli, "gone", "--config", "configs/default.yaml") == []
+    assert failed(cli, "flag", "--set", "gate.thresholds=[]") == []
+    monkeypatch.chdir(write("other/configs/default.yaml", {"seed": 1}).parents[1])
+    assert failed(cli, "../phase2/away") == ["pass_rate, overall"]
+    assert not harness.gate(harness.load("flag", "..")).passed
+
+
+def test_declining_the_hard_questions_does_not_meet_a_threshold(shop, cli):
+    cli("run", "--name", "r", "--target", f"{write('app.py', SHY_APP)}:shy")
+    printed = cli("gate", "r", "--set", "gate.thresholds=[{metric: faithfulness, min: 0.9}]", status=1)
+    assert "2 more declined" in " ".join(printed.out.split())
+
+
+def test_a_baseline_that_crashed_vouches_for_nothing(runs, cli):
+    cli("phase2", write("base.jsonl", questions(5, error="boom")), "--metrics", "rubric", status=3)
+    runs("new", [0] * 5)
+    assert failed(cli, "new", "--baseline", "base") == ["enough goldens compared"]

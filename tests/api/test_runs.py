@@ -129,3 +129,19 @@ def test_run_refuses_other_scoring_before_it_answers_anything_and_says_when_it_r
     cli("run", "--name", "r", "--limit", 1)
     cli("run", "--name", "r", "--metrics", "mrr", status=2)
     assert "its 1 finished case(s) are kept" in cli("run", "--name", "r").err
+
+
+def test_a_reasoning_models_thoughts_are_kept_and_not_scored(folder, cli):
+    responses = ["<think>Maybe so.</think>No.", "<think>Never.</think> So.", "<think>It is so, or"]
+    rows = [
+        row | {"response": text} for row, text in zip(questions(3, must_not_include=["never"]), responses, strict=True)
+    ]
+    cli("phase2", write("c.jsonl", rows), "--metrics", "rubric")
+    assert [row["passed"] for row in read("phase2/c/scores.jsonl")] == [False, True, False]
+    assert [row["response"] for row in read("phase2/c/cases.jsonl")] == responses
+
+
+def test_repeating_a_finished_command_keeps_what_the_judge_cost(shop, cli, server):
+    flags = "run", "--name", "r", "--judge", "llm", "--judge-model", "m", "--judge-base-url", server.url, "--json"
+    first, second = (cli(*flags).json["judge_usage"] for _ in range(2))
+    assert first["input_tokens"] == second["input_tokens"] == 100 * len(server.requests)

@@ -1,5 +1,5 @@
 from benchmarks.server import prompt_of
-from tests.helpers import SHOP_GOLDENS, embedded, read, write
+from tests.helpers import SHOP_GOLDENS, SHY_APP, embedded, read, write
 
 
 def test_a_sweep_embeds_once_chooses_on_dev_and_reports_on_test(shop, cli):
@@ -56,6 +56,8 @@ def test_identical_prompts_are_generated_once_and_any_key_can_vary(shop, cli, se
 
 def test_a_bad_cell_stops_the_sweep_before_any_run(shop, cli):
     assert "top_k" in cli("sweep", "--top-k", "1,0", status=2).err
+    assert "needs responses" in cli("sweep", "--retrieval-only", "--metric", "pass_rate", status=2).err
+    assert "would be the same" in cli("sweep", "--top-k", "1,2", "--target", "app.py:answer", status=2).err
     assert not (shop / "phase1").exists()
 
 
@@ -67,3 +69,10 @@ def test_a_setting_gains_nothing_by_crashing_on_the_hard_cases(folder, cli):
     write("goldens.json", [{"id": n, "user_input": n, "reference_contexts": ["hit"]} for n in range(10)])
     printed = cli("sweep", "--retriever", "r.py:steady,r.py:brittle", "--retrieval-only", "--json", status=3)
     assert "steady" in printed.json["recommended"]
+
+
+def test_a_setting_gains_nothing_by_declining_the_hard_cases(shop, cli):
+    write("app.py", SHY_APP)
+    printed = cli("sweep", "--set", "target=app.py:shy,app.py:bold", "--metric", "faithfulness", "--json").json
+    assert "bold" in printed["recommended"]
+    assert [(run["score"]["goldens"], run["score"]["declined"]) for run in printed["runs"]] == [(3, 2), (3, 0)]
