@@ -66,6 +66,9 @@ class Golden(Record):
     )
     reference_contexts: list[str] = Field(default_factory=list, description="Evidence, as quotations from the catalog.")
     reference_context_ids: list[str] = Field(default_factory=list, description="Evidence, as catalog entry ids.")
+    whole_quotes: bool = Field(
+        default=False, description="The quotations are whole sentences, so words added to one make it stale."
+    )
     expected_facts: list[str] = Field(default_factory=list, description="Phrases to mention.")
     min_score: float | None = Field(default=None, ge=0, le=1, description="The share of the facts that passes.")
     must_include: list[str] = Field(default_factory=list, description="Phrases that the response must hold.")

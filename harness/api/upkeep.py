@@ -1,5 +1,6 @@
 """What the `goldens` commands do with a workspace's golden set."""
 
+import logging
 from pathlib import Path
 from typing import Any, get_args
 
@@ -15,8 +16,10 @@ from harness.goldens.coverage import coverage
 from harness.goldens.oracle import Oracle
 from harness.goldens.pin import find_evidence
 from harness.goldens.release import Log
-from harness.records import EVIDENCE_FIELDS, Golden, Json, Split
+from harness.records import EVIDENCE_FIELDS, EXPECTATION_FIELDS, Golden, Json, Split
 
+log = logging.getLogger(__name__)
+_CLEARABLE = (*EXPECTATION_FIELDS, "tags", "reason", "metric_focus")
 _IF_UNANSWERABLE = "If the question has no answer, set `expect` to abstain."
 
 
@@ -78,7 +81,8 @@ def add(setup: Setup, fields: Json) -> Golden:
 
 def import_file(setup: Setup, file: Path, *, assign_splits: bool, update: bool) -> Json:
     """All or nothing: without `update`, a golden that differs from the one of its id stops the import."""
-    incoming = read_goldens(file)
+    blanks: dict[str, set[str]] = {}
+    incoming = read_goldens(file, blanks=blanks if update else None)
     if not incoming:
         raise HarnessError(f"{file} holds no goldens.")
     result: Json = {"added": [], "updated": [], "present": []}
@@ -89,7 +93,9 @@ def import_file(setup: Setup, file: Path, *, assign_splits: bool, update: bool) 
             if setup.suites and not golden.suite:
                 golden = golden.model_copy(update={"suite": setup.suite})
             known = golden.id in positions
-            if known and (changes := _changes(draft.goldens[positions[golden.id]], golden)):
+            if known and (
+                changes := _changes(draft.goldens[positions[golden.id]], golden, blanks.get(golden.id, set()))
+            ):
                 if not update:
                     raise HarnessError(
                         f"{file}: the golden '{golden.id}' differs from the one in {draft.path} in "
@@ -103,13 +109,32 @@ def import_file(setup: Setup, file: Path, *, assign_splits: bool, update: bool) 
             else:
                 draft.add(draft.stamped(golden) if assign_splits else golden)
                 result["added"].append(golden.id)
+    added = set(result["added"])
+    _warn_of_empty([golden for golden in incoming if golden.id in added], file)
     return result
 
 
-def _changes(old: Golden, new: Golden) -> Json:
+def _warn_of_empty(goldens: list[Golden], file: Path) -> None:
+    """The likeliest cause is a column of answers under a name that we don't know."""
+    empty = [golden for golden in goldens if not golden.model_fields_set.intersection(EXPECTATION_FIELDS)]
+    if empty:
+        unknown = ", ".join(dict.fromkeys(name for golden in empty for name in golden.model_extra or ()))
+        log.warning(
+            "%s: %d golden(s) expect nothing, so they cannot fail.%s Put the right answers under `reference`, "
+            "and import it again with --update.",
+            file,
+            len(empty),
+            f" These columns were only carried along: {unknown[:200]}." if unknown else "",
+        )
+
+
+def _changes(old: Golden, new: Golden, blank: set[str]) -> Json:
     """The fields that a file gives another value. A split never moves, and a new reference needs new evidence."""
     before = old.model_dump(mode="json")
-    changes = {name: value for name, value in new.to_json().items() if name != "split" and before.get(name) != value}
+    given = new.model_dump(mode="json", include=blank.intersection(_CLEARABLE)) | new.to_json()
+    changes = {name: value for name, value in given.items() if name != "split" and before.get(name) != value}
+    if old.whole_quotes and "reference_contexts" in changes and not new.whole_quotes:
+        changes["whole_quotes"] = False
     outdated = "reference" in changes and old.has_evidence and not new.has_evidence
     return changes | ({name: [] for name in EVIDENCE_FIELDS} if outdated else {})
 

@@ -100,7 +100,9 @@ def _expectations(candidate: Json, passages: list[str], resources: Resources) ->
     typed = input(f"{asked}{', or Enter for the proposed one' if candidate.get('reference') else ''}: ").strip()
     answers: Json = {"reference": typed} if typed else {}
     if passages and (typed or candidate.get("reference")):
-        picked = input("The evidence: passage numbers or entry ids, or Enter to leave it: ").replace(",", " ").split()
+        line = input("The evidence: passage numbers or entry ids, or Enter to leave it: ")
+        parts, entries = [part.strip() for part in line.split(",")], resources.catalog(suite).by_id
+        picked = [name for part in parts for name in ([part] if part in entries else part.split())]
         by_number = {str(number): name for number, name in enumerate(passages, 1)}
         answers |= {"reference_context_ids": [by_number.get(name, name) for name in picked]} if picked else {}
     return answers

@@ -11,7 +11,7 @@ from typing import Any
 from harness.errors import HarnessError, choices
 from harness.formats import cells
 from harness.formats.fields import EXPORTED, LISTS
-from harness.formats.tables import JSON_COLUMN
+from harness.formats.rows import JSON_COLUMN
 from harness.records import Json
 from harness.storage import files
 
@@ -128,4 +128,6 @@ def _parquet(path: Path, rows: Sequence[Json]) -> None:
 
 
 def _folder(path: Path, rows: Sequence[Json]) -> None:
+    if path.is_dir() and any(path.iterdir()) and not (path / "state.json").exists():
+        raise HarnessError(f"The folder {path} holds other files. Name a new folder, or a file such as goldens.csv.")
     to_dataset(rows).save_to_disk(str(path))

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from harness.formats import cells
-from harness.formats.rows import Row, field_name
+from harness.formats.rows import JSON_COLUMN, Row, field_name
 from harness.records import EXPECTATION_FIELDS, Json, TestCase
 
 log = logging.getLogger(__name__)
@@ -15,7 +15,7 @@ ALIASES = {
     "id": ("golden_id", "case_id", "test_id", "name"),
     "user_input": ("question", "input", "query", "message", "questions"),
     "reference": ("expected_output", "ground_truth", "expected_answer", "reference_answer", "expected_response",
-                  "correct_answer", "expected_label"),
+                  "correct_answer", "expected_label", "ideal_answer", "golden_answer", "gold_answer", "right_answer"),
     "response": ("actual_output", "answer", "output"),
     "retrieved_contexts": ("retrieval_context", "contexts"),
     "reference_contexts": ("context", "evidence"),
@@ -25,7 +25,7 @@ ALIASES = {
     "tags": ("tag",),
 }  # fmt: skip
 EXPORTED = "golden_harness"  # in an export for DeepEval, the metadata key for the fields that it lacks
-NO_ERROR = ("", "none", "null", "false", "0", "no", "{}", "[]")
+NO_ERROR = ("", *r"none null nil undefined nan n/a na - \n false f falsch faux falso 0 0.0 no ok {} []".split())
 QUESTION_NAMES = ("user_input", *ALIASES["user_input"])
 _COMMA_LISTS = ("tags", "reference_context_ids", "retrieved_context_ids", "must_include", "must_not_include",
                 "preferably_includes")  # fmt: skip
@@ -66,8 +66,15 @@ def our_fields(row: Row, *, as_golden: bool) -> Json:
     return values
 
 
+def blank_fields(row: Row) -> set[str]:
+    """The fields of a golden for which a table has a column, and this row an empty cell."""
+    return {name for given, name in _names(row, True).items() if given not in row.values}
+
+
 def _names(row: Row, as_golden: bool) -> dict[str, str]:
-    spelt = {field_name(given): given for given in reversed(row.values)}
+    """The header counts too, so that a row's empty cells don't change what its other cells mean."""
+    header = [name.removesuffix(JSON_COLUMN) for name in row.columns]
+    spelt = {field_name(given): given for given in (*header, *reversed(row.values))}
     spelt |= {given: given for given in row.values if given in TestCase.model_fields}
     aliases = dict(ALIASES)
     if "evolution_type" in spelt:  # RAGAS 0.1's generated sets call their source passages `contexts`
@@ -77,12 +84,13 @@ def _names(row: Row, as_golden: bool) -> dict[str, str]:
         aliases |= {
             "reference": ("answer",) if spelt.keys() & _OTHER_EXPECTATIONS else ("answer", "label"),
             "response": ("actual_output", "output"),
+            "ground_truths": ("answers",),
         }
     names = {}
     for name in (*TestCase.model_fields, "ground_truths"):
         options = [spelt[option] for option in (name, *aliases.get(name, ())) if option in spelt]
         if options:
-            names[next((given for given in options if row.values[given] is not None), options[0])] = name
+            names[next((given for given in options if row.values.get(given) is not None), options[0])] = name
     return names
 
 
@@ -126,6 +134,9 @@ def _typed(row: Row, name: str, given: str, value: Any) -> Any:
 
 
 def _list(row: Row, name: str, given: str, value: Any) -> list[Any]:
+    if given == "answers":  # one in a person's table, and SQuAD's under `text`
+        value = value.get("text") if isinstance(value, dict) else value
+        value = cells.bracketed(value) or [value] if isinstance(value, str) else value
     items = cells.bracketed(value) if isinstance(value, str) else value if isinstance(value, list) else [value]
     if items is None and given in ("context", "retrieval_context"):
         items, ambiguous = cells.piped(value)

@@ -10,7 +10,7 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from harness.errors import HarnessError
-from harness.formats.fields import ALIASES, QUESTION_NAMES, our_fields
+from harness.formats.fields import ALIASES, QUESTION_NAMES, blank_fields, our_fields
 from harness.formats.readers import valid_rows
 from harness.formats.rows import Row, field_name
 from harness.records import Golden, Json, TestCase, digest
@@ -46,7 +46,10 @@ def _warn_of_misspellings(path: Path, records: Iterable[Golden]) -> None:
             )
 
 
-def read_goldens(path: Path, *, allow_duplicates: bool = False) -> list[Golden]:
+def read_goldens(
+    path: Path, *, allow_duplicates: bool = False, blanks: dict[str, set[str]] | None = None
+) -> list[Golden]:
+    """`blanks`, if given, receives the fields whose cells a table leaves empty, by golden id."""
     goldens: list[Golden] = []
     places: dict[str, str] = {}
     for row in valid_rows(path, QUESTION_NAMES):
@@ -57,6 +60,8 @@ def read_goldens(path: Path, *, allow_duplicates: bool = False) -> list[Golden]:
             raise row.fail(f"{what}, first seen in {places[golden.id]}. Give each golden an id of its own.")
         places[golden.id] = row.where.rpartition(", ")[2]
         goldens.append(golden)
+        if blanks is not None:
+            blanks[golden.id] = blank_fields(row) - values.keys()
     _warn_of_misspellings(path, goldens)
     return goldens
 

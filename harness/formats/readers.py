@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.errors import HarnessError, describe
-from harness.formats import tables
+from harness.formats import spreadsheets, tables
 from harness.formats.rows import MAX_DEPTH, Row, field_name, make_row
 from harness.text.reading import MAX_FILE_BYTES, check_file, decode, read_text
 
@@ -21,14 +21,14 @@ def read_rows(path: Path, keys: Collection[str]) -> Iterator[Row]:
     suffix = path.suffix.lower()
     if path.is_dir() or suffix == ".parquet":
         return _arrow(path)
-    if suffix in JSON_LINES:
+    if suffix in (*JSON_LINES, ".log"):
         return _json_lines(path, keys)
     if suffix == ".json":
         return _json(path, keys)
     if suffix in (".csv", ".tsv"):
         return tables.read_csv(path, keys)
     if suffix == ".xlsx":
-        return tables.read_xlsx(path, keys)
+        return spreadsheets.read_xlsx(path, keys)
     if suffix == ".txt":
         return tables.read_pipe_lines(path, keys)
     check_file(path)

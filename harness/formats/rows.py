@@ -8,6 +8,7 @@ from typing import Any
 from harness.errors import HarnessError
 from harness.records import Json
 
+JSON_COLUMN = " (json)"
 MAX_DEPTH = 50
 MAX_FIELD_CHARACTERS = 2_000_000
 

@@ -4,19 +4,17 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from rapidfuzz import fuzz
-
 from harness.config import Suite
 from harness.errors import HarnessError
 from harness.goldens.oracle import Oracle
 from harness.goldens.release import Log
 from harness.goldens.similar import Questions
+from harness.goldens.staleness import changes
 from harness.phase1.evidence import Catalog
 from harness.phase1.resources import Resources
 from harness.phase2.replies import expected_result, read_label
 from harness.records import Golden, digest
 from harness.text.phrases import has_phrase, normalise
-from harness.text.sentences import all_sentences
 
 
 @dataclass(frozen=True)
@@ -57,6 +55,8 @@ def unsound(golden: Golden, suite: Suite) -> Iterator[Problem]:
     for forbidden in golden.must_not_include:
         if clash := next((phrase for phrase in needed if has_phrase(phrase, forbidden)), None):
             yield Problem(golden.id, "cannot_pass", f'It requires "{clash}" and forbids "{forbidden}".')
+        elif golden.references and all(has_phrase(text, forbidden) for text in golden.references):
+            yield Problem(golden.id, "cannot_pass", f'It forbids "{forbidden}", which its own reference says.')
     if suite.labels:
         for label in golden.references:
             if read_label(label, suite.labels) is None:
@@ -79,28 +79,7 @@ def _mismatch(golden: Golden, oracle: Oracle) -> Iterator[Problem]:
 
 
 def stale(golden: Golden, catalog: Catalog) -> Iterator[Problem]:
-    """Evidence is looked for in whole entries, so chunking and edits elsewhere change nothing."""
-    named = golden.reference_context_ids
-    if gone := [name for name in named if name not in catalog.by_id]:
-        yield Problem(golden.id, "stale", f"The catalog no longer has the entry {', '.join(gone)}.")
-        return
-    for quote in golden.reference_contexts:
-        if not catalog.holding(quote, named):
-            yield Problem(
-                golden.id, "stale", f'Its evidence has changed. Was: "{quote}" Now: {_successor(quote, named, catalog)}'
-            )
-
-
-def _successor(quote: str, named: Sequence[str], catalog: Catalog) -> str:
-    """The text that has most likely taken a quotation's place."""
-    length = len(all_sentences(quote))
-    options = []
-    for entry in [catalog.by_id[name] for name in named] or catalog.likeliest(quote, 5):
-        sentences = all_sentences(entry.text)
-        options += [(" ".join(sentences[start : start + length]), entry.id) for start in range(len(sentences))]
-    scored = [(fuzz.ratio(quote, text) + fuzz.partial_ratio(quote, text), text, name) for text, name in options]
-    likeness, text, name = max(scored, default=(0, "", ""))
-    return f'"{text}" ({name})' if likeness >= 110 else "nothing like it."
+    return (Problem(golden.id, "stale", message) for message in changes(golden, catalog))
 
 
 def _duplicates(goldens: Sequence[Golden], first_suite: str) -> Iterator[Problem]:

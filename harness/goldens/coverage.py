@@ -19,7 +19,7 @@ from harness.records import Golden, Json
 def untested_entries(goldens: Sequence[Golden], catalog: Catalog) -> list[Entry]:
     named = {name for golden in goldens for name in golden.reference_context_ids}
     quotes = (quote for golden in goldens if not golden.reference_context_ids for quote in golden.reference_contexts)
-    named |= {entry.id for quote in quotes if (entry := catalog.holding(quote))}
+    named |= {entry.id for quote in quotes if (entry := next(catalog.holding(quote), None))}
     return [entry for entry in catalog.entries if entry.id not in named]
 
 

@@ -79,18 +79,24 @@ def mine(
     counts = Counter(
         dict.fromkeys(("traces", "picked", "added", "merged", "seen_before", "already_golden", "rejected", "errors"), 0)
     )
-    unreadable, hit = Unreadable(), Counter[str]()
+    unreadable, hit, unclear, example = Unreadable(), Counter[str](), 0, None
     with queue.editing(resources.workspace) as review, closing(read_traces(paths, reading, unreadable)) as traces:  # type: ignore[type-var]
         settled, waiting = review.settled(goldens, suite, config.first_suite), review.waiting(suite, config.first_suite)
-        seen = {key for candidate in review.candidates for key in candidate.get("traces", ())}
+        seen = {key: candidate for candidate in review.candidates for key in candidate.get("traces", ())}
         taken = {candidate["id"] for candidate in review.candidates} | {golden.id for golden in goldens}
         for trace, reasons in _with_reasons(traces, judge, counts):
             counts["traces"] += 1
             if not reasons and not everything:
+                unclear += bool(trace.unclear)
+                example = example or trace.unclear
                 continue
             counts["picked"] += 1
             question, data = _input(trace, structured)
-            if skipped := ("seen_before", "") if trace.key in seen else settled.find(question, data):
+            if trace.key in seen:  # its comment or its correction may have come since
+                counts["seen_before"] += 1
+                _note(seen[trace.key], trace, reasons)
+                continue
+            if skipped := settled.find(question, data):
                 counts[skipped[0]] += 1
                 hit.update([skipped[1]] * (skipped[0] == "already_golden"))
                 continue
@@ -101,11 +107,14 @@ def mine(
                 candidate = _candidate(question, data, suite, taken)
                 review.candidates.append(candidate)
                 waiting.add(question, data, candidate)
-            seen.add(trace.key)
-            _count_in(candidate, trace, reasons)
+            seen[trace.key] = candidate
+            _note(candidate, trace, reasons)
+            candidate["count"] += 1
+            candidate.setdefault("traces", []).append(trace.key)
         return dict(counts) | {
             "goldens_hit": dict(hit.most_common()),
             "waiting": len(review.candidates),
+            "unclear_feedback": {"count": unclear, "example": example},
             "unreadable": unreadable.count,
             "unreadable_records": unreadable.named,
         }
@@ -119,13 +128,12 @@ def _candidate(question: str, data: Any, suite: str, taken: set[str]) -> Json:
     return {"id": name, **asked, "suite": suite, "tags": ["production"], "count": 0, "why_bad": ""}
 
 
-def _count_in(candidate: Json, trace: Trace, reasons: list[str]) -> None:
+def _note(candidate: Json, trace: Trace, reasons: list[str]) -> None:
     # The answer on show is the first that somebody complained of.
     if "response" not in candidate or (reasons and (not candidate.get("why_bad") or candidate["response"] is None)):
         candidate |= {"response": trace.answer, "retrieved_contexts": trace.contexts, "source": trace.source}
     known = candidate["why_bad"].split(" | ") if candidate.get("why_bad") else []
-    candidate["why_bad"] = " | ".join(list(dict.fromkeys(known + reasons))[:_REASONS_KEPT])
-    candidate["count"] += 1
-    candidate.setdefault("traces", []).append(trace.key)
+    new = [reason for reason in dict.fromkeys(reasons) if f" | {reason} | " not in " | ".join(["", *known, ""])]
+    candidate["why_bad"] = " | ".join(known + new[: max(0, _REASONS_KEPT - len(known))])
     if trace.correction:
         candidate.setdefault("reference", trace.correction)

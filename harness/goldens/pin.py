@@ -8,16 +8,34 @@ from harness.phase1.resources import Resources
 from harness.phase2.judges import statements
 from harness.phase2.scorer import Scorer
 from harness.records import Golden, Json, TestCase
-from harness.text.phrases import has_phrase
+from harness.text.phrases import has_phrase, stands_whole
 from harness.text.sentences import all_sentences
 from harness.text.words import is_number, terms
 
 _ENTRIES_TRIED = 3
+_LOOKBACK = 6
+
+
+def nearness(sentences: Sequence[str], position: int, wanted: set[str]) -> float:
+    """How closely a sentence follows some words, as a price follows its product's heading."""
+    earlier = reversed(sentences[max(0, position - _LOOKBACK) : position])
+    return sum(len(wanted.intersection(terms(text))) / distance for distance, text in enumerate(earlier, 1))
+
+
+def _located(sentence: str, sentences: list[str], wanted: set[str]) -> str:
+    """A line that the entry repeats, such as `Price: $35`, with enough of what precedes it to tell it from the rest."""
+    places = [position for position, text in enumerate(sentences) if text == sentence]
+    end = start = max(places, key=lambda position: nearness(sentences, position, wanted))
+    while start > max(0, end - _LOOKBACK) and len(places) > 1:
+        start -= 1
+        places = [p for p in places if sentences[max(0, p - end + start) : p] == sentences[start:end]]
+    return "\n".join(sentences[start : end + 1])
 
 
 def quotes_for(claim: str, question: str, entry: Entry) -> list[str]:
     """The fewest sentences of an entry that carry a claim, so that an edit to any other leaves the golden fresh."""
-    sentences = {text: set(terms(text)) for text in all_sentences(entry.text)}
+    listed = all_sentences(entry.text)
+    sentences = {text: set(terms(text)) for text in listed}
     asked, stated = set(terms(question)), set(terms(claim))
     missing = stated - asked - set(terms(entry.title)) or stated
     chosen: list[str] = []
@@ -29,16 +47,17 @@ def quotes_for(claim: str, question: str, entry: Entry) -> list[str]:
         best = max(gains, key=gains.__getitem__)
         if chosen and gains[best] < 2:
             break
-        chosen.append(best)
+        chosen.append(_located(best, listed, asked | stated))
         missing -= sentences.pop(best)
     return chosen
 
 
 def evidence_fields(found: Sequence[tuple[str, Entry]], question: str) -> Json:
-    quotes = [quote for claim, entry in found for quote in quotes_for(claim, question, entry)]
+    quotes = {quote: entry for claim, entry in found for quote in quotes_for(claim, question, entry)}
     return {
-        "reference_contexts": list(dict.fromkeys(quotes)),
+        "reference_contexts": list(quotes),
         "reference_context_ids": list(dict.fromkeys(entry.id for _, entry in found)),
+        "whole_quotes": all(stands_whole(entry.content, quote) for quote, entry in quotes.items()),
     }
 
 

@@ -1,11 +1,13 @@
 """Turns a candidate, or a person's own question, into a golden."""
 
+import logging
 from pathlib import Path
 
 from harness.errors import HarnessError
 from harness.formats.catalog import Entry
 from harness.formats.goldens import build
 from harness.formats.rows import Row
+from harness.formats.traces.mask import is_masked
 from harness.goldens import check, queue, store
 from harness.goldens.oracle import Oracle
 from harness.goldens.pin import evidence_fields
@@ -17,6 +19,7 @@ from harness.records import RESULT_FIELDS, Golden, Json, TestCase
 from harness.text.sentences import all_sentences
 from harness.text.words import terms
 
+log = logging.getLogger(__name__)
 _QUEUE_FIELDS = (*RESULT_FIELDS, "why_bad", "count", "traces")
 
 
@@ -49,7 +52,9 @@ def compose(fields: Json, resources: Resources) -> Golden:
                 (claim, max(entries, key=lambda entry: len(set(terms(claim)) & set(terms(entry.content)))))
                 for claim in claims
             ]
-            derived["reference_contexts"] = evidence_fields(found, golden.user_input)["reference_contexts"]
+            derived = evidence_fields(found, golden.user_input) | {
+                "reference_context_ids": golden.reference_context_ids
+            }
     golden = Golden.model_validate(golden.to_json() | derived)
     for problem in check.unsound(golden, suite):
         raise HarnessError(f"The golden {problem.kind.replace('_', ' ')}. {problem.message}")
@@ -65,6 +70,8 @@ def from_candidate(candidate: Json, answers: Json, resources: Resources) -> Gold
         fields.pop("expect", None)
     if "reference_context_ids" in answers:
         fields.pop("reference_contexts", None)
+    if not answers.get("reference") and is_masked(fields.get("reference") or ""):
+        log.warning("The user's correction holds a masked address or number, which no right answer has. Edit it.")
     if candidate.get("why_bad"):
         fields.setdefault("reason", f"Seen {candidate.get('count', 1)} time(s) in production: {candidate['why_bad']}")
     return compose(fields | answers, resources)

@@ -90,7 +90,10 @@ class Draft:
         parts, done, last = [], 0, int(self._is_array)
         for position, (values, start, last) in enumerate(self._spans()):
             if position in self._changes:
-                parts += [self._text[done:start], laid_out(values | self._changes[position])]
+                changes = self._changes[position]
+                # A value that is cleared may stand under another tool's name.
+                kept = self.goldens[position].to_json() if None in changes.values() else values
+                parts += [self._text[done:start], laid_out(kept | changes)]
                 done = last
         parts.append(self._text[done:last])
         for number, values in enumerate(self._added, len(self.goldens)):

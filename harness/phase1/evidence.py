@@ -1,6 +1,6 @@
 """Finds a golden's evidence among contexts and in the catalog. Runs after the application, and never feeds it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain
 
@@ -63,14 +63,14 @@ class Catalog:
     def likeliest(self, text: str, count: int) -> list[Entry]:
         return [self.entries[position] for position, score in self._keywords.search(text, count).items() if score > 0]
 
-    def holding(self, quote: str, named: Sequence[str] = ()) -> Entry | None:
-        """The entry that holds a quotation. If the golden names its entries, it must be one of them."""
+    def holding(self, quote: str, named: Sequence[str] = ()) -> Iterator[Entry]:
+        """The entries that hold a quotation. If the golden names its entries, only those count."""
         wanted = normalise(quote)
         if named:
             entries: Iterable[Entry] = [self.by_id[name] for name in named if name in self.by_id]
         else:
             entries = chain(self.likeliest(quote, 10), self.entries)
-        return next((entry for entry in entries if has_quote(self._normalised(entry), wanted)), None)
+        return (entry for entry in entries if has_quote(self._normalised(entry), wanted))
 
     def _normalised(self, entry: Entry) -> str:
         if entry.id not in self._normal_texts:
@@ -82,7 +82,7 @@ class Catalog:
         if golden.has_evidence:
             named = golden.reference_context_ids
             return all(name in self.by_id for name in named) and all(
-                self.holding(quote, named) for quote in golden.reference_contexts
+                any(self.holding(quote, named)) for quote in golden.reference_contexts
             )
         if not golden.reference:
             return None

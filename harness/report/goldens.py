@@ -81,6 +81,9 @@ def mined(result: Json) -> None:
             "None has negative feedback or an error. See --feedback-key, --feedback-threshold, --map, "
             "--unfaithful and --all."
         )
+    if (unclear := result["unclear_feedback"])["count"]:
+        example = shorten(unclear["example"], 80)
+        say(f"Left out {unclear['count']} whose feedback is not clearly good or bad ({example}). See --all.", "yellow")
     if result["unreadable"]:
         say(
             f"{result['unreadable']} records were unreadable:\n  " + "\n  ".join(result["unreadable_records"]), "yellow"

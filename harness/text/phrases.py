@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 
 from harness.text.sentences import all_sentences
 
@@ -46,11 +47,30 @@ def has_quote(text: str, quote: str) -> bool:
     while start >= 0:
         end = start + len(quote)
         cut_before = quote[:1].isdigit() and re.search(r"\d[.,]?$", text[max(0, start - 2) : start])
-        cut_after = quote[-1:].isdigit() and re.match(r"[.,]?\d", text[end : end + 2])
+        cut_after = (last := re.search(r"\d[.,]?$", quote[-2:])) and re.match(
+            r"\d[.,]?\d", text[end - len(last[0]) : end + 2]
+        )
         if not cut_before and not cut_after:
             return True
         start = text.find(quote, start + 1)
     return False
+
+
+def surroundings(text: str, quote: str) -> Iterator[tuple[str, str]]:
+    """For each place where a text has a quotation, what its sentence and line hold before it and after it."""
+    lines = "\n".join(filter(None, map(normalise, text.splitlines())))
+    wanted = normalise(quote)
+    for match in re.finditer(re.escape(wanted), lines.replace("\n", " ")):
+        before = re.split(r"\n|[.!?][\"')*]* ", lines[max(0, match.start() - 200) : match.start()])[-1]
+        ended = re.search(r"[.!?][\"')*]*$", wanted)
+        yield before, "" if ended else re.split(r"\n|[.!?](?:\s|$)", lines[match.end() : match.end() + 200])[0]
+
+
+def stands_whole(text: str, quote: str) -> bool:
+    """Whether a quotation starts and ends where a sentence or a line does, a list's marks aside."""
+    return any(
+        not re.search(r"[^\W\d]", before) and not re.search(r"\w", after) for before, after in surroundings(text, quote)
+    )
 
 
 class Quotation:

@@ -25,6 +25,7 @@ SAVED = {
     "float ids": CLEAN.replace("\n1,", "\n1.0,").encode(),
     "tabs": CLEAN.replace(",", "\t").replace("$1\t", "$1,").encode(),
     "header case": CLEAN.replace("id,question,expected_answer", "ID, Question ,Expected Answer").encode(),
+    "title with a column's name": ("Questions,v2 March\n" + CLEAN).encode(),
     "title and empty rows": ("Questions\nOur set, 2026,,,\n\n" + CLEAN.replace("\n2", "\n,,,\n\n2")).encode(),
 }
 
@@ -75,6 +76,9 @@ def test_a_spreadsheet_with_a_title_and_numeric_ids(folder):
             'question,must not,label\nq,"[refund, free]",smoke\n',
             {"must_not_include": ["refund", "free"], "label": "smoke"},
         ),
+        ("g.csv", "question,answer,reference\nq,bad,\n", {"response": "bad"}),
+        ("g.csv", "Question,Answers\nq,a; b\n", {"reference": "a; b"}),
+        ("g.json", [{"question": "q", "answers": {"text": ["a", "b"]}}], {"reference": "a", "also_correct": ["b"]}),
         ("g.csv", "id,message,expected\na,q,payment\n", {"reference": "payment"}),
         ("g.csv", "question;facts;min_score\nq;a, b|c;0,66\n", {"expected_facts": ["a, b", "c"], "min_score": 0.66}),
         (
@@ -99,6 +103,47 @@ def test_other_tools_names_become_ours(folder, name, content, expected):
     (golden,) = fields(write(name, content))
     del golden["id"]
     assert golden == {"user_input": "q"} | expected
+
+
+@pytest.mark.parametrize(
+    ("value", "layout", "shown"),
+    [
+        (0.15, "0%", "15%"),
+        (0.666, "0%", "66.6%"),
+        (1299.5, '"$"#,##0.00', "$1,299.50"),
+        (1299.5, '_("$"* #,##0.00_);_("$"* \\(#,##0.00\\)', "$1,299.50"),
+        (-20, "#,##0.00\\ [$€-407]", "-20.00 €"),
+        (30, '0" days"', "30 days"),
+        (501, "00000", "00501"),
+        (1500.0, "#,##0.00", "1500"),
+    ],
+)
+def test_a_number_in_a_spreadsheet_keeps_its_unit(folder, value, layout, shown):
+    book = openpyxl.Workbook()
+    book.active.append(["question", "answer"])
+    book.active.append(["q", value])
+    book.active["B2"].number_format = layout
+    book.save("g.xlsx")
+    assert fields(folder / "g.xlsx")[0]["reference"] == shown
+
+
+def test_sheets_that_are_left_out_are_named(shop, cli):
+    book, table = openpyxl.Workbook(), [["Question", "Answer"], ["q", "a"]]
+    notes = [["Question", "What the customer asks"], ["Answer", "What is right"]]
+    for title, lines in {"Notes": notes, "Set": table, "Old": table, "French": [["Demande"], ["d"]]}.items():
+        sheet = book.create_sheet(title)
+        for line in lines:
+            sheet.append(line)
+    book["Old"].sheet_state = "hidden"
+    book.save("g.xlsx")
+    printed = cli("goldens", "list", "--goldens", "g.xlsx", "--json")
+    assert [golden["user_input"] for golden in printed.json] == ["q"]
+    assert all(f"sheet {title}," in printed.err for title in ("Notes", "Old", "French"))
+
+
+def test_a_phrase_in_pipe_lines_is_no_header(folder):
+    goldens = read_goldens(write("g.txt", "How do I reach you? | message\nHelp | question | input\n"))
+    assert [golden.must_include for golden in goldens] == [["message"], ["question"]]
 
 
 def test_ambiguous_pipes_and_misspelt_fields_get_a_warning(shop, cli):

@@ -210,6 +210,48 @@ def test_a_csv_log_with_its_own_names_and_scale(folder):
     ]
 
 
+@pytest.mark.parametrize(
+    ("fields", "picked"),
+    [
+        ({"feedback": "This answer is wrong"}, True),
+        ({"feedback": "That didn't help"}, True),
+        ({"feedback": "not_helpful"}, True),
+        ({"feedback": "Not bad, thanks"}, False),
+        ({"feedback": {"thumbs_down": True}}, True),
+        ({"feedback": {"thumbs_down": False}}, False),
+        ({"feedback": {"thumbs": "down"}}, True),
+        ({"feedback": "👎🏻"}, True),
+        ({"feedback": "", "rating": 0}, True),
+        ({"thumbs_down": "t"}, True),
+        ({"thumbs_down": "WAHR"}, True),
+        ({"thumbs_down": "FALSCH"}, False),
+        ({"thumbs_down": True, "run_type": "chat", "data_type": "text"}, True),
+        *(({"error": text, "feedback": text}, False) for text in ("NaN", "N/A", "-", "\\N")),
+    ],
+)
+def test_a_plain_logs_feedback_is_read_as_people_write_it(folder, fields, picked):
+    (trace,), _ = traces(write("t.jsonl", [{"question": Q} | fields]))
+    assert (bool(trace.complaints or trace.error), trace.unclear) == (picked, None)
+
+
+@pytest.mark.parametrize("score", [{"name": "likelihood"}, {"name": "toxicity_rating"}, {"source": "EVAL"}])
+def test_an_evaluators_score_is_no_complaint(folder, score):
+    (trace,), _ = traces(write("t.jsonl", [RETRIEVER, SCORE | score]))
+    assert trace.complaints == []
+
+
+@pytest.mark.parametrize(("key", "fields"), [("customer_query", {}), ("ask", {"question": "inputs.ask"})])
+def test_a_question_under_the_applications_own_key_is_found(folder, key, fields):
+    records = [ROOT_RUN | {"inputs": {key: Q, "lang": "en"}}, RETRIEVER_RUN]
+    (trace,), _ = traces(write("t.jsonl", records), fields=fields)
+    assert (trace.question, trace.contexts) == (Q, DOCS)
+
+
+def test_a_stray_quotation_mark_costs_one_row(folder):
+    found, unreadable = traces(write("t.csv", 'question,answer\nq1,a\n"q2,a\nq3,"a\nb"\nq4,a\n'))
+    assert ([trace.question for trace in found], unreadable.count) == (["q1", "q3", "q4"], 1)
+
+
 def test_unreadable_records_are_counted_and_named(folder):
     found, unreadable = traces(write("t.jsonl", '{"input": "q"}\n{broken\n[1]\n{"other": 1}\n'))
     assert (len(found), unreadable.count) == (1, 3)
@@ -246,6 +288,9 @@ def test_no_record_of_any_shape_stops_the_reading(folder, records):
         ("My order? 415-555-2671, or 4155552671,4155552672", "My order? 999-999-9999, or 9999999999,9999999999"),
         ("SSN 123456789 for product 987654321", "SSN 999999999 for product 987654321"),
         ({"card": 4111111111111111, "limit": 1500}, {"card": 9999999999999999, "limit": 1500}),
+        ("415.5550134, item: 415 5550134 is my phone", "999.9999999, item: 999 9999999 is my phone"),
+        ("/u?to=jane%40example.com or a@163.com", "/u?to=xxxx%40xxxxxxx.xxx or x@xxx.xxx"),
+        ("react@18.2.0 and barcode 4006381333931", None),
         ("ssn 123-45-6789", "ssn 999-99-9999"),
         ("order 1234567890 of 2026-01-15 10:30 cost $1,299.00 in 97701-4410", None),
     ],

@@ -27,6 +27,14 @@ def complaint(question, **fields):
         ("Convert USD to EUR", "Convert EUR to USD", False),
         ("Does it work at -10 degrees?", "Does it work at 10 degrees?", False),
         ("Is $50 enough?", "Is €50 enough?", False),
+        ("What does the Nova cost?", "Price of the Nova?", True),
+        ("Is the Pixel 8 in stock?", "Is the Pixel 8a in stock?", False),
+        ("Is the Nova 5 in stock?", "Is the Nova 5i in stock?", False),
+        ("Do you have the AB-100?", "Do you have the AB-100-A?", False),
+        ("Do you ship?", "Do you ship in the US?", False),
+        ("Does it run on Python 3.10?", "Does it run on Python 3.1?", False),
+        ("Does the Pro case fit the Mini?", "Does the Mini case fit the Pro?", False),
+        ("Shipping for orders > $50?", "Shipping for orders < $50?", False),
         ("When is the sale?", "Where is the sale?", False),
     ],
 )
@@ -117,3 +125,21 @@ def test_the_whole_loop_from_a_thumbs_down_to_a_passing_run(shop, cli):
     write("catalog/entries.json", [*SHOP_CATALOG, {"id": "islands", "text": answer}])
     cli("run", "--name", "after", *judge)
     assert cli("compare", "before", "after", "--json").json["fixed"] == [name]
+
+
+def test_a_correction_that_comes_later_reaches_its_candidate(shop, cli):
+    run = {"id": "t", "run_type": "chain", "inputs": {"question": "Phone?"}, "error": "boom"}
+    note = {"run_id": "t", "key": "thumbs", "score": 0, "comment": "a | b", "correction": "Call 503-555-1234."}
+    for records in ([run], [run, note], [run, note]):
+        cli("goldens", "mine", write("runs.jsonl", records))
+    (queued,) = read("review.jsonl")
+    assert (queued["count"], queued["why_bad"], queued["reference"]) == (1, "error: boom | a | b", "Call 999-999-9999.")
+    assert "masked" in cli("goldens", "review", "--accept", queued["id"]).err
+
+
+def test_mining_says_what_it_could_not_place(shop, cli):
+    log = write("app.log", '{"turns": [{"text": "Q?"}], "feedback": "hmm", "reply": "A"}\n')
+    printed = cli("goldens", "mine", log, "--map", "question=turns[0].text", "--map", "answer=replly")
+    assert "Did you mean 'reply'" in printed.err
+    assert "Left out 1 whose feedback is not clearly good or bad (feedback: hmm)" in printed.out
+    assert "at 'ask'" in cli("goldens", "mine", log, "--map", "question=ask", status=2).err

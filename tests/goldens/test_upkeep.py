@@ -17,6 +17,7 @@ from tests.helpers import SHOP_GOLDENS, read, replace, write
     [
         ({"must_include": [], "preferably_includes": ["x"]}, "cannot_fail"),
         ({"must_include": ["Free shipping"], "must_not_include": ["free"]}, "cannot_pass"),
+        ({"reference": "Shipping is not free.", "must_not_include": ["free"]}, "cannot_pass"),
         ({"suite": "triage", "reference": "billing"}, "cannot_pass"),
         ({"id": "g001", "reference": "x"}, "duplicate"),
         ({"user_input": "what is your RETURN policy", "reference": "x"}, "duplicate"),
@@ -27,6 +28,51 @@ from tests.helpers import SHOP_GOLDENS, read, replace, write
 def test_check_names_each_kind_of_problem(starter, cli, golden, kind):
     write("goldens.json", [*read("goldens.json"), {"id": "new", "user_input": "Something new?"} | golden])
     assert [problem["kind"] for problem in cli("goldens", "check", "--json", status=1).json["problems"]] == [kind]
+
+
+PRICES = "Alder drill\nPrice: $35\nBirch saw\nPrice: $35\nCedar axe\nPrice: $36"
+
+
+@pytest.mark.parametrize(
+    ("before", "reference", "after", "now"),
+    [
+        ("The saw costs $899.", "It costs $899.", "The saw costs $899.99.", "The saw costs $899.99."),
+        ("Saws are returnable.", "They are returnable.", "No saws are returnable.", "No saws are returnable."),
+        ("- Shipping is free\n- Oak", "It is free.", "- Shipping is free over $50\n- Oak", "free over $50"),
+        ("- Shipping is free\n- Oak", "It is free.", "- Elm\n- Shipping is free", None),
+        ("It is red. It costs $5.", "It costs $5.", "It is blue! It\ncosts $5. It is new.", None),
+        (PRICES, "It is $35.", PRICES.replace("saw\nPrice: $35", "saw\nPrice: $49"), "Birch saw Price: $49"),
+        (PRICES, "It is $35.", PRICES.replace("$35", "$49", 1), None),
+        (PRICES.replace("$35", "$1", 1), "It is $35.", PRICES.replace("$35", "$49"), "Price: $49"),
+    ],
+)
+def test_a_golden_goes_stale_exactly_when_its_own_sentence_changes(shop, cli, before, reference, after, now):
+    write("goldens.json", [])
+    write("catalog/notes.md", before)
+    cli("goldens", "add", "And the Birch saw?", "--reference", reference, "--evidence", "notes.md")
+    cli("goldens", "check")
+    write("catalog/notes.md", after)
+    problems = cli("goldens", "check", "--json", status=None).json["problems"]
+    assert [now in problem["message"].partition("Now:")[2] for problem in problems] == [True] * bool(now)
+
+
+def test_a_person_may_quote_part_of_a_sentence(shop, cli):
+    write("goldens.json", [{"user_input": "Refunds?", "reference_contexts": ["Refund takes one"]}])
+    cli("goldens", "check")
+    replace("catalog/entries.json", "A refund", "No refund")
+    assert "stale" in cli("goldens", "check", status=1).out
+
+
+def test_an_update_clears_what_the_sheet_leaves_empty_and_an_unknown_column_is_named(shop, cli):
+    write("goldens.json", [{"id": "a", "input": "Q?", "expected_output": "A", "must": ["x"], "tags": ["t"]}])
+    cli("goldens", "import", write("s.csv", "id,question,reference,must,facts\na,Q?,,,f\n"), "--update")
+    (golden,) = store.read_if_present(Path("goldens.json"))
+    assert (golden.reference, golden.must_include, golden.expected_facts, golden.tags) == (None, [], ["f"], ["t"])
+    assert "carried along: Our reply" in cli("goldens", "import", write("t.csv", "question,Our reply\nR?,B\n")).err
+
+
+def test_an_export_never_goes_into_a_folder_of_other_files(shop, cli):
+    assert "holds other files" in cli("goldens", "export", "catalog", status=2).err
 
 
 def test_check_reports_coverage(shop, cli):

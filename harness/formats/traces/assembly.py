@@ -1,6 +1,7 @@
 """Groups records into traces. A trace's records may lie anywhere in any of the files, so they wait on disk."""
 
 import json
+import logging
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,8 +18,10 @@ from harness.formats.traces.mask import masked
 from harness.formats.traces.spans import Reading, Span
 from harness.records import Json, digest
 
+log = logging.getLogger(__name__)
 _TABLE_KEYS = (*plain.NAMES["question"], "data", "inputs", "trace_id", "context_span_id", "span_id", "run_id")
 _NAMED = 20
+Stored = tuple[str | None, str | None, str, str]
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Trace:
     error: str | None
     complaints: list[str]
     correction: str | None
+    unclear: str | None
 
 
 @dataclass
@@ -52,23 +56,9 @@ class Unreadable:
 def read_traces(paths: Sequence[Path], reading: Reading, unreadable: Unreadable) -> Iterator[Trace]:
     for name in reading.fields.keys() - plain.NAMES.keys():
         raise HarnessError(f"--map cannot set '{name}'. {choices(name, plain.NAMES)}")
-    keys = (*_TABLE_KEYS, *map(field_name, reading.fields.values()))
     with closing(sqlite3.connect("")) as spool:  # an unnamed database is a temporary file
         spool.execute("CREATE TABLE spans (trace, id, place, content)")
-        for path in paths:
-            copies: Counter[int] = Counter()
-            for row in read_rows(path, keys):
-                try:
-                    if row.problem:
-                        raise ValueError(row.problem)
-                    found = [_stored(span, row.where) for span in _spans(row.values, reading, copies)]
-                except (ValueError, TypeError, KeyError, AttributeError, IndexError, RecursionError) as error:
-                    unreadable.add(
-                        row.where,
-                        str(error) if isinstance(error, ValueError) else f"an unknown shape ({describe(error)})",
-                    )
-                    continue
-                spool.executemany("INSERT INTO spans VALUES (?, ?, ?, ?)", found)
+        spool.executemany("INSERT INTO spans VALUES (?, ?, ?, ?)", _all_spans(paths, reading, unreadable))
         # Feedback may name only the span that it is about.
         spool.execute("CREATE INDEX by_id ON spans (id)")
         spool.execute(
@@ -89,14 +79,39 @@ def read_traces(paths: Sequence[Path], reading: Reading, unreadable: Unreadable)
                 unreadable.add(place, "its trace has no question. Export whole traces with their inputs and outputs.")
 
 
-def _spans(record: Json, reading: Reading, copies: Counter[int]) -> Iterator[Span]:
-    tool = (
-        None
-        if "question" in reading.fields
-        else next((tool for tool in (otel, langsmith, langfuse) if tool.recognises(record)), None)
+def _all_spans(paths: Sequence[Path], reading: Reading, unreadable: Unreadable) -> Iterator[Stored]:
+    keys = (
+        *_TABLE_KEYS,
+        *(field_name(name) for path in reading.fields.values() for name in (path, path.split(".")[0])),
     )
-    if tool:
-        yield from tool.spans(record, reading)
+    unseen = {name: path for name, path in reading.fields.items() if name != "question"}
+    present: set[str] = set()
+    for path in paths:
+        copies: Counter[int] = Counter()
+        for row in read_rows(path, keys):
+            try:
+                if row.problem:
+                    raise ValueError(row.problem)
+                unseen = {name: place for name, place in unseen.items() if plain.at(row.values, place) is None}
+                present.update(row.columns or row.values if unseen and len(present) < 200 else ())
+                yield from [_stored(span, row.where) for span in _spans(row.values, reading, copies)]
+            except (ValueError, TypeError, KeyError, AttributeError, IndexError, RecursionError) as error:
+                why = str(error) if isinstance(error, ValueError) else f"an unknown shape ({describe(error)})"
+                unreadable.add(row.where, why)
+    for name, place in unseen.items():
+        if place not in present:
+            log.warning("--map %s=%s: no record has that field. %s", name, place, choices(place, present))
+
+
+def _spans(record: Json, reading: Reading, copies: Counter[int]) -> Iterator[Span]:
+    tool = next((tool for tool in (otel, langsmith, langfuse) if tool.recognises(record)), None)
+    if tool and not plain.claims(record, reading):
+        # In a tool's record, --map names the key of a step's input that holds the question.
+        key = reading.fields.get("question", "").rpartition(".")[2]
+        for step in tool.spans(record, reading):
+            if not step.question and isinstance(step.data, dict) and isinstance(step.data.get(key), str):
+                step.question, step.data = step.data[key], None
+            yield step
         return
     span = plain.span(record, reading)
     # A log's ids may start again in each file, so a row is known by its content, and by which copy of that it is.
@@ -106,12 +121,12 @@ def _spans(record: Json, reading: Reading, copies: Counter[int]) -> Iterator[Spa
     yield span
 
 
-def _stored(span: Span, where: str) -> tuple[str | None, str | None, str, str]:
+def _stored(span: Span, where: str) -> Stored:
     names = {name: str(value) if (value := getattr(span, name)) else None for name in ("trace", "id", "parent")}
     content = {name: value for name, value in vars(span).items() if value or name == "contexts"}
     personal = {
         name: masked(content[name])
-        for name in ("question", "data", "answer", "contexts", "error", "complaints", "correction")
+        for name in ("question", "data", "answer", "contexts", "error", "complaints", "correction", "unclear")
         if name in content
     }
     return names["trace"], names["id"], where, json.dumps(content | personal | names)
@@ -161,4 +176,5 @@ def _assembled(name: str, records: list[Span]) -> Trace | None:
         error=error,
         complaints=list(dict.fromkeys(text for span in spans for text in span.complaints)),
         correction=next((span.correction for span in spans if span.correction), None),
+        unclear=next((span.unclear for span in spans if span.unclear), None),
     )

@@ -68,7 +68,8 @@ def spans(record: Json, reading: Reading) -> Iterator[Span]:
 
 def _observation(record: Json, trace: str | None, reading: Reading) -> Span:
     trace = _get(record, "traceId", "trace_id") or trace
-    parent = None if record.get("isRootObservation") else _get(record, "parentObservationId", "parent_observation_id")
+    is_root = str(record.get("isRootObservation")).lower() in ("true", "1")
+    parent = None if is_root else _get(record, "parentObservationId", "parent_observation_id")
     span = Span(
         trace, record.get("id"), parent or f"trace:{trace}", "langfuse", str(_get(record, "startTime", "start_time"))
     )
@@ -94,5 +95,7 @@ def _score(record: Json, trace: str | None, reading: Reading) -> Span:
         span.correction = answer_in(text or record.get("longStringValue") or record.get("value"))
     else:
         value = text if (kind == "CATEGORICAL" and text) or record.get("value") is None else record["value"]
-        span.complain(str(record.get("name")), value, record.get("comment"), reading)
+        span.complain(
+            str(record.get("name")), value, record.get("comment"), reading, by_model=record.get("source") == "EVAL"
+        )
     return span

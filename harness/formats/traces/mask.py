@@ -8,18 +8,21 @@ from typing import Any
 
 from harness.formats.rows import field_name
 
-_EMAIL = re.compile(r"(?<![\w.+%'-])[\w.+%'-]+@[\w-]+(?:\.[\w-]+)*")
+_EMAIL = re.compile(
+    r"(?<![\w.+%'-])[\w.+%'-]+(?:@|%40(?=[\w-]+\.\w))(?!v?\d+(?:\.\d+)+(?![\w]|\.\w))[\w-]+(?:\.[\w-]+)*"
+)
 _DIGITS = re.compile(r"(?<![\d$€£])(?<!\d:)\+?\(?\d(?:(?:[ .\u00a0\u2010-\u2015/-]|\)[ .-]?| ?\(| - )?\d){6,}")
 _DATE = re.compile(r"(?:19|20)\d\d[-/.][01]?\d[-/.][0-3]?\d(?!\d)|[0-3]?\d[-/.][0-3]?\d[-/.](?:19|20)\d\d(?!\d)")
-_PERSONAL_FORM = re.compile(r"\d{3}-\d\d-\d{4}|(?:\d{4}[ -]){3}\d{4}|\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}")
+_PERSONAL_FORM = re.compile(r"\d{3}-\d\d-\d{4}|(?:\d{4}[ -]){3}\d{4}|\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}|[2-9]\d\d\.\d{7}")
 _NOT_PERSONAL = re.compile(
-    r"\b(?:order|invoice|tracking|ticket|reference|sku|serial|model|isbn|item|part|product|error)"
+    r"\b(?:order|invoice|tracking|ticket|reference|sku|serial|model|isbn|item|part|product|error|barcode|ean|upc|gtin)"
     r"[ :#]*(?:(?:no\.?|number|id|code|is)[ :#]+){0,2}$",
     re.I,
 )
 _PERSONAL_WORD = re.compile(
     r"\b(?:call|phone|tel|mobile|cell|text|fax|reach|ring|number|ssn|social)\b[^.\d]{0,20}$", re.I
 )
+_CLAIMED = re.compile(r" (?:is|was) (?:my|our|his|her|the) (?:\w+ )?(?:phone|mobile|cell|ssn|social)", re.I)
 _PERSONAL_FIELD = re.compile(
     r"(?:^|_)(?:ssn|social_security|phone|telephone|mobile|fax|e_?mail|card_number|credit_card|pan)(?:_number|_address)?$"
 )
@@ -31,7 +34,7 @@ def _digits(text: str) -> str:
 
 
 def _letters(text: str) -> str:
-    return re.sub(r"[^\W_]", "x", text)
+    return re.sub(r"(%40)|[^\W_]", lambda match: match[1] or "x", text)
 
 
 def _number(match: re.Match[str]) -> str:
@@ -40,7 +43,7 @@ def _number(match: re.Match[str]) -> str:
         return date[0] + _DIGITS.sub(_number, text[date.end() :])
     count = sum(character.isdigit() for character in text)
     is_quantity = re.fullmatch(r"\d+\.\d+|\d{1,3}(?:\.\d{3})+|\d{5}-\d{4}|(?:(?:19|20)\d\d[ /–-]*)+", text)
-    if _PERSONAL_FORM.fullmatch(text) or _is_card(text):
+    if _PERSONAL_FORM.fullmatch(text) or _is_card(text) or _CLAIMED.match(match.string, match.end()):
         return _digits(text)
     if is_quantity or _NOT_PERSONAL.search(before):
         return text
@@ -54,6 +57,10 @@ def _is_card(text: str) -> bool:
     digits = [int(character) for character in text if character.isdecimal()]
     total = sum(sum(divmod(digit * (1 + place % 2), 10)) for place, digit in enumerate(reversed(digits)))
     return 13 <= len(digits) <= 19 and 2 <= digits[0] <= 6 and total % 10 == 0
+
+
+def is_masked(text: str) -> bool:
+    return bool(re.search(r"x@x|(?:9[ ().-]{0,2}){7}", text))
 
 
 def masked(value: Any, name: str = "") -> Any:
@@ -70,4 +77,6 @@ def masked(value: Any, name: str = "") -> Any:
     if personal:
         return _letters(value) if "mail" in name else _digits(value)
     text = value.encode(errors="replace").decode()
-    return _DIGITS.sub(_number, _EMAIL.sub(lambda match: _letters(match[0]), text) if "@" in text else text)
+    return _DIGITS.sub(
+        _number, _EMAIL.sub(lambda match: _letters(match[0]), text) if re.search("@|%40", text) else text
+    )

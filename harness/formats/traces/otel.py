@@ -41,6 +41,7 @@ def spans(record: Json, reading: Reading) -> Iterator[Span]:
             value,
             _first(flat, "result.explanation", "explanation"),
             reading,
+            by_model=record["annotator_kind"] == "LLM",
         )
         yield span
     else:

@@ -1,11 +1,14 @@
 """A plain log: one question and its answer in each record."""
 
 import json
+import re
+from collections.abc import Iterator
 from typing import Any
 
 from harness.formats import cells
 from harness.formats.fields import NO_ERROR
 from harness.formats.rows import field_name
+from harness.formats.traces import feedback
 from harness.formats.traces.spans import Reading, Span, answer_in, decoded, documents_in
 from harness.records import Json
 
@@ -16,24 +19,55 @@ NAMES = {
     "contexts": ("retrieved_contexts", "contexts", "retrieval_context", "context", "documents"),
     "data": ("data",),
     "thumbs_down": ("thumbs_down",),
-    "feedback": ("feedback", "user_feedback", "thumbs_up", "thumbs", "rating", "helpful"),
+    "feedback": ("feedback", "user_feedback", "thumbs_up", "thumbs", "rating", "helpful", "vote"),
     "comment": ("comment", "feedback_comment", "complaint"),
     "correction": ("correction", "corrected_answer"),
     "error": ("error",),
 }
+_SCORE_KEYS = ("score", "value", "label", "sentiment", "type")
+
+
+def at(record: Any, path: str) -> Any:
+    """A field by its name in any spelling, or by a path such as `request.messages[0].text`."""
+    spelt = {field_name(name): value for name, value in record.items()}
+    for step in re.findall(r"[^.\[\]]+", path):
+        record = decoded(record)
+        if isinstance(record, list) and re.fullmatch(r"-?\d+", step) and -len(record) <= int(step) < len(record):
+            record = record[int(step)]
+        else:
+            record = record.get(step) if isinstance(record, dict) else None
+    return spelt.get(field_name(path)) if record is None else record
+
+
+def claims(record: Json, reading: Reading) -> bool:
+    """No tool puts the question at the top of a record, so this is a plain log whatever else it holds."""
+    own = reading.fields.get("question", "question")
+    return any(isinstance(record.get(name), str) for name in ("question", "user_input", own))
+
+
+def _feedback(name: str, value: Any) -> Iterator[tuple[str, Any, Any]]:
+    """The name, value and comment of each score in a field, which may be an object or a list of them."""
+    value = decoded(value)
+    if isinstance(value, list):
+        yield from (score for item in value for score in _feedback(name, item))
+    elif isinstance(value, dict):
+        comment = next((value[key] for key in ("comment", "text", "reason") if value.get(key)), None)
+        own = [(key, item) for key, item in value.items() if feedback.is_users(key)]
+        usual = [(name, value[key]) for key in _SCORE_KEYS if value.get(key) is not None]
+        yield from ((key, item, comment) for key, item in usual[:1] + own or [(name, comment)])
+    else:
+        yield name, value, None
 
 
 def span(record: Json, reading: Reading) -> Span:
     spelt = {field_name(name): value for name, value in record.items() if value is not None}
 
-    def get(ours: str) -> Any:
+    def every(ours: str) -> list[Any]:
         path = reading.fields.get(ours) or (reading.feedback_key if ours == "feedback" else None)
-        if not path:
-            return next((spelt[name] for name in NAMES[ours] if name in spelt), None)
-        nested: Any = record
-        for step in path.split("."):
-            nested = nested.get(step) if isinstance(nested, dict) else None
-        return spelt.get(field_name(path), nested)
+        return [at(record, path)] if path else [spelt[name] for name in NAMES[ours] if name in spelt]
+
+    def get(ours: str) -> Any:
+        return next(iter(every(ours)), None)
 
     question, answer = get("question"), get("answer")
     found = Span(None, tool="log").read(str(question) if isinstance(question, int | float) else question, answer)
@@ -43,15 +77,13 @@ def span(record: Json, reading: Reading) -> Span:
     )
     found.data = cells.structure(data) if isinstance(data := get("data"), str) else data or found.data
     if found.question is None and found.data is None:
-        raise ValueError("it has no question. Name its field with --map question=NAME")
+        sought = f" at '{path}'" if (path := reading.fields.get("question")) else ""
+        raise ValueError(f"it has no question{sought}. Give --map question=NAME, of: {', '.join(record)[:200]}")
     found.contexts, found.correction = documents_in(get("contexts")), answer_in(get("correction"))
-    feedback, comment = decoded(get("feedback")), get("comment")
-    if isinstance(feedback, dict):
-        comment = comment or feedback.get("comment")
-        feedback = next((feedback[key] for key in ("score", "value", "rating", "label") if key in feedback), None)
     usual = Reading(threshold=reading.threshold)
-    found.complain("thumbs_down", get("thumbs_down"), comment, usual)
-    found.complain("feedback", feedback, comment, usual)
+    for ours in ("thumbs_down", "feedback"):
+        for name, value, comment in _feedback(ours, every(ours)):
+            found.complain(name, value, get("comment") or comment, usual)
     if str(error := get("error")).strip().lower() not in NO_ERROR:
         found.error = str(error)
     found.id = None if get("id") is None else str(get("id"))

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from harness.formats import cells
+from harness.formats.rows import field_name
+from harness.formats.traces import feedback
 
 _QUESTION_KEYS = (
     "question",
@@ -37,13 +39,7 @@ _ANSWER_KEYS = (
     "kwargs",
 )
 _TEXT_KEYS = ("page_content", "pageContent", "document.content", "content", "text", "document", "kwargs")
-_FEEDBACK_NAMES = re.compile(r"feedback|thumb|rating|helpful|user.?score|vote|like|satisf|csat", re.I)
-_INVERTED_NAMES = re.compile(r"thumbs?.?down|dislike|downvote|unhelpful|not.?helpful", re.I)
-_NEGATIVE = re.compile(
-    r"negative|bad|poor|wrong|incorrect|(?:thumbs?.?)?down(?:voted?)?|disliked?|unhelpful|not.?helpful|no|n|false|👎|fail",
-    re.I,
-)
-_POSITIVE = re.compile(r"true|yes|y|x|👎", re.I)
+_ASKING = re.compile(r"(?!system)(?:\w+_)?(?:question|query|message|prompt|input|utterance)(?:_text)?")
 
 
 @dataclass(frozen=True)
@@ -54,16 +50,6 @@ class Reading:
     feedback_key: str | None = None
     threshold: float = 0.0
     retriever_span: str | None = None
-
-    def is_negative(self, name: str, value: Any) -> bool:
-        """Whether a piece of feedback is the user's, and a complaint."""
-        if value is None or not (name == self.feedback_key if self.feedback_key else _FEEDBACK_NAMES.search(name)):
-            return False
-        try:
-            number = float(value.replace(",", ".") if isinstance(value, str) else value)
-        except (TypeError, ValueError, OverflowError):
-            return bool((_POSITIVE if _INVERTED_NAMES.search(name) else _NEGATIVE).fullmatch(str(value).strip()))
-        return number > 0 if _INVERTED_NAMES.search(name) else number <= self.threshold
 
 
 @dataclass
@@ -84,6 +70,7 @@ class Span:
     error: str | None = None
     complaints: list[str] = field(default_factory=list)
     correction: str | None = None
+    unclear: str | None = None  # feedback that may or may not be a complaint
 
     def read(self, given: Any, returned: Any) -> "Span":
         """Takes the question from a step's input, and the answer from its output."""
@@ -101,9 +88,16 @@ class Span:
             self.data = decoded(call.get("data", None if self.question else call)) if isinstance(call, dict) else None
         return self
 
-    def complain(self, name: str, value: Any, comment: Any, reading: Reading) -> None:
-        if reading.is_negative(name, value):
+    def complain(self, name: str, value: Any, comment: Any, reading: Reading, *, by_model: bool = False) -> None:
+        """Notes a score if it is the user's, and a complaint. An evaluator's counts only when it is asked for."""
+        key = reading.feedback_key
+        if value in (None, "") or not (name == key if key else feedback.is_users(name) and not by_model):
+            return
+        negative = feedback.is_negative(name, value, reading.threshold)
+        if negative:
             self.complaints.append(str(comment) if comment else f"{name}: {value}")
+        elif negative is None:
+            self.unclear = f"{name}: {value}"
 
 
 def decoded(value: Any) -> Any:
@@ -130,9 +124,10 @@ def text_in(value: Any, keys: tuple[str, ...], roles: tuple[str, ...]) -> str | 
     if isinstance(value, str):
         return None if value.strip() in ("", "__REDACTED__") else value
     if isinstance(value, dict):
+        own_names = [key for key in value if "question" in keys and _ASKING.fullmatch(field_name(key))]
         found = (
             text_in(decoded(value[key]) if key != "content" else value[key], keys, roles)
-            for key in (*keys, "parts")
+            for key in dict.fromkeys((*keys, "parts", *own_names))
             if key in value
         )
         lone = next(iter(value.values())) if len(value) == 1 else None
