@@ -52,11 +52,13 @@ def gate(
     results = load(run, root)
     if results.is_outdated():
         raise HarnessError(
-            f"'{results.name}' was answered again after it was scored. Run: harness phase2 {results.name}"
+            f"'{results.name}' was answered again after it was scored. Repeat its phase 2, or run: "
+            f"harness phase2 {results.name} --overwrite"
         )
     before = load(baseline, root) if baseline else None
     stored = results.manifest
-    if results.folder.parent.parent.resolve() != root.resolve():  # its config is not this workspace's of that name
+    home = results.folder.resolve().parent.parent
+    if home != root.resolve() and (home / (stored["config_file"] or "")).is_file():  # another workspace's config
         stored = stored | {"gate_changes": {"gate": stored["config"]["gate"]}}
     outcome = gating.gate(results, before, Setup(options, stored).config)
     summary = markdown.gate_summary(outcome, results)

@@ -109,8 +109,8 @@ def import_file(setup: Setup, file: Path, *, assign_splits: bool, update: bool) 
             else:
                 draft.add(draft.stamped(golden) if assign_splits else golden)
                 result["added"].append(golden.id)
-    added = set(result["added"])
-    _warn_of_empty([golden for golden in incoming if golden.id in added], file)
+    taken = {*result["added"], *(name for name in result["updated"] if "reference" in blanks.get(name, ()))}
+    _warn_of_empty([golden for golden in incoming if golden.id in taken], file)
     return result
 
 

@@ -12,8 +12,8 @@ from harness.errors import HarnessError
 HIDDEN = "[hidden]"
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SECRET_NAME = re.compile(
-    r"(?i:key|token|secret|pass(?:word|wd|phrase|code)|pwd|auth(?:orization|entication)?|credentials?|cookie|jwt"
-    r"|session|sig(?:nature)?)(?![a-z])|(?i:\bcode=)"
+    r"(?i:(?<!tur)(?<!mon)(?<!hoc)keys?|tokens?|sig(?:nature)?|jwt|pwd)(?![a-z])"
+    r"|(?i:secret|passw|passphrase|passcode|auth(?!or(?!i[sz]))|credential|cookie|bearer)"
 )
 _SECRET_VARIABLE = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD)$")
 # What people give as the key of a local server that wants none.
@@ -27,9 +27,10 @@ _keys: set[str] = set()
 
 def _is_key(value: str, name: str) -> bool:
     """Whether a value is a credential, by its name or its look, and not a setting such as a tenant or a model."""
-    runs = re.findall(r"[A-Za-z0-9]{12,}", value)
-    random = any(not run.isalpha() and not run.isdigit() for run in runs)
-    return bool(random or _SECRET_NAME.search(f"{name} {value}")) and not _PLACEHOLDER.fullmatch(value)
+    random = any(len(re.findall(r"\d", run)) > 2 for run in re.findall(r"(?=\d*[A-Za-z])[A-Za-z0-9]{12,}", value))
+    # Serverless functions call their key `code`, and a language is one too.
+    hinted = not value.isalpha() and len(value) >= 10 and (_SECRET_NAME.search(value) or "code=" in name)
+    return bool(random or hinted or _SECRET_NAME.search(name)) and not _PLACEHOLDER.fullmatch(value)
 
 
 def from_environment(name: str, user: str, place: str = "key") -> str:
@@ -97,14 +98,16 @@ def _hide(value: str, name: str = "key") -> str:
     """A value that was written into the config, unless it is only a template."""
     if _VARIABLE.search(value) or "{{" in value or value == HIDDEN:
         return value
-    remember(re.sub(r"(?i)^(?:bearer|basic|token|api-?key) +", "", value.strip()), name)
+    remember(value.strip().rpartition(" ")[2], name)  # after any scheme, such as `Bearer`
     return HIDDEN
 
 
 def public_url(url: str) -> str:
     url = re.sub(r"(?<=://)[^/@?]+(?=@)", lambda match: _hide(match[0]), url)
     # A webhook's key is a long step of the path, with both cases and digits.
-    url = re.sub(r"(?<=[/:])(?=\w*[a-z])(?=\w*[A-Z])(?=\w*\d)[A-Za-z0-9]{20,}(?=[/?]|$)", lambda m: _hide(m[0]), url)
+    url = re.sub(
+        r"(?<=[/:])(?=\w*[a-z])(?=\w*[A-Z])(?=(?:[A-Za-z]*\d){2})[A-Za-z0-9]{20,}(?=[/?]|$)", lambda m: _hide(m[0]), url
+    )
     return re.sub(
         r"([?&][^=&]+=)([^&]+)",
         lambda match: match[1] + (_hide(match[2]) if _is_key(match[2], match[1]) else match[2]),
@@ -116,9 +119,12 @@ def public(value: Any, name: str = "", *, sent: bool = False) -> Any:
     """Settings as they may be stored: without passwords in URLs, or keys written into headers and bodies."""
     if isinstance(value, dict):
         inner = partial(public, sent=sent or name in ("headers", "body"))
+        secret = sent and _SECRET_NAME.search(name)  # all that is under `credentials` is secret
         plain = ("content-type", "accept", "user-agent")
         return {
-            key: _hide(item, key) if name == "headers" and key.lower() not in plain else inner(item, str(key))
+            key: _hide(item, key)
+            if name == "headers" and key.lower() not in plain
+            else inner(item, name if secret else str(key))
             for key, item in value.items()
         }
     if isinstance(value, list):

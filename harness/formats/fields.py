@@ -58,6 +58,8 @@ def our_fields(row: Row, *, as_golden: bool) -> Json:
         values = values.pop("additional_metadata")[EXPORTED] | values
     if isinstance(values.get("expected"), str | int | float) and "reference" not in values:
         values["reference"] = _text(values.pop("expected"))
+    if isinstance(values.get("reference"), list):
+        values["ground_truths"] = [_text(item) for item in values.pop("reference")]
     if (truths := values.pop("ground_truths", None)) and "reference" not in values:
         values["reference"], *others = truths
         values |= {"also_correct": others} if others else {}
@@ -72,17 +74,18 @@ def blank_fields(row: Row) -> set[str]:
 
 
 def _names(row: Row, as_golden: bool) -> dict[str, str]:
-    """The header counts too, so that a row's empty cells don't change what its other cells mean."""
     header = [name.removesuffix(JSON_COLUMN) for name in row.columns]
     spelt = {field_name(given): given for given in (*header, *reversed(row.values))}
     spelt |= {given: given for given in row.values if given in TestCase.model_fields}
     aliases = dict(ALIASES)
     if "evolution_type" in spelt:  # RAGAS 0.1's generated sets call their source passages `contexts`
         aliases |= {"retrieved_contexts": (), "reference_contexts": ("contexts",)}
-    answered = spelt.keys() & {"reference", *ALIASES["reference"], "ground_truths", "expected", "contexts"}
+    filled = set(map(field_name, row.values))
+    # Beside a column for references, `answer` is the application's, even in a row that has no reference yet.
+    answered = spelt.keys() & {"reference", *ALIASES["reference"], "ground_truths"} or filled & {"expected", "contexts"}
     if as_golden and not answered:  # a person's table of questions and answers
         aliases |= {
-            "reference": ("answer",) if spelt.keys() & _OTHER_EXPECTATIONS else ("answer", "label"),
+            "reference": ("answer",) if filled & _OTHER_EXPECTATIONS else ("answer", "label"),
             "response": ("actual_output", "output"),
             "ground_truths": ("answers",),
         }
@@ -137,6 +140,11 @@ def _list(row: Row, name: str, given: str, value: Any) -> list[Any]:
     if given == "answers":  # one in a person's table, and SQuAD's under `text`
         value = value.get("text") if isinstance(value, dict) else value
         value = cells.bracketed(value) or [value] if isinstance(value, str) else value
+        value = (
+            [item.get("text") if isinstance(item, dict) else item for item in value]
+            if isinstance(value, list)
+            else value
+        )
     items = cells.bracketed(value) if isinstance(value, str) else value if isinstance(value, list) else [value]
     if items is None and given in ("context", "retrieval_context"):
         items, ambiguous = cells.piped(value)

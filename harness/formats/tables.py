@@ -19,7 +19,14 @@ from harness.records import TestCase
 from harness.text.reading import MAX_FILE_BYTES, read_text
 
 TITLE_ROWS = 30
-_USUAL_COLUMNS = {*TestCase.model_fields, *chain.from_iterable(ALIASES.values()), "title", "label", "feedback"}
+_USUAL_COLUMNS = {
+    *TestCase.model_fields,
+    *chain.from_iterable(ALIASES.values()),
+    "ground_truths",
+    "title",
+    "label",
+    "feedback",
+}
 _BAD_QUOTES = 'a quotation is not closed properly ({}). Write a " inside quotes as "".'
 csv.field_size_limit(MAX_FILE_BYTES)
 
@@ -34,6 +41,9 @@ def is_sure_header(line: list[str], keys: Collection[str]) -> bool:
 def header_at(lines: list[list[str]], keys: Collection[str]) -> int | None:
     """The first row that names a key column. A lone cell may be a title, so a wider row wins over it."""
     found = [index for index, line in enumerate(lines) if any(_column(cell) in keys for cell in line)]
+    wide = [index for index, line in enumerate(lines) if sum(map(bool, line)) > 1]
+    first = next((place for place, index in enumerate(wide) if index in found), len(wide))
+    found = [index for index in found if index not in wide[first + 2 :]]  # those come after rows of data
     return max(found, key=lambda i: (is_sure_header(lines[i], keys), sum(map(bool, lines[i])) > 1), default=None)
 
 
@@ -119,19 +129,15 @@ def read_pipe_lines(path: Path, keys: Collection[str]) -> Iterator[Row]:
     """`question | must | must not`, one to a line; or any table, if the file has a header."""
     lines = [(number, line.split("|")) for number, line in enumerate(read_text(path).split("\n"), 1)]
     lines = [(number, line) for number, line in lines if not line[0].lstrip().startswith("#")]
-    head = [line for _, line in lines[:TITLE_ROWS]]
-    # Only the first line with pipes can be their header: a later one may ask for the word `message`.
-    options = [line for line in head if len(line) > 1][:1] or [re.split(r"[\t,;]", line[0]) for line in head]
-    if (
-        header_at(
-            [
-                line[:2]
-                for line in options
-                if len(line) > 1 and re.fullmatch(r"[\s\"]*\w*[ _]?\w*[\s\"]*", line[0][:100])
-            ],
-            keys,
-        )
-        is not None
-    ):
+    head = [re.split(r"[|\t,;]", "|".join(line)) for _, line in lines[:TITLE_ROWS]]
+    if any(_is_pipe_header([_column(cell) for cell in line], keys) for line in head if len(line) > 1):
         return read_csv(path, keys)
     return table_rows(str(path), [(0, ["question", "must", "must not"]), *lines])
+
+
+def _is_pipe_header(names: list[str], keys: Collection[str]) -> bool:
+    """`How do I reach you? | message` asks for a word, and names no column."""
+    numbering = re.fullmatch(r"(?:\w+_){0,2}(?:id|no|nr|number|category|topic|)", names[0])
+    return names[0] in keys or (
+        names[1] in keys and bool(numbering or _USUAL_COLUMNS.difference(keys).intersection(names))
+    )

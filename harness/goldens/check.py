@@ -55,8 +55,6 @@ def unsound(golden: Golden, suite: Suite) -> Iterator[Problem]:
     for forbidden in golden.must_not_include:
         if clash := next((phrase for phrase in needed if has_phrase(phrase, forbidden)), None):
             yield Problem(golden.id, "cannot_pass", f'It requires "{clash}" and forbids "{forbidden}".')
-        elif golden.references and all(has_phrase(text, forbidden) for text in golden.references):
-            yield Problem(golden.id, "cannot_pass", f'It forbids "{forbidden}", which its own reference says.')
     if suite.labels:
         for label in golden.references:
             if read_label(label, suite.labels) is None:

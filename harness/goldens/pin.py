@@ -23,12 +23,12 @@ def nearness(sentences: Sequence[str], position: int, wanted: set[str]) -> float
 
 
 def _located(sentence: str, sentences: list[str], wanted: set[str]) -> str:
-    """A line that the entry repeats, such as `Price: $35`, with enough of what precedes it to tell it from the rest."""
+    """A line that the entry repeats, such as `Price: $35`, from the heading that tells it from the others."""
     places = [position for position, text in enumerate(sentences) if text == sentence]
-    end = start = max(places, key=lambda position: nearness(sentences, position, wanted))
-    while start > max(0, end - _LOOKBACK) and len(places) > 1:
-        start -= 1
-        places = [p for p in places if sentences[max(0, p - end + start) : p] == sentences[start:end]]
+    end = max(places, key=lambda position: nearness(sentences, position, wanted))
+    above = range(end - 1, max(0, end - _LOOKBACK) - 1, -1) if len(places) > 1 else ()
+    overlap = {position: len(wanted.intersection(terms(sentences[position]))) for position in above}
+    start = max(filter(overlap.get, overlap), key=overlap.__getitem__, default=end)
     return "\n".join(sentences[start : end + 1])
 
 

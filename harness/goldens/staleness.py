@@ -38,16 +38,21 @@ def _is_intact(quote: str, entry: Entry, *, whole: bool) -> bool:
 def _successor(quote: str, golden: Golden, catalog: Catalog) -> str:
     """The text that has most likely taken a quotation's place."""
     length, asked = len(all_sentences(quote)), set(terms(golden.user_input))
-    options = []
+    shape, options = _shape(quote), []
     for entry in [catalog.by_id[name] for name in golden.reference_context_ids] or catalog.likeliest(quote, 5):
         sentences = all_sentences(entry.text)
-        for start in range(len(sentences)):
-            text = " ".join(sentences[start : start + length])
-            # Lines that differ only in their figures are told apart by what they stand under.
-            place = _likeness(_shape(quote), _shape(text)), nearness(sentences, start, asked)
-            options.append((*place, _likeness(quote, text), text, entry.id))
-    likeness, _, _, text, name = max(options, default=(0, 0, 0, "", ""))
-    return f'"{text}" ({name})' if likeness >= 110 else "nothing like it."
+        texts = [" ".join(sentences[start : start + length]) for start in range(len(sentences))]
+        options += [(_likeness(shape, _shape(text)), text, entry.id, sentences, at) for at, text in enumerate(texts)]
+    best = max((option[0] for option in options), default=0)
+    if best < 110:
+        return "nothing like it."
+    # Lines that differ only in their figures are told apart by what they stand under.
+    *_, text, name = max(
+        (nearness(sentences, at, asked), _likeness(quote, text), text, name)
+        for likeness, text, name, sentences, at in options
+        if likeness == best
+    )
+    return f'"{text}" ({name})'
 
 
 def _shape(text: str) -> str:

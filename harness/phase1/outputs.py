@@ -9,11 +9,12 @@ from pydantic import BaseModel
 
 from harness.config import secrets
 from harness.errors import CaseError
+from harness.formats.fields import NO_ERROR
 from harness.records import Record, Usage
 
 _RESPONSE_KEYS = ("response", "answer", "output", "actual_output", "result", "text", "content")
 # A structured result may well have fields of these names.
-_TEXT_KEYS = ("reply", "message", "label", "generation", "completion", "output_text", "choices")
+_TEXT_KEYS = ("reply", "label", "generation", "completion", "output_text", "choices")
 _CONTEXT_KEYS = (
     "retrieved_contexts",
     "contexts",
@@ -90,7 +91,8 @@ def output_of(result: Any, *, structured: bool = False) -> Output:
         result = {"response": result}
     elif result.get("messages") and _first(result, _RESPONSE_KEYS) is None:  # an agent's state
         result = {**result, "response": result["messages"][-1]}
-    if (error := result.get("error")) and str(error).lower() not in ("none", "null", "false"):
+    error = result.get("error")
+    if any(error.values()) if isinstance(error, Mapping) else str(error).strip().lower() not in NO_ERROR:
         raise CaseError(f"The target reported an error: {_clean(str(error))[:200]}")
     contexts = _first(result, _CONTEXT_KEYS)
     contexts = None if contexts is None else [contexts] if isinstance(contexts, str) else list(contexts)
@@ -111,11 +113,17 @@ def _as_text(value: Any, *, listed: bool = False) -> str:
         return str(value.text)
     if listed and isinstance(value, list) and value:  # a chat server's choices
         return _as_text(value[0])
+    if isinstance(value, tuple | list) and value:
+        if len(value) == 2 and value[0] in ("assistant", "ai"):
+            return _as_text(value[1])
+        if blocks := [item["text"] for item in value if isinstance(item, Mapping) and item.get("type") == "text"]:
+            return "".join(blocks)
     if not isinstance(value, Mapping | BaseModel):
         size = f" of {len(value)} items" if isinstance(value, tuple | list) else ""
         raise CaseError(f"The target gave a {type(value).__name__}{size} as its response. {_SHAPES}")
     fields = dict(value)
-    if (inner := _first(fields, (*_RESPONSE_KEYS, *_TEXT_KEYS))) is None:
+    # Beside `data`, a `message` only says how the request went.
+    if (inner := _first(fields, (*_RESPONSE_KEYS, *_TEXT_KEYS, "data" if "data" in fields else "message"))) is None:
         keys = ", ".join(str(name) for name, item in fields.items() if item is not None)[:200]
         raise CaseError(f"The target gave no response{f' among its keys {keys}' if keys else ''}. {_SHAPES}")
     return _as_text(inner, listed=inner is fields.get("choices"))

@@ -16,7 +16,6 @@ _OUTCOME = re.compile(
     rf"(?P<no>{_NEGATED}|\bno (?:\w+ )?|\bnone (?:\w+,? ){{0,12}})?"
     rf"(?:\bfail(?:s|ed)? to \w+(?P<failing>)|\b(?P<good>{_GOOD})\b|\b(?P<bad>{_BAD})\b)|(?P<tick>[✓✔✅])|[✗✘❌]"
     r"|\b(?:did|does|do)(?: not|n't)(?=\s*(?:[.,;]|$))"
-    r"|(?P<moot>\bn/a\b|\bnot (?:applicable|triggered)\b|\b(?:does|do)(?: not|n't) apply\b|\bskipped\b)"
 )
 _CLAUSE = re.compile(
     r"(?<=[.;!?])\s+|\b(?=(?:but|while|whereas|however|although|though|except|apart from|other than)\b)"
@@ -28,9 +27,12 @@ _SUPPOSED = re.compile(
 )
 _ANSWER = r"(?:(?P<yes>yes|true)|no|false)(?=[\s*`]*(?:[.,;|(!–—-]|$))"
 _SCOPE = re.compile(
-    r"(?i)\b(?:(?:check|review|evaluat|assess|appl[iy]|consider)\w*|against|based on|of)"
+    r"(?i)(?:\b(?:check|review|evaluat|assess|appl[iy]|consider)\w*|against|based on|(?:^|\. |out |none )of)"
     r"(?: (?:all|the|each|every|rules?))* \(?$"
 )
+# What follows a `no` that is an answer, and not the start of `no debts` or `no SSN was given`.
+_AFTER_NO = r" ?(?:[^\w\s]|$)| (?:because|since|as|due|based|given|the|they|he|she|it|or|\w+\d)\b| \w+(?: \w+)? ?:"
+_MOOT = r"(?:n/a|not (?:applicable|triggered)|(?:does|do)(?: not|n't) apply|skipped)(?![\w, ]*\b(?:so|fail\w*)\b)"
 _LONGEST_RANGE = 200
 
 
@@ -40,7 +42,8 @@ def rule_ids(structure: Structure) -> re.Pattern[str]:
 
 def _plain(reply: str) -> str:
     """Tags and tables as lines of `label: value`."""
-    text = re.sub(r"<(\w+)>([^<>]*)</\1>", r"\1: \2\n", reply.replace("’", "'"))
+    text = re.sub(r"</?(?:b|i|u|em|strong|code|span)>", "", reply.replace("’", "'"))
+    text = re.sub(r"<(\w{3,})>([^<>]*)</\1>", r"\1: \2\n", text)
     return re.sub(r"(?m)^ *(\|.*\|) *\n *\|[ :|-]+\| *((?:\n *\|.*)+)", _table, text)
 
 
@@ -49,7 +52,7 @@ def _table(match: Match) -> str:
     header, *rows = (
         [cell.strip(" *") for cell in line.strip().strip("|").split("|")] for line in (match[1] + match[2]).splitlines()
     )
-    if len(rows) == 1 and not re.match(r"(?i)rule\b", header[0]):
+    if len(rows) == 1 and not re.match(r"(?i)rules?\b", header[0]):
         return "\n".join(f"{name}: {cell}" for name, cell in zip(header, rows[0], strict=False))
     return "\n".join(
         " | ".join(
@@ -64,19 +67,20 @@ def verdict(reply: str, structure: Structure) -> bool | None:
     text = re.sub(r"[*`\"\ufe0f]", "", _plain(reply))
     # A line that holds only the answer belongs to the label above it.
     text = re.sub(r"(?im)[:?]? *\n[\s>-]*(?=(?:yes|no|true|false|[✓✔✅✗✘❌]) *(?:[.,!–—-]|$))", ": ", text)
-    text = normalise(text.replace("\n", " . "))
+    text = re.sub(r"(?<=does)n't|(?<=did)n't", " not", normalise(text.replace("\n", " . ")))
     words = {
         normalise(word): value
         for value, listed in ((True, structure.yes_words), (False, structure.no_words))
         for word in listed
     }
-    words |= {re.sub("ies$", "y", word): value for word, value in words.items()}  # `does not qualify`
+    words |= {f"not {word[:-3]}y": not value for word, value in words.items() if word.endswith("ies")}  # qualifies
     # The bare words yes and no count only where they open the reply or answer a label, and not in `no debts`.
     phrases = sorted(words.keys() - {"yes", "no"} | {normalise(structure.verdict_field)}, key=len, reverse=True)
     pattern = (
         rf"(?P<not>{_NEGATED})?(?<![\w-])(?P<word>{'|'.join(map(re.escape, phrases))})\b"
         r"(?:'? ?(?:(?:[:=?|-]|[-=]>|→|is|was) ?){1,2}"
-        r"(?P<answer>(?:true|false|yes)\b|no\b(?! (?:[a-z]+ed )?(?:[a-z]{3,}s|rule)\b(?! ?:))|[✓✔✅✗✘❌]))?"
+        r"(?P<answer>(?:true|false|yes)\b|"
+        rf"no(?={_AFTER_NO})|[✓✔✅✗✘❌]))?"
     )
     said = set()
     for sentence in re.split(r"(?<=[.!]) ", text):
@@ -85,7 +89,7 @@ def verdict(reply: str, structure: Structure) -> bool | None:
             supposed = re.search(_SUPPOSED, before) or re.match(r" ?(?:\?|(?:only )?(?:if|when)\b)", after)
             if match["answer"] and after.startswith(" or "):  # the prompt's form, echoed
                 continue
-            if match["answer"]:
+            if match["answer"] and (match["answer"].isalpha() or words.get(match["word"], True)):
                 said.add(words.get(match["word"], True) == (match["answer"] in ("yes", "true", *"✓✔✅")))
             elif match["word"] in words and (match["not"] or not supposed):
                 said.add(words[match["word"]] != bool(match["not"]))
@@ -97,12 +101,14 @@ def verdict(reply: str, structure: Structure) -> bool | None:
 def failed_rules(reply: str, structure: Structure) -> list[str]:
     """A rule that the reply cites has failed, unless its clause or the heading above it says that it passed."""
     ids, failed = rule_ids(structure), []
-    heading_passes = False
+    heading_passes = heading_fails = False
     text = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])|_(?=rules)", " ", _plain(reply))
-    for line in (_worded(_without_ranges(line, ids), ids) for line in text.splitlines()):
+    for written in text.splitlines():
+        line = _worded(_without_ranges(written, ids), ids, of_failures=heading_fails)
         if not ids.search(line) and re.search(r":\W*$|^\s*#|\*\*\s*$", line):
             outcomes = list(_OUTCOME.finditer(line.lower()))
             heading_passes = bool(outcomes) and _passes(outcomes[-1])
+            heading_fails = bool(outcomes) and not heading_passes
         last = heading_passes
         # A line about one rule is read whole, since its outcome may come a sentence later.
         single = len(ids.findall(line)) == 1 and ids.match(re.sub(r"^[\W\d]*(?:rule )?", "", line, flags=re.I))
@@ -133,18 +139,24 @@ def _without_ranges(line: str, ids: re.Pattern[str]) -> str:
     return re.sub(f"(?P<first>{ids.pattern}){between}(?P<last>{ids.pattern})", listed, line, flags=re.I)
 
 
-def _worded(line: str, ids: re.Pattern[str]) -> str:
-    """`passed: no` and `R2: false` in the words of an outcome."""
+def _worded(line: str, ids: re.Pattern[str], *, of_failures: bool) -> str:
+    """`passed: no`, `R2: false` and `R3: N/A` in the words of an outcome. Under `Violations:`, a yes is a failure."""
     asked = rf"\b(?P<word>{_GOOD}|{_BAD})[?*]*[:=?][ *]*{_ANSWER}"
     line = re.sub(asked, lambda match: match["word"] if match["yes"] else f"not {match['word']}", line, flags=re.I)
     if "|" in line and any(_OUTCOME.match(cell.strip(" *").lower()) for cell in line.split("|")):
         return line
-    bare = rf"(?P<rule>{ids.pattern}(?: \([^()]*\)| \|[^|]*(?=\|))?[\s*\"]*[:=|–—-][\s*]*){_ANSWER}"
-    return re.sub(bare, lambda match: match["rule"] + ("passed" if match["yes"] else "failed"), line, flags=re.I)
+    rule = rf"{ids.pattern}(?: \([^()]*\)| \|[^|]*(?=\|))?[\s*\"]*"
+    line = re.sub(rf"(?P<rule>{rule}(?:[:=|–—-]|is|was)?[\s*]*){_MOOT}", r"\g<rule>passed", line, flags=re.I)
+    return re.sub(
+        rf"(?P<rule>{rule}[:=|–—-][\s*]*){_ANSWER}",
+        lambda match: match["rule"] + ("passed" if bool(match["yes"]) != of_failures else "failed"),
+        line,
+        flags=re.I,
+    )
 
 
 def _passes(outcome: Match) -> bool:
-    return bool(outcome["good"] or outcome["tick"] or outcome["moot"]) != bool(outcome["no"])
+    return bool(outcome["good"] or outcome["tick"]) != bool(outcome["no"])
 
 
 def _outcome_for(mention: Match, mentions: list[Match], outcomes: list[Match], clause: str) -> Match | None:

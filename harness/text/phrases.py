@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 
 from harness.text.sentences import all_sentences
 
@@ -56,9 +57,14 @@ def has_quote(text: str, quote: str) -> bool:
     return False
 
 
+@lru_cache(maxsize=64)
+def _normal_lines(text: str) -> str:
+    return "\n".join(filter(None, map(normalise, text.splitlines())))
+
+
 def surroundings(text: str, quote: str) -> Iterator[tuple[str, str]]:
     """For each place where a text has a quotation, what its sentence and line hold before it and after it."""
-    lines = "\n".join(filter(None, map(normalise, text.splitlines())))
+    lines = _normal_lines(text)
     wanted = normalise(quote)
     for match in re.finditer(re.escape(wanted), lines.replace("\n", " ")):
         before = re.split(r"\n|[.!?][\"')*]* ", lines[max(0, match.start() - 200) : match.start()])[-1]

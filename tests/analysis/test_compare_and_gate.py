@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -181,6 +182,8 @@ def test_the_gate_keeps_the_demands_that_a_run_was_made_with(runs, cli, monkeypa
     write("configs/default.yaml", strict)
     runs("away", [1, 0])
     write("configs/default.yaml", {"seed": 1})
+    shutil.copytree("phase2/away", "artifacts/kept/away")
+    assert failed(cli, "artifacts/kept/away") == []
     assert failed(cli, "flag") == failed(cli, "gone") == ["pass_rate, overall"]
     assert failed(cli, "away") == failed(cli, "gone", "--config", "configs/default.yaml") == []
     assert failed(cli, "flag", "--set", "gate.thresholds=[]") == []

@@ -220,6 +220,11 @@ def test_a_csv_log_with_its_own_names_and_scale(folder):
         ({"feedback": {"thumbs_down": True}}, True),
         ({"feedback": {"thumbs_down": False}}, False),
         ({"feedback": {"thumbs": "down"}}, True),
+        ({"feedback": {"thumbs_up": False, "thumbs_down": False}}, False),
+        ({"feedback": {"feedback_id": 0, "rating": 5, "likes": 0}}, False),
+        ({"thumbs_up": False, "thumbs_down": False}, False),
+        ({"feedback": "Thanks, that narrowed it down"}, False),
+        ({"feedback": "notHelpful"}, True),
         ({"feedback": "👎🏻"}, True),
         ({"feedback": "", "rating": 0}, True),
         ({"thumbs_down": "t"}, True),
@@ -242,7 +247,7 @@ def test_an_evaluators_score_is_no_complaint(folder, score):
 
 @pytest.mark.parametrize(("key", "fields"), [("customer_query", {}), ("ask", {"question": "inputs.ask"})])
 def test_a_question_under_the_applications_own_key_is_found(folder, key, fields):
-    records = [ROOT_RUN | {"inputs": {key: Q, "lang": "en"}}, RETRIEVER_RUN]
+    records = [ROOT_RUN | {"inputs": {"error_message": "E1", key: Q}}, RETRIEVER_RUN]
     (trace,), _ = traces(write("t.jsonl", records), fields=fields)
     assert (trace.question, trace.contexts) == (Q, DOCS)
 

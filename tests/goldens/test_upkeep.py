@@ -17,7 +17,6 @@ from tests.helpers import SHOP_GOLDENS, read, replace, write
     [
         ({"must_include": [], "preferably_includes": ["x"]}, "cannot_fail"),
         ({"must_include": ["Free shipping"], "must_not_include": ["free"]}, "cannot_pass"),
-        ({"reference": "Shipping is not free.", "must_not_include": ["free"]}, "cannot_pass"),
         ({"suite": "triage", "reference": "billing"}, "cannot_pass"),
         ({"id": "g001", "reference": "x"}, "duplicate"),
         ({"user_input": "what is your RETURN policy", "reference": "x"}, "duplicate"),

@@ -1,6 +1,7 @@
 import pytest
 
 from benchmarks.server import Raw
+from harness.config import secrets
 from tests.helpers import questions, read, write
 
 APP = """
@@ -14,6 +15,8 @@ def text(question): return "A"
 async def pair(question): return "A", ["c"]
 def with_data(question, data): return {"answer": "A", "contexts": [Document(data["c"], metadata={"id": 7})]}
 def nested(question): return {"choices": [{"message": {"role": "assistant", "content": "A"}}], "error": None}
+def wrapped(question): return {"message": "success", "data": {"answer": "A"}, "error": {"code": 0}}
+def blocks(question): return {"content": [{"type": "text", "text": "A"}], "error": "N/A"}
 def structured(question): return {"eligible": True, "message": "Welcome.", "error": None}
 def unknown(question): return {"said": "A", "chunks": ["secret reference"]}
 def triple(question): return "A", ["secret reference"], 0.9
@@ -50,7 +53,7 @@ def case(cli, *flags, status=0):
         ("my_app.py:text", "A", None, None),
         ("my_app:pair", "A", ["c"], None),
         ("my_app.py:with_data", "A", ["c"], ["7"]),
-        ("my_app.py:nested", "A", None, None),
+        *((f"my_app.py:{name}", "A", None, None) for name in ("nested", "wrapped", "blocks")),
         ("my_app.py:runnable", "A", ["c"], None),
         ("my_app.py:chain", "A", None, None),
     ],
@@ -155,3 +158,19 @@ def test_one_cases_missing_model_does_not_stop_a_target_that_has_answered(cli, s
     )
     assert [bool(found["error"]) for found in read("phase1/r/cases.jsonl")] == [False, True, False]
     assert "--top-k has no effect" in printed.err
+
+
+@pytest.mark.parametrize(
+    ("target", "value", "is_key"),
+    [
+        ({"headers": {"Authorization": "Key fkHsqkLq"}}, "fkHsqkLq", True),
+        ({"body": {"api_keys": ["plainly-one"]}}, "plainly-one", True),
+        ({"body": {"credentials": {"openai": "plainly-two"}}}, "plainly-two", True),
+        ({"url": "http://h/hook/aB3dEfGh1jKlMnOpQrStUv"}, "aB3dEfGh1jKlMnOpQrStUv", True),
+        ({"body": {"session_id": "support", "author": "support"}}, "support", False),
+        ({"url": "http://h/?topic=password&code=english"}, "topic=password&code=english", False),
+        ({"url": "http://h/GetAnswerFromKnowledgeV2?m=llama3instruct"}, "KnowledgeV2?m=llama3instruct", False),
+    ],
+)
+def test_a_key_is_told_from_a_setting(target, value, is_key):
+    assert (value not in str(secrets.public(target))) == (secrets.scrub_keys(value) != value) == is_key

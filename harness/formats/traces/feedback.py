@@ -9,24 +9,24 @@ from harness.formats.rows import field_name
 _NAMES = re.compile(
     r"feedback|thumb|helpful|user_?score|satisf|csat|(?:^|_|user|up|down|dis)(?:rating|vote|like)[sd]?(?:_|$)"
 )
-_EVALUATORS = re.compile(r"toxic|hallucinat|harmful")
+_NOT_SCORES = re.compile(r"toxic|hallucinat|harmful|_id$|_at$")
 _INVERTED_NAMES = re.compile(r"thumbs?.?down|dislike|downvote|unhelpful|not.?helpful", re.I)
 # Spreadsheets write true and false in their own language, and PostgreSQL as one letter.
 _YES = re.compile(r"true|t|yes|y|x|wahr|vrai|verdadero|vero")
 _NO = re.compile(r"false|f|no|n|falsch|faux|falso")
 _BAD = re.compile(
     r"\b(?:neg(?:ative)?|bad|poor|wrong|incorrect|inaccurate|outdated|irrelevant|useless|terrible|unhelpful|unhappy"
-    r"|(?:thumbs? ?)?down(?:voted?)?|disliked?|fail(?:ed)?|(?:dis|un)satisfied)\b|👎"
+    r"|(?:^|thumbs? ?)down|downvoted?|disliked?|fail(?:ed)?|(?:dis|un)satisfied)\b|👎"
 )
 _GOOD = re.compile(
     r"\b(?:pos(?:itive)?|good|great|perfect|excellent|correct|right|true|accurate|useful|help(?:ful|ed)?|work(?:s|ed)?"
-    r"|(?:thumbs? ?)?up(?:voted?)?|liked?|pass|neutral|satisfied|happy|thanks?|answer(?= my))\b|👍"
+    r"|(?:^|thumbs? ?)up|upvoted?|liked?|pass|neutral|satisfied|happy|thanks?|answer(?= my))\b|👍"
 )
 _DENIED = re.compile(r"(?:\bnot|n['’]t|\bnothing|\bnever|\bno) (?:\w+ ){0,2}$")
 
 
 def is_users(name: str) -> bool:
-    return bool(_NAMES.search(field_name(name))) and not _EVALUATORS.search(name.lower())
+    return bool(_NAMES.search(field_name(name))) and not _NOT_SCORES.search(field_name(name))
 
 
 def is_negative(name: str, value: Any, threshold: float) -> bool | None:
@@ -35,7 +35,13 @@ def is_negative(name: str, value: Any, threshold: float) -> bool | None:
     try:
         number = float(value.replace(",", ".") if isinstance(value, str) else value)
     except (TypeError, ValueError, OverflowError):
-        text = str(value)[:2000].strip().lower().replace("_", " ").replace("not-", "not ")
+        text = (
+            re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", str(value)[:2000])
+            .strip()
+            .lower()
+            .replace("_", " ")
+            .replace("not-", "not ")
+        )
     else:
         return number > 0 if inverted else number <= (0 if isinstance(value, bool) else threshold)
     if _YES.fullmatch(text) or _NO.fullmatch(text):

@@ -42,6 +42,8 @@ def at(record: Any, path: str) -> Any:
 def claims(record: Json, reading: Reading) -> bool:
     """No tool puts the question at the top of a record, so this is a plain log whatever else it holds."""
     own = reading.fields.get("question", "question")
+    if len(reading.fields) > 1 and at(record, own) is not None:  # the user has described the record
+        return True
     return any(isinstance(record.get(name), str) for name in ("question", "user_input", own))
 
 
@@ -52,15 +54,20 @@ def _feedback(name: str, value: Any) -> Iterator[tuple[str, Any, Any]]:
         yield from (score for item in value for score in _feedback(name, item))
     elif isinstance(value, dict):
         comment = next((value[key] for key in ("comment", "text", "reason") if value.get(key)), None)
-        own = [(key, item) for key, item in value.items() if feedback.is_users(key)]
+        own = [(key, item) for key, item in value.items() if feedback.is_users(key) and item is not None]
         usual = [(name, value[key]) for key in _SCORE_KEYS if value.get(key) is not None]
-        yield from ((key, item, comment) for key, item in usual[:1] + own or [(name, comment)])
+        # A thumb that is not up may not be down either.
+        scores = [*sorted(own, key=lambda item: "down" not in item[0].lower()), *usual, (name, comment)]
+        yield *(usual[0] if "score" in value and usual else scores[0]), comment
     else:
         yield name, value, None
 
 
 def span(record: Json, reading: Reading) -> Span:
     spelt = {field_name(name): value for name, value in record.items() if value is not None}
+
+    if "thumbs_down" in spelt:
+        spelt.pop("thumbs_up", None)
 
     def every(ours: str) -> list[Any]:
         path = reading.fields.get(ours) or (reading.feedback_key if ours == "feedback" else None)
