@@ -24,6 +24,7 @@ def nearness(sentences: Sequence[str], position: int, wanted: set[str]) -> float
 
 def _located(sentence: str, sentences: list[str], wanted: set[str]) -> str:
     """A line that the entry repeats, such as `Price: $35`, from the heading that tells it from the others."""
+    wanted = wanted.difference(terms(sentence))
     places = [position for position, text in enumerate(sentences) if text == sentence]
     end = max(places, key=lambda position: nearness(sentences, position, wanted))
     above = range(end - 1, max(0, end - _LOOKBACK) - 1, -1) if len(places) > 1 else ()

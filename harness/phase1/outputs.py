@@ -14,7 +14,7 @@ from harness.records import Record, Usage
 
 _RESPONSE_KEYS = ("response", "answer", "output", "actual_output", "result", "text", "content")
 # A structured result may well have fields of these names.
-_TEXT_KEYS = ("reply", "label", "generation", "completion", "output_text", "choices")
+_TEXT_KEYS = ("reply", "final_answer", "label", "generation", "completion", "output_text", "choices")
 _CONTEXT_KEYS = (
     "retrieved_contexts",
     "contexts",
@@ -122,8 +122,9 @@ def _as_text(value: Any, *, listed: bool = False) -> str:
         size = f" of {len(value)} items" if isinstance(value, tuple | list) else ""
         raise CaseError(f"The target gave a {type(value).__name__}{size} as its response. {_SHAPES}")
     fields = dict(value)
-    # Beside `data`, a `message` only says how the request went.
-    if (inner := _first(fields, (*_RESPONSE_KEYS, *_TEXT_KEYS, "data" if "data" in fields else "message"))) is None:
+    # In an envelope, `message` only says how the request went.
+    last = "data" if fields.keys() & {"data", "status", "code", "success"} else "message"
+    if (inner := _first(fields, (*_RESPONSE_KEYS, *_TEXT_KEYS, last))) is None:
         keys = ", ".join(str(name) for name, item in fields.items() if item is not None)[:200]
         raise CaseError(f"The target gave no response{f' among its keys {keys}' if keys else ''}. {_SHAPES}")
     return _as_text(inner, listed=inner is fields.get("choices"))

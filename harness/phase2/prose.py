@@ -27,11 +27,14 @@ _SUPPOSED = re.compile(
 )
 _ANSWER = r"(?:(?P<yes>yes|true)|no|false)(?=[\s*`]*(?:[.,;|(!–—-]|$))"
 _SCOPE = re.compile(
-    r"(?i)(?:\b(?:check|review|evaluat|assess|appl[iy]|consider)\w*|against|based on|(?:^|\. |out |none )of)"
+    r"(?i)(?:\b(?:check|review|evaluat|assess|appl[iy]|consider)\w*|against|(?:^|\. |out |none )(?:of|based on))"
     r"(?: (?:all|the|each|every|rules?))* \(?$"
 )
 # What follows a `no` that is an answer, and not the start of `no debts` or `no SSN was given`.
-_AFTER_NO = r" ?(?:[^\w\s]|$)| (?:because|since|as|due|based|given|the|they|he|she|it|or|\w+\d)\b| \w+(?: \w+)? ?:"
+_AFTER_NO = (
+    r" ?(?:[^\w\s]|$)| \w+(?: \w+)? ?:"
+    r"| (?:because|since|as|due|based|given|the|they|he|she|it|or|and|but|by|for|\w+\d)\b"
+)
 _MOOT = r"(?:n/a|not (?:applicable|triggered)|(?:does|do)(?: not|n't) apply|skipped)(?![\w, ]*\b(?:so|fail\w*)\b)"
 _LONGEST_RANGE = 200
 
@@ -52,11 +55,11 @@ def _table(match: Match) -> str:
     header, *rows = (
         [cell.strip(" *") for cell in line.strip().strip("|").split("|")] for line in (match[1] + match[2]).splitlines()
     )
-    if len(rows) == 1 and not re.match(r"(?i)rules?\b", header[0]):
+    if len(rows) == 1 and not re.match(r"\S*\d", rows[0][0]):
         return "\n".join(f"{name}: {cell}" for name, cell in zip(header, rows[0], strict=False))
     return "\n".join(
         " | ".join(
-            f"{name}: {cell}" if _OUTCOME.match(name.lower()) and re.fullmatch(_ANSWER, cell, re.I) else cell
+            f"{name}: {cell}" if _OUTCOME.search(name.lower()) and re.fullmatch(_ANSWER, cell, re.I) else cell
             for name, cell in zip(header, row, strict=False)
         )
         for row in rows
@@ -79,8 +82,8 @@ def verdict(reply: str, structure: Structure) -> bool | None:
     pattern = (
         rf"(?P<not>{_NEGATED})?(?<![\w-])(?P<word>{'|'.join(map(re.escape, phrases))})\b"
         r"(?:'? ?(?:(?:[:=?|-]|[-=]>|→|is|was) ?){1,2}"
-        r"(?P<answer>(?:true|false|yes)\b|"
-        rf"no(?={_AFTER_NO})|[✓✔✅✗✘❌]))?"
+        r"(?P<answer>(?:true|yes)\b|"
+        rf"(?:no|false)(?={_AFTER_NO})|[✓✔✅✗✘❌]))?"
     )
     said = set()
     for sentence in re.split(r"(?<=[.!]) ", text):

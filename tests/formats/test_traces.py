@@ -224,7 +224,7 @@ def test_a_csv_log_with_its_own_names_and_scale(folder):
         ({"feedback": {"feedback_id": 0, "rating": 5, "likes": 0}}, False),
         ({"thumbs_up": False, "thumbs_down": False}, False),
         ({"feedback": "Thanks, that narrowed it down"}, False),
-        ({"feedback": "notHelpful"}, True),
+        *(({"feedback": text}, True) for text in ("notHelpful", "nothelpful", "thumbs-down")),
         ({"feedback": "👎🏻"}, True),
         ({"feedback": "", "rating": 0}, True),
         ({"thumbs_down": "t"}, True),

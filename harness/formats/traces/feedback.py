@@ -7,7 +7,7 @@ from harness.formats.fields import NO_ERROR
 from harness.formats.rows import field_name
 
 _NAMES = re.compile(
-    r"feedback|thumb|helpful|user_?score|satisf|csat|(?:^|_|user|up|down|dis)(?:rating|vote|like)[sd]?(?:_|$)"
+    r"feedback|thumb|helpful|user_?score|satisf|csat|(?:^|_|user|star|up|down|dis)(?:rating|vote|like)[sd]?(?:_|$)"
 )
 _NOT_SCORES = re.compile(r"toxic|hallucinat|harmful|_id$|_at$")
 _INVERTED_NAMES = re.compile(r"thumbs?.?down|dislike|downvote|unhelpful|not.?helpful", re.I)
@@ -40,7 +40,8 @@ def is_negative(name: str, value: Any, threshold: float) -> bool | None:
             .strip()
             .lower()
             .replace("_", " ")
-            .replace("not-", "not ")
+            .replace("-", " ")
+            .replace("nothelp", "not help")
         )
     else:
         return number > 0 if inverted else number <= (0 if isinstance(value, bool) else threshold)
@@ -51,4 +52,4 @@ def is_negative(name: str, value: Any, threshold: float) -> bool | None:
         for words in (_BAD, _GOOD)
         for match in words.finditer(text)
     ]
-    return any(said) if said or text in NO_ERROR else None
+    return any(said) if said or text.strip() in NO_ERROR else None

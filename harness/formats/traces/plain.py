@@ -19,7 +19,7 @@ NAMES = {
     "contexts": ("retrieved_contexts", "contexts", "retrieval_context", "context", "documents"),
     "data": ("data",),
     "thumbs_down": ("thumbs_down",),
-    "feedback": ("feedback", "user_feedback", "thumbs_up", "thumbs", "rating", "helpful", "vote"),
+    "feedback": ("feedback", "user_feedback", "thumbs_up", "thumbs", "rating", "helpful"),
     "comment": ("comment", "feedback_comment", "complaint"),
     "correction": ("correction", "corrected_answer"),
     "error": ("error",),
@@ -58,7 +58,7 @@ def _feedback(name: str, value: Any) -> Iterator[tuple[str, Any, Any]]:
         usual = [(name, value[key]) for key in _SCORE_KEYS if value.get(key) is not None]
         # A thumb that is not up may not be down either.
         scores = [*sorted(own, key=lambda item: "down" not in item[0].lower()), *usual, (name, comment)]
-        yield *(usual[0] if "score" in value and usual else scores[0]), comment
+        yield *(usual[0] if value.keys() & {"score", "value"} and usual else scores[0]), comment
     else:
         yield name, value, None
 

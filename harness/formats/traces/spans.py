@@ -39,7 +39,9 @@ _ANSWER_KEYS = (
     "kwargs",
 )
 _TEXT_KEYS = ("page_content", "pageContent", "document.content", "content", "text", "document", "kwargs")
-_ASKING = re.compile(r"(?!system|error|status|log)(?:\w+_)?(?:question|query|message|prompt|input|utterance)(?:_text)?")
+_ASKING = re.compile(
+    r"(?:(?:\w+_)?(?:question|query|utterance)|(?:user|customer|human|chat)_(?:message|prompt|input))(?:_text)?"
+)
 
 
 @dataclass(frozen=True)
