@@ -67,3 +67,12 @@ def test_sweeps_and_comparisons_render_in_light_and_dark(shop, cli, open_page):
     dark = open_page("phase2/s-bm25-k2/against-s-dense-k1.html", color_scheme="dark")
     expect(dark.get_by_role("cell", name="unclear").first).to_be_visible()
     assert len({page.evaluate("getComputedStyle(document.body).backgroundColor") for page in (light, dark)}) == 2
+
+
+def test_a_sweeps_table_gets_the_room_that_its_columns_need(shop, cli, open_page):
+    grid = "--retriever", "dense,bm25", "--top-k", "1,2", "--set", "chunk_size=64,250"
+    cli("sweep", "--name", "s", "--retrieval-only", *grid)
+    for width in (900, 1200):
+        page = open_page("phase2/s/report.html", viewport={"width": width, "height": 800})
+        box = page.locator(".scroll", has_text="Context tokens")
+        assert box.evaluate("box => box.scrollWidth - box.clientWidth") == 0
