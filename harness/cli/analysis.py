@@ -61,13 +61,13 @@ def show(
     from harness.storage.runs import Run
     from harness.storage.workspace import Workspace
 
-    workspace = Workspace(Path())
-    unscored = (Path("phase1") / Path(run).name).is_dir() and (
-        not (Path("phase2") / Path(run).name / "summary.json").exists() or load(run).is_outdated()
-    )
-    rows: list[Any] = (
-        [(case, None) for case in Run(workspace.find("phase1", run)).cases] if unscored else load(run).rows
-    )
+    answered = (Path("phase1") / Path(run).name).is_dir()
+    unscored = answered and not (Path("phase2") / Path(run).name / "summary.json").exists()
+    results = None if unscored else load(run)
+    if results is None or (answered and results.is_outdated()):
+        rows: list[Any] = [(case, None) for case in Run(Workspace(Path()).find("phase1", run)).cases]
+    else:
+        rows = results.rows
     own = [row for row in rows if row[0].id == golden and repeat in (None, row[0].repeat)]
     if not own:
         wanted = f"'{golden}'" + ("" if repeat is None else f", repeat {repeat}")

@@ -68,6 +68,11 @@ def our_fields(row: Row, *, as_golden: bool) -> Json:
     return values
 
 
+def says_nothing(value: Any) -> bool:
+    """Whether a value is one of the ways in which logs and applications write that there is no error."""
+    return str(value).strip().lower() in NO_ERROR
+
+
 def blank_fields(row: Row) -> set[str]:
     """The fields of a golden for which a table has a column, and this row an empty cell."""
     return {name for given, name in _names(row, True).items() if given not in row.values}
@@ -124,7 +129,7 @@ def _typed(row: Row, name: str, given: str, value: Any) -> Any:
         return _text(value)
     if not isinstance(value, str):
         return ("failed" if value else None) if name == "error" and isinstance(value, int) else value
-    if name == "error" and value.strip().lower() in NO_ERROR:
+    if name == "error" and says_nothing(value):
         return None
     if name in ("data", "expected", "usage") and row.from_table and name not in row.exact:
         parsed = cells.structure(value)
@@ -136,15 +141,20 @@ def _typed(row: Row, name: str, given: str, value: Any) -> Any:
     return value.strip().lower() if name in ("split", "expect") else value
 
 
+def _answers(value: Any) -> Any:
+    """A person's table has one answer in the cell, and SQuAD keeps its answers under `text`."""
+    if isinstance(value, dict):
+        value = value.get("text")
+    if isinstance(value, str):
+        value = cells.bracketed(value) or [value]
+    if isinstance(value, list):
+        return [item.get("text") if isinstance(item, dict) else item for item in value]
+    return value
+
+
 def _list(row: Row, name: str, given: str, value: Any) -> list[Any]:
-    if given == "answers":  # one in a person's table, and SQuAD's under `text`
-        value = value.get("text") if isinstance(value, dict) else value
-        value = cells.bracketed(value) or [value] if isinstance(value, str) else value
-        value = (
-            [item.get("text") if isinstance(item, dict) else item for item in value]
-            if isinstance(value, list)
-            else value
-        )
+    if given == "answers":
+        value = _answers(value)
     items = cells.bracketed(value) if isinstance(value, str) else value if isinstance(value, list) else [value]
     if items is None and given in ("context", "retrieval_context"):
         items, ambiguous = cells.piped(value)

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from harness.config import secrets
 from harness.errors import CaseError
-from harness.formats.fields import NO_ERROR
+from harness.formats.fields import says_nothing
 from harness.records import Record, Usage
 
 _RESPONSE_KEYS = ("response", "answer", "output", "actual_output", "result", "text", "content")
@@ -92,7 +92,7 @@ def output_of(result: Any, *, structured: bool = False) -> Output:
     elif result.get("messages") and _first(result, _RESPONSE_KEYS) is None:  # an agent's state
         result = {**result, "response": result["messages"][-1]}
     error = result.get("error")
-    if any(error.values()) if isinstance(error, Mapping) else str(error).strip().lower() not in NO_ERROR:
+    if any(error.values()) if isinstance(error, Mapping) else not says_nothing(error):
         raise CaseError(f"The target reported an error: {_clean(str(error))[:200]}")
     contexts = _first(result, _CONTEXT_KEYS)
     contexts = None if contexts is None else [contexts] if isinstance(contexts, str) else list(contexts)

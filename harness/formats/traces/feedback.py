@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from harness.formats.fields import NO_ERROR
+from harness.formats.fields import says_nothing
 from harness.formats.rows import field_name
 
 _NAMES = re.compile(
@@ -52,4 +52,4 @@ def is_negative(name: str, value: Any, threshold: float) -> bool | None:
         for words in (_BAD, _GOOD)
         for match in words.finditer(text)
     ]
-    return any(said) if said or text.strip() in NO_ERROR else None
+    return any(said) if said or says_nothing(text) else None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from harness.formats import cells
-from harness.formats.fields import NO_ERROR
+from harness.formats.fields import says_nothing
 from harness.formats.rows import field_name
 from harness.formats.traces import feedback
 from harness.formats.traces.spans import Reading, Span, answer_in, decoded, documents_in
@@ -27,16 +27,18 @@ NAMES = {
 _SCORE_KEYS = ("score", "value", "label", "sentiment", "type")
 
 
-def at(record: Any, path: str) -> Any:
+def at(record: Json, path: str) -> Any:
     """A field by its name in any spelling, or by a path such as `request.messages[0].text`."""
-    spelt = {field_name(name): value for name, value in record.items()}
+    found: Any = record
     for step in re.findall(r"[^.\[\]]+", path):
-        record = decoded(record)
-        if isinstance(record, list) and re.fullmatch(r"-?\d+", step) and -len(record) <= int(step) < len(record):
-            record = record[int(step)]
+        found = decoded(found)
+        if isinstance(found, list) and re.fullmatch(r"-?\d+", step) and -len(found) <= int(step) < len(found):
+            found = found[int(step)]
         else:
-            record = record.get(step) if isinstance(record, dict) else None
-    return spelt.get(field_name(path)) if record is None else record
+            found = found.get(step) if isinstance(found, dict) else None
+    if found is None:
+        return {field_name(name): value for name, value in record.items()}.get(field_name(path))
+    return found
 
 
 def claims(record: Json, reading: Reading) -> bool:
@@ -91,7 +93,7 @@ def span(record: Json, reading: Reading) -> Span:
     for ours in ("thumbs_down", "feedback"):
         for name, value, comment in _feedback(ours, every(ours)):
             found.complain(name, value, get("comment") or comment, usual)
-    if str(error := get("error")).strip().lower() not in NO_ERROR:
+    if not says_nothing(error := get("error")):
         found.error = str(error)
     found.id = None if get("id") is None else str(get("id"))
     return found
