@@ -38,14 +38,14 @@ def example(schema: Json, root: Json, count: int = 1) -> Any:
 
 
 def prompt_of(request: Json) -> str:
-    return "\n".join(message["content"] for message in request.get("messages", ()))
+    return "\n".join(str(message["content"]) for message in request.get("messages", ()))
 
 
 def schema_of(request: Json) -> Json:
     return dict(request.get("response_format", {}).get("json_schema", {}).get("schema", {}))
 
 
-def completion(text: str, finish_reason: str = "stop", *, usage: bool = True) -> Raw:
+def completion(text: str | None, finish_reason: str = "stop", *, usage: bool = True) -> Raw:
     choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": finish_reason}
     counts = {"usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}} if usage else {}
     return Raw(
@@ -107,7 +107,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append(request)
         self.server.headers.append({name.lower(): value for name, value in self.headers.items()} | {"path": self.path})
         reply = self.server.reply(request) or obliging(request)
-        body = json.dumps(reply.body).encode()
+        body = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
         self.send_response(reply.status)
         for name, value in {
             "Content-Type": "application/json",

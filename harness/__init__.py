@@ -4,6 +4,7 @@ The names here do what the commands do. They are imported on first use, so that 
 """
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -31,6 +32,9 @@ __all__ = [
     "score",
     "sweep",
 ]
+# Set here, since each library reads its variable once, when it is first imported by anyone.
+os.environ.update(ORT_DISABLE_TELEMETRY="1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 _MODULES = ("errors", "records", "api.results", "api.phases", "api.decisions", "api.sweeps", "api.testing")
 
 

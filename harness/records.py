@@ -132,6 +132,9 @@ class TestCase(Golden):
     context_tokens: int | None = None
     evidence_rank: int | None = None
     evidence_in_catalog: bool | None = None
+    phrases_not_in_catalog: list[str] | None = None
+    server_refusal: str | None = None
+    dropped_options: list[str] | None = None
 
     @property
     def key(self) -> tuple[str, int]:
@@ -169,7 +172,10 @@ class Claim(Record):
 
 
 class Score(Record):
-    """One metric on one case. Only a `scored` one has a value."""
+    """One metric on one case. Only a `scored` one has a value.
+
+    One that is `not_applicable` either doesn't apply to its golden, or is `unchecked`: it could not be scored.
+    """
 
     status: Literal["scored", "not_applicable", "error"]
     value: float | None = None
@@ -177,6 +183,7 @@ class Score(Record):
     reason: str = ""
     judge: str | None = None
     threshold: float | None = None
+    unchecked: bool = False
     claims: list[Claim] = Field(default_factory=list)
     reference_claims: list[Claim] = Field(default_factory=list)
     details: Json = Field(default_factory=dict)
@@ -190,6 +197,11 @@ class Score(Record):
         return cls(status="not_applicable", reason=reason)
 
     @classmethod
+    def not_checked(cls, reason: str, lacks: str | None = None) -> Self:
+        """`lacks` names the field of the case that the metric needs, if that is the cause."""
+        return cls(status="not_applicable", reason=reason, unchecked=True, details={"lacks": lacks} if lacks else {})
+
+    @classmethod
     def error(cls, reason: str, **evidence: Any) -> Self:
         return cls(status="error", reason=reason, **evidence)
 
@@ -199,7 +211,11 @@ class Score(Record):
 
 
 class CaseScores(Record):
-    """Every score of one case: a line of scores.jsonl."""
+    """Every score of one case: a line of scores.jsonl.
+
+    `unchecked` names the metrics that would decide the case and could not be scored. `waived` names those that it
+    was decided without, because no case of its suite has what they need.
+    """
 
     id: str
     repeat: int = 0
@@ -208,6 +224,8 @@ class CaseScores(Record):
     reason: str = ""
     scores: dict[str, Score] = Field(default_factory=dict)
     declined: bool | None = None
+    unchecked: list[str] = Field(default_factory=list)
+    waived: list[str] = Field(default_factory=list)
     case_hash: str = ""
 
     @property
@@ -218,6 +236,19 @@ class CaseScores(Record):
     def has_error(self) -> bool:
         return self.cause == "error" or any(score.status == "error" for score in self.scores.values())
 
+    @property
+    def outcome(self) -> Literal["passed", "failed", "error", "unchecked", "undecided"]:
+        if self.has_error:
+            return "error"
+        if self.passed is None:
+            return "unchecked" if self.unchecked else "undecided"
+        return "passed" if self.passed else "failed"
+
+    def is_unchecked(self, metric: str) -> bool:
+        if metric == "pass_rate":
+            return self.passed is None and bool(self.unchecked)
+        return metric in self.scores and self.scores[metric].unchecked
+
     def value(self, metric: str) -> float | None:
         """A metric's value, with `pass_rate` as 1 or 0; None where it was not scored."""
         if metric == "pass_rate":
@@ -227,4 +258,5 @@ class CaseScores(Record):
 
     def to_json(self) -> Json:
         scores = {name: score.to_json() for name, score in self.scores.items()}
-        return self.model_dump(mode="json", exclude={"scores"}) | {"scores": scores}
+        empty = {name for name in ("unchecked", "waived") if not getattr(self, name)}
+        return self.model_dump(mode="json", exclude={"scores", *empty}) | {"scores": scores}

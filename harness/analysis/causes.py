@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 from harness.analysis.rows import Row
 from harness.phase1.evidence import ranks
+from harness.phase2.silence import silence
 from harness.records import CaseScores, Cause, Claim, Json, Score, TestCase
+from harness.text.phrases import has_phrase
 from harness.text.words import is_number, share, terms
 
 _NEXT_STEPS: dict[Cause, str] = {
@@ -35,7 +37,7 @@ def _wanting(scores: CaseScores, metric: str) -> list[Claim]:
 def explain(case: TestCase, scores: CaseScores, kind: str) -> tuple[Cause | None, str]:
     """One cause for a failed case, the earliest in the pipeline, with its reason."""
     if scores.passed is not False:
-        return None, ""
+        return None, scores.reason
     if case.error or scores.has_error:
         return "error", case.error or next(
             f"{name}: {s.reason}" for name, s in scores.scores.items() if s.status == "error"
@@ -71,14 +73,23 @@ def _explain_rag(case: TestCase, scores: CaseScores, reason: str) -> tuple[Cause
         )
         return "not_retrieved", f"The evidence is not {'all ' * bool(found)}in the contexts{where}."
     if scores.declined:
-        return "wrong_abstention", "The response declines to answer." if (
-            case.response or ""
-        ).strip() else "The response is empty."
+        return "wrong_abstention", silence(case)
     if invented:
         return "invented", invented.reason
     if omitted and case.retrieved_contexts:
-        return "ignored", omitted.reason
+        return _explain_omission(case, omitted)
     return "wrong_answer", reason
+
+
+def _explain_omission(case: TestCase, omitted: Score) -> tuple[Cause, str]:
+    """A phrase can only be ignored if the contexts hold it."""
+    contexts = "\n".join(case.retrieved_contexts or ())
+    missing = omitted.details.get("missing")
+    if not missing or any(has_phrase(contexts, phrase) for phrase in missing):
+        return "ignored", omitted.reason
+    if absent := [phrase for phrase in missing if phrase in (case.phrases_not_in_catalog or ())]:
+        return "not_in_catalog", f'The catalog does not hold "{absent[0]}".'
+    return "not_retrieved", f'The contexts do not hold "{missing[0]}".'
 
 
 def _found(case: TestCase, scores: CaseScores) -> float | None:

@@ -1,10 +1,21 @@
 """Compares runs golden by golden."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import fmean
 
 from harness.analysis import statistics
-from harness.analysis.rows import Row, by_golden, by_suite, by_tag, golden_means, metric_names, succeeded
+from harness.analysis.rows import (
+    Row,
+    by_golden,
+    by_suite,
+    by_tag,
+    golden_means,
+    is_lost,
+    metric_names,
+    succeeded,
+    waived,
+)
 from harness.analysis.summary import expense
 from harness.config.schema import DEFAULT_THRESHOLDS
 from harness.errors import HarnessError
@@ -12,7 +23,14 @@ from harness.phase2 import judges
 from harness.records import Json
 from harness.storage.runs import ScoredRun
 
-Tested = tuple[Json, list[float]]
+
+@dataclass(frozen=True)
+class Tested:
+    """`worst` holds the differences again, with all that either run lacks filled in against the candidate."""
+
+    figure: Json
+    differences: list[float]
+    worst: list[float]
 
 
 class Pairing:
@@ -27,6 +45,14 @@ class Pairing:
         self.before, self.after = (
             by_suite(row for row in run.rows if row[0].id in self.shared) for run in (baseline, candidate)
         )
+        # A run holds every golden that was chosen for it. A file of test cases may just have lost rows.
+        from_file = not candidate.manifest["source"].startswith("phase1/")
+        chosen = candidate.manifest["settings"]["suite"]
+        self.missing = [
+            row
+            for row in baseline.rows
+            if from_file and row[0].id not in new and (not chosen or row[0].suite in chosen)
+        ]
 
     def refusal(self, suite: str, metric: str) -> str | None:
         """Why a metric means different things in the two runs, if it does."""
@@ -47,24 +73,35 @@ class Pairing:
             return "only one of the runs has answers"
         if metric == "pass_rate" and _pass_rule(runs[0], suite) != _pass_rule(runs[1], suite):
             return "different metrics or thresholds decide a pass; score both runs with one config"
+        if metric == "pass_rate" and (lost := waived(self.after[suite]) - waived(self.before[suite])):
+            return f"{', '.join(sorted(lost))} could not be checked in {self.candidate.name}"
+        after = [scores for _, scores in self.after[suite]]
+        if all(scores.value(metric) is None for scores in after) and any(is_lost(scores, metric) for scores in after):
+            return f"it could not be checked in {self.candidate.name}"
         return None
 
     def test(self, before: Sequence[Row], after: Sequence[Row], metric: str) -> Tested | None:
-        old, new = golden_means(before, metric), golden_means(after, metric)
+        """A score that the candidate lost counts as 0. One that the baseline lost is left out."""
+        old, new = golden_means(before, metric), golden_means(after, metric, lost=0.0)
         if not (names := [name for name in old if name in new]):
             return None
         differences = [new[name] - old[name] for name in names]
         estimate = statistics.difference_interval(differences)
         means = {"baseline": fmean(old[name] for name in names), "candidate": fmean(new[name] for name in names)}
         bounds = {"delta": estimate.value, "low": estimate.low, "high": estimate.high}
-        return bounds | means | {"goldens": len(names), "p_uncorrected": statistics.paired_p(differences)}, differences
+        counts = {"goldens": len(names), "unchecked": len({case.id for case, s in after if is_lost(s, metric)})}
+        suites = {case.suite for case, _ in before}
+        gone = golden_means([row for row in self.missing if row[0].suite in suites], metric)
+        worst = [new[name] - value for name, value in golden_means(before, metric, lost=1.0).items() if name in new]
+        figure = bounds | means | counts | {"p_uncorrected": statistics.paired_p(differences)}
+        return Tested(figure, differences, worst + [-value for value in gone.values()])
 
     def flips(self) -> tuple[list[str], list[str]]:
-        """The goldens that were fixed, and those that broke."""
+        """The goldens that were fixed, and those that broke. One that passed and is now unchecked has broken."""
         fixed, broke = [], []
         for suite in self.before:
             if not self.refusal(suite, "pass_rate"):
-                old, new = succeeded(self.before[suite]), succeeded(self.after[suite])
+                old, new = succeeded(self.before[suite]), succeeded(self.after[suite], lost=0.0)
                 fixed += [name for name in old if not old[name] and new.get(name)]
                 broke += [name for name in old if old[name] and new.get(name) is False]
         return fixed, broke
@@ -76,9 +113,18 @@ class Pairing:
             f"only in {self.candidate.name}": self.added,
         }
         left_out = ", ".join(f"{len(names)} {label}" for label, names in parts.items() if names)
-        return [
-            f"The golden sets differ: compared the {len(self.shared)} unchanged goldens; left out {left_out}."
-        ] * bool(left_out)
+        notes = []
+        if left_out:
+            notes.append(
+                f"The golden sets differ: compared the {len(self.shared)} unchanged goldens; left out {left_out}."
+            )
+        for run, groups, effect in (
+            (self.candidate, self.after, "a score that was lost counts as 0"),
+            (self.baseline, self.before, "they are left out where a score was lost"),
+        ):
+            if lost := {case.id for rows in groups.values() for case, scores in rows if scores.unchecked}:
+                notes.append(f"{len(lost)} goldens were not fully checked in {run.name}; {effect}.")
+        return notes
 
 
 def _pass_rule(run: ScoredRun, suite: str) -> Json:
@@ -90,13 +136,16 @@ def _pass_rule(run: ScoredRun, suite: str) -> Json:
 
 def decide(family: Sequence[Tested]) -> None:
     """Adds the corrected `p` and the `verdict` to each of a family of tests."""
-    for (figure, differences), p in zip(
-        family, statistics.holm([item["p_uncorrected"] for item, _ in family]), strict=True
-    ):
+    corrected = statistics.holm([test.figure["p_uncorrected"] for test in family])
+    at_worst = statistics.holm([statistics.paired_p(test.worst) for test in family])
+    for test, p, worst_p in zip(family, corrected, at_worst, strict=True):
+        figure = test.figure
         verdict = "unclear" if p > statistics.ALPHA else "better" if figure["delta"] > 0 else "worse"
+        if verdict == "better" and (worst_p > statistics.ALPHA or sum(test.worst) <= 0):
+            verdict = "unclear"
         figure |= {"p": p, "verdict": verdict}
         if verdict == "unclear":
-            figure["detectable"] = statistics.detectable(differences, len(family))
+            figure["detectable"] = statistics.detectable(test.differences, len(family))
 
 
 def _regressed_tags(pairing: Pairing, metric: str) -> list[Json]:
@@ -108,7 +157,9 @@ def _regressed_tags(pairing: Pairing, metric: str) -> list[Json]:
     }
     decide([test for test in tests.values() if test])
     dropped = [
-        {"tag": tag, "metric": metric} | test[0] for tag, test in tests.items() if test and test[0]["delta"] < -1e-9
+        {"tag": tag, "metric": metric} | test.figure
+        for tag, test in tests.items()
+        if test and test.figure["delta"] < -1e-9
     ]
     return sorted(dropped, key=lambda item: (item["p"], item["delta"]))
 
@@ -129,7 +180,7 @@ def _comparison(pairing: Pairing, family: list[Tested]) -> Json:
             if refusal := pairing.refusal(suite, metric):
                 suites[suite]["refused"][metric] = refusal
             else:
-                suites[suite]["metrics"][metric] = test[0]
+                suites[suite]["metrics"][metric] = test.figure
                 family.append(test)
     compared = [metric for suite in suites.values() for metric in suite["metrics"]]
     if not compared:

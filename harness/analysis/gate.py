@@ -1,11 +1,12 @@
 """Decides whether a run may ship."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 from harness.analysis.compare import Pairing, decide
-from harness.analysis.rows import metric_names, succeeded, withheld
+from harness.analysis.rows import Row, golden_means, is_lost, metric_names, succeeded, waived, withheld
+from harness.analysis.statistics import ALPHA, paired_p
 from harness.analysis.summary import metric_figure
 from harness.config import Config, Threshold
 from harness.errors import HarnessError, choices
@@ -29,6 +30,7 @@ class GateResult:
     baseline: str | None
     checks: list[Check]
     quality_checked: bool
+    notes: list[str] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:
@@ -40,19 +42,24 @@ class GateResult:
             "baseline": self.baseline,
             "passed": self.passed,
             "quality_checked": self.quality_checked,
+            "notes": self.notes,
             "checks": [vars(c) for c in self.checks],
         }
 
 
 def _some(names: list[str]) -> str:
-    return f": {', '.join(names[:10])}{' and others' * (len(names) > 10)}." if names else "."
+    more = " and others" if len(names) > 10 else ""
+    return f": {', '.join(names[:10])}{more}." if names else "."
 
 
 def gate(run: ScoredRun, baseline: ScoredRun | None, config: Config) -> GateResult:
-    checks = [*_health(run, config), *(_threshold(run, threshold, config) for threshold in config.gate.thresholds)]
-    if baseline:
-        checks += _against(Pairing(baseline, run), config)
-    return GateResult(run.name, baseline.name if baseline else None, checks, bool(baseline or config.gate.thresholds))
+    pairing = Pairing(baseline, run) if baseline else None
+    checks = [*_health(run, config), *(_threshold(run, floor, config, pairing) for floor in config.gate.thresholds)]
+    if pairing:
+        checks += _against(pairing, config)
+    notes = [f"{metric} was not checked: no case has what it needs." for metric in sorted(waived(run.rows))]
+    quality_checked = bool(baseline or config.gate.thresholds)
+    return GateResult(run.name, baseline.name if baseline else None, checks, quality_checked, notes)
 
 
 def _primary(config: Config, run: ScoredRun, suite: str | None) -> str:
@@ -68,6 +75,14 @@ def _health(run: ScoredRun, config: Config) -> Iterator[Check]:
         len(errors) <= limits.max_errors,
         f"{len(errors)} cases ended in an error, of {limits.max_errors} allowed{_some(errors)}",
     )
+    if unchecked := [(case.id, scores) for case, scores in run.rows if scores.outcome == "unchecked"]:
+        names, first = [name for name, _ in unchecked], unchecked[0][1]
+        yield Check(
+            "unchecked cases",
+            len(names) <= limits.max_unchecked,
+            f"{len(names)} cases could not be checked, of {limits.max_unchecked} allowed{_some(names)} "
+            f"{first.unchecked[0]}: {first.scores[first.unchecked[0]].reason}",
+        )
     scored = sum(
         not scores.has_error
         and (scores.passed is not None or scores.value(_primary(config, run, case.suite)) is not None)
@@ -84,18 +99,23 @@ def _health(run: ScoredRun, config: Config) -> Iterator[Check]:
     )
 
 
-def _threshold(run: ScoredRun, threshold: Threshold, config: Config) -> Check:
+def _within(rows: Sequence[Row], threshold: Threshold) -> list[Row]:
+    return [
+        (case, scores)
+        for case, scores in rows
+        if threshold.suite in (None, case.suite) and (not threshold.tag or threshold.tag in case.tags)
+    ]
+
+
+def _threshold(run: ScoredRun, threshold: Threshold, config: Config, pairing: Pairing | None) -> Check:
+    """A floor must hold with every score that was lost, and every golden that has no case, counted as 0."""
     known = {*REGISTRY, "consistency", *metric_names(run.rows)}
     if threshold.metric not in known:
         raise HarnessError(
             f"gate.thresholds names the unknown metric '{threshold.metric}'. {choices(threshold.metric, known)}"
         )
     scope = " ".join(f"{kind} {name}" for kind, name in (("suite", threshold.suite), ("tag", threshold.tag)) if name)
-    rows = [
-        row
-        for row in run.rows
-        if threshold.suite in (None, row[0].suite) and (not threshold.tag or threshold.tag in row[0].tags)
-    ]
+    rows = _within(run.rows, threshold)
     name = f"{threshold.metric}, {scope or 'overall'}"
     figure = metric_figure(rows, threshold.metric)
     if figure["mean"] is None:
@@ -106,7 +126,22 @@ def _threshold(run: ScoredRun, threshold: Threshold, config: Config) -> Check:
     declined = len(withheld(rows, threshold.metric))
     if figure["scored"] < config.gate.min_scored_share * (figure["scored"] + declined):
         return Check(name, False, f"{message} That is too few: {declined} more declined to answer.")
-    return Check(name, figure["mean"] >= threshold.min - 1e-9, message)
+    skipped = waived(rows) - (waived(pairing.baseline.rows) if pairing else set())
+    if threshold.metric == "pass_rate" and skipped:
+        metric = min(skipped)
+        fix = f"Return what it needs or, to gate without it, set `thresholds: {{{metric}: null}}` in the suite."
+        return Check(name, False, f"{message} But {metric} was not checked for any case. {fix}")
+    mean = figure["mean"]
+    absent = max(
+        run.manifest["unanswered"], len({case.id for case, _ in _within(pairing.missing, threshold)}) if pairing else 0
+    )
+    if (
+        lost := absent + sum(is_lost(scores, threshold.metric) for _, scores in rows)
+    ) and threshold.metric != "consistency":
+        values = golden_means(rows, threshold.metric, lost=0.0)
+        mean = sum(values.values()) / (len(values) + absent)
+        message += f" With the {lost} that were not checked counted as 0, it is {mean:.3f}."
+    return Check(name, mean >= threshold.min - 1e-9, message)
 
 
 def _against(pairing: Pairing, config: Config) -> Iterator[Check]:
@@ -115,9 +150,12 @@ def _against(pairing: Pairing, config: Config) -> Iterator[Check]:
     # A golden that crashed in the baseline cannot be seen to break.
     crashed = {case.id for case, scores in pairing.baseline.rows if scores.has_error} & set(pairing.shared)
     compared = len(pairing.shared) - len(crashed)
-    notes = [f"{len(crashed)} ended in an error in the baseline; run it again."] * bool(crashed) + pairing.notes()
+    notes = [f"{len(crashed)} ended in an error in the baseline; run it again."] if crashed else []
+    notes += pairing.notes()
     message = " ".join([f"{compared} of the baseline's {total} goldens were compared.", *notes])
-    yield Check("enough goldens compared", compared >= max(1, limits.min_scored_share * total), message)
+    enough = compared >= max(1, limits.min_scored_share * total)
+    yield Check("enough goldens compared", enough, message)
+    missing = pairing.missing if enough else []  # too many to be missing have failed the gate already
     tests = {}
     for suite, before in pairing.before.items():
         metric = _primary(config, run, suite)
@@ -132,10 +170,15 @@ def _against(pairing: Pairing, config: Config) -> Iterator[Check]:
                 f"It cannot be compared: {refusal or f'{metric} was not scored in both runs'}.",
             )
     decide(list(tests.values()))
-    for (suite, metric), (figure, _) in tests.items():
+    for (suite, metric), test in tests.items():
+        figure = test.figure
         change = "{delta:+.3f} [{low:+.3f}, {high:+.3f}], p = {p:.2g}: {verdict}".format(**figure)
-        yield Check(f"no regression, suite {suite}", figure["verdict"] != "worse", f"{metric} {change}.")
+        hidden = missing and sum(test.worst) < 0 and paired_p(test.worst) <= ALPHA / len(tests)
+        note = " It is worse if the goldens that have no case are counted as 0." if hidden else ""
+        passed = figure["verdict"] != "worse" and not hidden
+        yield Check(f"no regression, suite {suite}", passed, f"{metric} {change}.{note}")
     _, broke = pairing.flips()
+    broke += [name for name, passed in succeeded(missing).items() if passed]
     if limits.max_broke is not None:
         yield Check(
             "broken goldens",

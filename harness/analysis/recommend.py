@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from harness.analysis.rows import golden_means, withheld
+from harness.analysis.rows import golden_means, waived, withheld
 from harness.analysis.statistics import difference_interval, mean_interval
 from harness.analysis.summary import expense
 from harness.errors import HarnessError
@@ -17,12 +17,15 @@ def recommend(runs: Sequence[ScoredRun], metric: str, margin: float) -> tuple[Js
     A run is shown to be that when the 95% interval of its paired difference from the best stays above -margin.
     The best seen is held to the same test against every other run, since it may lead by luck.
     """
-    values = {run.name: golden_means(run.rows, metric) for run in runs}
     declined = {run.name: withheld(run.rows, metric) for run in runs}
-    for run in runs:  # a setting gains nothing by crashing on the hard cases, or by declining them
-        missed = [*declined[run.name], *(case for case, scores in run.rows if scores.has_error)]
-        values[run.name] = {case.id: 0.0 for case in missed} | values[run.name] if values[run.name] else {}
-    values = {name: means for name, means in values.items() if means}
+    values = {}
+    for run in runs:  # a setting gains nothing by crashing on the hard cases, declining them or leaving them unchecked
+        if golden_means(run.rows, metric):
+            missed = [*declined[run.name], *(case for case, scores in run.rows if scores.has_error)]
+            values[run.name] = {case.id: 0.0 for case in missed} | golden_means(run.rows, metric, lost=0.0)
+    if metric == "pass_rate":  # nor by giving no contexts at all, where another setting is held to its own
+        fewest = min(len(waived(run.rows)) for run in runs)
+        values = {run.name: values[run.name] for run in runs if run.name in values and len(waived(run.rows)) == fewest}
     if not values:
         raise HarnessError(f"No case was scored for '{metric}', so no setting can be chosen. Give another --metric.")
     spent = {run.name: expense(run.rows) for run in runs}

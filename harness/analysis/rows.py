@@ -31,13 +31,28 @@ def by_golden(rows: Iterable[Row]) -> dict[str, list[Row]]:
     return group(rows, lambda case: [case.id])
 
 
-def golden_means(rows: Sequence[Row], metric: str) -> dict[str, float]:
-    """Each golden's mean over its scored repeats. All statistics start here, so repeats never narrow an interval."""
+def is_lost(scores: CaseScores, metric: str) -> bool:
+    """Whether a metric applies to a case and has no value."""
+    return scores.is_unchecked(metric) or (metric in scores.scores and scores.scores[metric].status == "error")
+
+
+def golden_means(rows: Sequence[Row], metric: str, lost: float | None = None) -> dict[str, float]:
+    """Each golden's mean over its scored repeats. All statistics start here, so repeats never narrow an interval.
+
+    A score that was lost counts as `lost`, if that is given.
+    """
     values: dict[str, list[float]] = defaultdict(list)
     for case, scores in rows:
-        if (value := scores.value(metric)) is not None:
+        value = scores.value(metric)
+        if value is None and lost is not None and is_lost(scores, metric):
+            value = lost
+        if value is not None:
             values[case.id].append(value)
     return {name: found[0] if len(found) == 1 else fmean(found) for name, found in values.items()}
+
+
+def waived(rows: Iterable[Row]) -> set[str]:
+    return {name for _, scores in rows for name in scores.waived}
 
 
 def withheld(rows: Sequence[Row], metric: str) -> list[TestCase]:
@@ -54,9 +69,9 @@ def metric_names(rows: Sequence[Row]) -> list[str]:
     return ["pass_rate", *in_order({name for _, scores in rows for name in scores.scores})]
 
 
-def succeeded(rows: Sequence[Row]) -> dict[str, bool]:
+def succeeded(rows: Sequence[Row], lost: float | None = None) -> dict[str, bool]:
     """Whether most of each golden's repeats passed or, if it has no response, retrieved all of its evidence."""
-    retrieved = golden_means([row for row in rows if row[0].response is None], "retrieval_recall")
+    retrieved = golden_means([row for row in rows if row[0].response is None], "retrieval_recall", lost)
     return {name: share == 1 for name, share in retrieved.items()} | {
-        name: share > 0.5 for name, share in golden_means(rows, "pass_rate").items()
+        name: share > 0.5 for name, share in golden_means(rows, "pass_rate", lost).items()
     }

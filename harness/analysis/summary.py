@@ -6,7 +6,7 @@ from statistics import fmean
 import numpy as np
 
 from harness.analysis import breakdowns, causes
-from harness.analysis.rows import Row, by_golden, by_suite, by_tag, golden_means, metric_names
+from harness.analysis.rows import Row, by_golden, by_suite, by_tag, golden_means, metric_names, waived
 from harness.analysis.statistics import corrected_rate, mean_interval
 from harness.config import Suite
 from harness.records import Json, Usage
@@ -14,14 +14,18 @@ from harness.records import Json, Usage
 MIN_LABELS = 10
 
 
-def _figure(values: Sequence[float], scored: int, errors: int, total: int) -> Json:
+def _figure(values: Sequence[float], scored: int, errors: int, total: int, unchecked: int = 0) -> Json:
     estimate = mean_interval(values) if values else None
     bounds = (estimate.value, estimate.low, estimate.high) if estimate else (None, None, None)
-    return dict(zip(("mean", "low", "high"), bounds, strict=True)) | {
-        "scored": scored,
-        "errors": errors,
-        "total": total,
-    }
+    return (
+        dict(zip(("mean", "low", "high"), bounds, strict=True))
+        | {
+            "scored": scored,
+            "errors": errors,
+            "total": total,
+        }
+        | ({"unchecked": unchecked} if unchecked else {})
+    )
 
 
 def metric_figure(rows: Sequence[Row], metric: str) -> Json:
@@ -33,7 +37,10 @@ def metric_figure(rows: Sequence[Row], metric: str) -> Json:
     else:
         statuses = [scores.scores[metric].status for _, scores in rows if metric in scores.scores]
         scored, errors = statuses.count("scored"), statuses.count("error")
-    return _figure(list(golden_means(rows, metric).values()), scored, errors, len(rows))
+    # A case that was not checked has not passed, so losing a check cannot raise the pass rate.
+    means = golden_means(rows, metric, lost=0.0 if metric == "pass_rate" and scored else None)
+    unchecked = sum(scores.is_unchecked(metric) for _, scores in rows)
+    return _figure(list(means.values()), scored, errors, len(rows), unchecked)
 
 
 def _metrics(rows: Sequence[Row]) -> Json:
@@ -68,7 +75,7 @@ def _corrected(rows: Sequence[Row], labels: Mapping[tuple[str, int], bool]) -> J
     pairs = [(float(s.passed), float(labels[s.key])) for _, s in rows if s.key in labels and s.passed is not None]
     if len(pairs) < MIN_LABELS:
         return {}
-    estimate = corrected_rate(list(golden_means(rows, "pass_rate").values()), pairs)
+    estimate = corrected_rate(list(golden_means(rows, "pass_rate", lost=0.0).values()), pairs)
     figure = {"mean": estimate.value, "low": estimate.low, "high": estimate.high, "labelled": len(pairs)}
     return {"corrected_pass_rate": figure}
 
@@ -81,7 +88,8 @@ def summarise(rows: Sequence[Row], suites: Mapping[str, Suite], labels: Mapping[
         tables = (
             breakdowns.rules(own) if suite.structure else breakdowns.labels(own, suite.labels) if suite.labels else {}
         )
-        head = {"kind": suite.kind, "goldens": len(by_golden(own)), "cases": len(own), "metrics": _metrics(own)}
+        head: Json = {"kind": suite.kind, "goldens": len(by_golden(own)), "cases": len(own), "metrics": _metrics(own)}
+        head["waived"] = sorted(waived(own))
         figures[name] = head | _corrected(own, labels) | causes.tally(own) | tables | expense(own)
     return {
         "suites": figures,

@@ -3,17 +3,21 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
 from harness.api.options import Setup
 from harness.config import secrets
 from harness.errors import HarnessError
+from harness.models.dropped import DroppedOptions
 from harness.phase1.pipeline import Pipeline, Task
 from harness.phase1.resources import Resources
 from harness.records import Golden, Json, TestCase
+from harness.runtime import events
 from harness.storage import runs
 from harness.storage.runs import Journal, Run
 
 log = logging.getLogger(__name__)
+_SCORE_FILES = ("run.json", "summary.json", "report.html", "scores.jsonl", "cases.jsonl")
 
 
 class Answering:
@@ -98,8 +102,12 @@ class Answering:
             config=secrets.public(config),
         )
 
-    def run(self, name: str, version: Json) -> Run:
-        workspace = self.setup.workspace
+    def run(self, name: str, version: Json, *, to_be_scored: bool = False) -> Run:
+        workspace, dropped = self.setup.workspace, DroppedOptions()
+        # Scores that are about to be replaced must not stand in the way of resuming.
+        replaced = _SCORE_FILES if to_be_scored and self.setup.options.get("overwrite") else ()
+        outdated = [workspace.folder("phase2", name) / file for file in replaced]
+        events.emit(events.Named(name))
         with workspace.lock_run("phase1", name):
             old, done = self.resume(name)
             if done:
@@ -113,9 +121,15 @@ class Answering:
                 )
             manifest = self._manifest(name, version) | ({"created": old["created"]} if old else {})
             folder = workspace.folder("phase1", name)
-            with Journal(folder / "cases.jsonl", manifest, [case.to_json() for case in done.values()]) as journal:
+            dropped.extend(old.get("dropped_options", {}))
+            manifest["dropped_options"] = dropped.to_json()
+            kept, started = [case.to_json() for case in done.values()], partial(events.emit, events.Written(name))
+            with Journal(folder / "cases.jsonl", manifest, kept, outdated, started) as journal:
 
                 def save(case: TestCase) -> None:
+                    if case.dropped_options:
+                        dropped.note(self.setup.config.suite_of(case).generator.model, case.dropped_options)
+                        journal.note(dropped_options=dropped.to_json())
                     journal.append(case.to_json())
                     done[case.key] = case
 
@@ -127,4 +141,6 @@ class Answering:
                 journal.finish(case.key for case in cases)
         for suite, count in Counter(case.suite for case in cases if case.truncated).items():
             log.warning("%s: %d response(s) were cut off at the token limit. Raise generator.max_tokens.", suite, count)
+        for reason, count in Counter(case.server_refusal for case in cases if case.server_refusal).items():
+            log.warning("The server withheld %d response(s) (%s). They count as declined.", count, reason)
         return Run(folder, cases)

@@ -55,7 +55,7 @@ def gate(
             f"'{results.name}' was answered again after it was scored. Repeat its phase 2, or run: "
             f"harness phase2 {results.name} --overwrite"
         )
-    before = load(baseline, root) if baseline else None
+    before = None if baseline is None else load(baseline, root)
     stored = results.manifest
     home = results.folder.resolve().parent.parent
     if home != root.resolve() and (home / (stored["config_file"] or "")).is_file():  # another workspace's config

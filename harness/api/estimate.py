@@ -8,7 +8,7 @@ from harness.api.answering import Answering
 from harness.api.options import Options, Setup, workspace_of
 from harness.api.scoring import Scoring
 from harness.api.sources import Source
-from harness.models.chat import price_of, priced
+from harness.models.endpoints import price_of, priced
 from harness.phase1.pipeline import Pipeline
 from harness.phase1.resources import Resources
 from harness.phase2.judges.base import Question

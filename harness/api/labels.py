@@ -1,5 +1,6 @@
 """A person's labels for a random sample of a run, which correct its pass rate for the judge's bias."""
 
+import logging
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -10,7 +11,9 @@ from harness.errors import HarnessError
 from harness.formats.goldens import read_cases
 from harness.records import Json, TestCase, digest
 from harness.storage import files
+from harness.storage.workspace import Workspace
 
+log = logging.getLogger(__name__)
 _SHOWN = (
     "id",
     "repeat",
@@ -31,7 +34,11 @@ class Labels:
     def __init__(self, results: Results) -> None:
         self.results = results
         self.path = results.folder / "labels.jsonl"
-        self._rows = {(row["id"], row["repeat"]): row for row in files.read_lines(self.path)}
+        self._workspace = Workspace(results.folder.parent.parent)
+        self._rows = self._read()
+
+    def _read(self) -> dict[tuple[str, int], Json]:
+        return {(row["id"], row["repeat"]): row for row in files.read_lines(self.path)}
 
     def has(self, case: TestCase) -> bool:
         return self._rows.get(case.key, {}).get("response_hash") == response_hash(case)
@@ -51,13 +58,20 @@ class Labels:
         ]
 
     def record(self, labelled: Iterable[tuple[TestCase, bool]]) -> None:
-        for case, good in labelled:
-            self._rows[case.key] = case.to_json() | {
-                "repeat": case.repeat,
-                "label": int(good),
-                "response_hash": response_hash(case),
-            }
-        files.write_lines(self.path, self._rows.values())
+        """Another person may be labelling too. The latest label of a case counts, and those before it are kept."""
+        with self._workspace.lock_file(self.path):
+            self._rows = self._read()
+            for case, good in labelled:
+                row = case.to_json() | {"repeat": case.repeat, "label": int(good), "response_hash": response_hash(case)}
+                if self.has(case):
+                    before = self._rows[case.key]
+                    row["earlier_labels"] = [*before.get("earlier_labels", []), before["label"]]
+                    if before["label"] != row["label"]:
+                        log.warning(
+                            "%s was labelled %d before. That is kept under earlier_labels.", case.id, before["label"]
+                        )
+                self._rows[case.key] = row
+            files.write_lines(self.path, self._rows.values())
 
     def read_sheet(self, path: Path) -> None:
         own, labelled = {case.key: case for case in self.results.cases}, []
@@ -71,7 +85,9 @@ class Labels:
         self.record(labelled)
 
     def summarise(self) -> Json:
-        write_summary(self.results, {"judge_usage": self.results.summary["judge_usage"]})
+        with self._workspace.lock_file(self.path):
+            self._rows = self._read()
+            write_summary(self.results, {"judge_usage": self.results.summary["judge_usage"]})
         corrected = {name: suite.get("corrected_pass_rate") for name, suite in self.results.summary["suites"].items()}
         return {"labelled": sum(map(self.has, self.results.cases)), "suites": corrected} | dict(
             self.results.summary["overall"]

@@ -73,6 +73,14 @@ def names(given: Any) -> list[str]:
     return [part.strip() for item in items for part in str(item).split(",") if part.strip()]
 
 
+def refuse_blanks(options: Mapping[str, Any]) -> None:
+    """An empty value comes from an unset variable, and must not be taken for an option that was left out."""
+    for name, given in options.items():
+        values = given if isinstance(given, list | tuple) else [given]
+        if any(isinstance(value, str) and not value.strip(", \t\n") for value in values):
+            raise HarnessError(f"--{name.replace('_', '-')} is empty. Give it a value, or leave it out.")
+
+
 def workspace_of(options: Options) -> Workspace:
     return Workspace(Path(options.get("workspace") or "."))
 
@@ -83,6 +91,7 @@ class Setup:
     def __init__(self, options: Options, stored: Json | None = None) -> None:
         for name in options.keys() - Options.__annotations__.keys():
             raise HarnessError(f"Unknown option '{name}'. {choices(name, Options.__annotations__)}")
+        refuse_blanks(options)
         self.options = options
         self.workspace = workspace_of(options)
         self.objects: dict[str, Any] = {}
@@ -179,6 +188,7 @@ class Setup:
     @contextmanager
     def resources(self) -> Iterator[Resources]:
         secrets.remember_environment()
+        secrets.remember_files(self.workspace.root)
         executor = Executor(self.workspace.root)
         if self.config.executor.name == "ray":
             from harness.runtime.cluster import RayExecutor

@@ -21,7 +21,7 @@ def _answer(setup: Setup, resources: Resources, scoring: Scoring | None = None) 
     name = setup.options.get("name") or setup.workspace.new_name()
     if scoring:
         scoring.check_resume(name, {str(golden.suite) for golden in goldens})
-    return answering.run(name, golden_set.version)
+    return answering.run(name, golden_set.version, to_be_scored=bool(scoring))
 
 
 def answer(**options: Unpack[Options]) -> Run:

@@ -1,6 +1,7 @@
 """Phase 2 as a run on disk: named, resumed, summarised and reported."""
 
 import logging
+from functools import partial
 from pathlib import Path
 
 from harness.analysis import causes
@@ -15,6 +16,7 @@ from harness.goldens.store import set_hash
 from harness.phase1.resources import Resources
 from harness.phase2.scorer import Scorer
 from harness.records import CaseScores, Golden, Json, TestCase, Usage, digest, golden_fields
+from harness.runtime import events
 from harness.storage import files, runs
 from harness.storage.runs import Journal
 
@@ -68,22 +70,33 @@ class Scoring:
             source.name if self.setup.options.get("overwrite") else free_name(workspace, source.name, settings)
         )
         folder = workspace.folder("phase2", name)
+        events.emit(events.Named(name))
         with workspace.lock_run("phase2", name):
             rows = {case.key: case.to_json() for case in cases}
             hashes = {key: digest(row) for key, row in rows.items()}
-            done = self._resume(folder, settings, hashes)
+            outcomes, stored = scorer.outcomes(cases), self._resume(folder, settings, hashes)
+            done = {case.key: outcomes.of_stored(case, stored[case.key]) for case in cases if case.key in stored}
             manifest = self._manifest(name, source, settings, version, any(map(scorer.question, cases)))
             if len(done) == len(cases):  # nothing new, so it keeps its place in the history
                 manifest["created"] = runs.read_json(folder / "run.json")["created"]
             spent = _spent_on(folder) if done else []
             kept = [scores.to_json() for scores in done.values()]
-            with Journal(folder / "scores.jsonl", manifest, kept, outdated=("summary.json", "report.html")) as journal:
+            scorer.dropped.extend(source.manifest.get("dropped_options", {}), quietly=True)
+            scorer.dropped.extend(runs.read_json(folder / "run.json").get("dropped_options", {}) if done else {})
+            manifest["dropped_options"] = scorer.dropped.to_json()
+            outdated, started = (
+                [folder / "summary.json", folder / "report.html"],
+                partial(events.emit, events.Written(name)),
+            )
+            with Journal(folder / "scores.jsonl", manifest, kept, outdated, started) as journal:
 
                 def save(case: TestCase, scores: CaseScores) -> None:
+                    scores = outcomes.decide(case, scores)
                     cause, reason = causes.explain(case, scores, config.suite_of(case).kind)
                     done[case.key] = scores.model_copy(
                         update={"cause": cause, "reason": reason, "case_hash": hashes[case.key]}
                     )
+                    journal.note(dropped_options=scorer.dropped.to_json())
                     journal.append(done[case.key].to_json())
 
                 scorer.score([case for case in cases if case.key not in done], save)
@@ -149,7 +162,7 @@ def _spent_on(folder: Path) -> list[Usage]:
 
 def write_summary(results: Results, extra: Json) -> None:
     """Writes summary.json and report.html, with any labels that a person gave to these same responses."""
-    rows = list(zip(results.cases, results.scores, strict=True))
+    rows = results.paired()
     given = {(row["id"], row["repeat"]): row for row in files.read_lines(results.folder / "labels.jsonl")}
     labels = {
         case.key: bool(row["label"])

@@ -31,6 +31,11 @@ class Source:
             raise HarnessError(
                 f"The run '{run.name}' did not finish. Repeat its command with --name {run.name} to finish it."
             )
+        if (due := run.manifest.get("case_count", len(run.cases))) != len(run.cases):
+            raise HarnessError(
+                f"{run.folder / 'cases.jsonl'} holds {len(run.cases)} rows, and the run had {due} cases. "
+                f"Restore the file, or repeat its command with --name {run.name} to fill the gaps."
+            )
         return cls(run.name, f"phase1/{run.name}", run.cases, run.manifest)
 
     @classmethod

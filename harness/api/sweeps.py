@@ -21,6 +21,7 @@ from harness.phase2.metrics import REGISTRY
 from harness.phase2.scorer import metric_name
 from harness.records import Golden, Json
 from harness.report import html
+from harness.runtime import events
 from harness.storage import files, runs
 from harness.storage.workspace import safe_name
 
@@ -100,12 +101,14 @@ def sweep(
     folder = workspace.folder("phase2", name)
     if (folder / "run.json").exists():
         raise HarnessError(f"'{name}' is the name of a run. Choose another --name for the sweep.")
+    events.emit(events.Named(name))
     cells = cells_of(name, grid or {}, options)
     first = cells[0].setup
     golden_set = selection.load_set(first)
     retrieval_only = bool(options.get("retrieval_only"))
     metric = metric or ("retrieval_recall" if retrieval_only else "pass_rate")
     _check_metric(metric, first)
+    _check_yardstick(cells, metric)
     goldens = selection.select(golden_set.goldens, first, ["dev"])
     with first.resources() as resources:
         resources.objects = {key: value for cell in cells for key, value in cell.setup.objects.items()}
@@ -139,6 +142,25 @@ def _check_metric(metric: str, setup: Setup) -> None:
     deciding = [name for suite in suites for name in suite.thresholds] if metric == "pass_rate" else [metric]
     if setup.options.get("retrieval_only") and all(n in REGISTRY and REGISTRY[n].needs_response for n in deciding):
         raise HarnessError(f"{metric} needs responses, and --retrieval-only makes none. Try --metric retrieval_recall.")
+
+
+def _check_yardstick(cells: Sequence[Cell], metric: str) -> None:
+    """Settings can be ranked only by one measure: among several judges or thresholds, the most lenient would win."""
+
+    def yardstick(cell: Cell) -> Json:
+        config = cell.setup.config
+        judged = metric == "pass_rate" or (metric in REGISTRY and REGISTRY[metric].formula)
+        deciding = {"thresholds", "metrics"} if metric == "pass_rate" else set()
+        suites = {name: suite.model_dump(include=deciding) for name, suite in config.suites.items()}
+        judge = config.judge.model_dump(exclude={"base_url", "api_key_env", "max_tokens"}) if judged else None
+        return {"judge": judge, "suites": suites}
+
+    for cell in cells[1:]:
+        for change in runs.differences(yardstick(cells[0]), yardstick(cell)):
+            raise HarnessError(
+                f"The sweep varies how {metric} is measured, in {change.partition(' (')[0]}, so the most lenient "
+                "setting would win. Keep that fixed; to choose a judge or a threshold, use `harness calibrate`."
+            )
 
 
 def _plan(cell: Cell, resources: Resources, goldens: Sequence[Golden]) -> tuple[Answering, Scoring]:

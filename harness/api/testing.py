@@ -36,9 +36,9 @@ def golden_tests(**options: Unpack[Options]) -> Callable[..., None]:
             pytest.fail(str(found), pytrace=False)
         run, rows = found
         for case, scores in rows[golden]:
-            if scores.passed is False:
+            if scores.passed is False or scores.unchecked:
                 lines = [
-                    f"{scores.cause}: {scores.reason}",
+                    f"{scores.cause or 'unchecked'}: {scores.reason}",
                     f"Response: {case.response}",
                     f"See: harness show {run} {golden}",
                 ]

@@ -9,7 +9,9 @@ import sys
 
 from harness.cli import analysis, goldens, runs
 from harness.cli.flags import new_app
+from harness.cli.stopping import Stopping
 from harness.errors import HarnessError, describe
+from harness.runtime import events
 
 app = new_app("Evaluate a RAG application against a golden set. Commands work on the current folder.")
 app.add_typer(runs.app)
@@ -26,7 +28,7 @@ def _tell(message: str) -> None:
     from harness.config import secrets
     from harness.report.figures import printable
 
-    print(printable(secrets.scrub(message)), file=sys.stderr, flush=True)
+    print(printable(secrets.scrub_known(message)), file=sys.stderr, flush=True)
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -37,16 +39,20 @@ def main(arguments: list[str] | None = None) -> None:
     logger = logging.getLogger("harness")
     logger.handlers, logger.propagate = [_Messages()], False
     logger.setLevel(logging.INFO)
+    stopping = Stopping(sys.argv[1:] if arguments is None else arguments, _tell)
     try:
-        app(arguments, prog_name="harness")
+        with stopping.watching(), events.listening(stopping):
+            app(arguments, prog_name="harness")
+    except KeyboardInterrupt:
+        stopping.stop()
     except (HarnessError, OSError) as error:
         if os.environ.get("HARNESS_TRACEBACK"):
             raise
         full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        _tell(f"Error: {describe(error)}" + " The disk is full. Free some space and repeat the command." * full)
+        advice = " The disk is full. Free some space and repeat the command." if full else ""
+        _tell(f"Error: {describe(error)}{advice}")
         sys.exit(2)
     except SystemExit as stop:
-        if stop.code == 130:  # Ctrl-C. All that is done is on disk, and a model's thread may still be busy.
-            _tell("Stopped. Repeat the command to finish it.")
-            os._exit(130)
+        if stop.code == 130:  # Ctrl-C, as Typer passes it on
+            stopping.stop()
         raise

@@ -4,8 +4,9 @@ import contextlib
 import functools
 import inspect
 import json
+import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -53,7 +54,7 @@ _FLAGS: dict[str, tuple[Any, str]] = {
     "model": (Text, "A Hugging Face model, a server's model, or provider:model."),
     "base_url": (Text, "An OpenAI-compatible server for --model."),
     "target": (Text, "Your application: file.py:function, module:function or a URL."),
-    "metrics": (Text, "Score only these, with commas between them."),
+    "metrics": (Texts, "Score only these, with commas between them."),
     "judge": (Text, "local, llm, ragas or deepeval."),
     "judge_model": (Text, "The judge's chat model."),
     "judge_base_url": (Text, "An OpenAI-compatible server for --judge-model."),
@@ -86,6 +87,22 @@ def value_of(text: str) -> Any:
     return value if bracketed or isinstance(value, int | float) or text.strip() in ("null", "~") else text
 
 
+@contextlib.contextmanager
+def _stdout_to_stderr() -> Iterator[None]:
+    """Whatever a user's code prints, or its C libraries and child processes do, must not land among the results."""
+    sys.stdout.flush()
+    original = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            yield
+    finally:
+        if sys.__stdout__:
+            sys.__stdout__.flush()
+        os.dup2(original, 1)
+        os.close(original)
+
+
 def command(
     app: typer.Typer, *shared: str, name: str | None = None, read_setting: Callable[[str], Any] = value_of
 ) -> Callable[[Callable[..., Outcome]], None]:
@@ -113,8 +130,7 @@ def command(
             if "set" in options:
                 texts = assignments(options["set"], "--set")
                 options["set"] = {key: read_setting(text) for key, text in texts.items()}
-            # Whatever a user's own code prints must not land among the results.
-            with contextlib.redirect_stdout(sys.stderr) if as_json else contextlib.nullcontext():
+            with _stdout_to_stderr() if as_json else contextlib.nullcontext():
                 outcome = function(**values, **({"options": options} if shared else {}))
             if as_json:
                 print(json.dumps(outcome.data, indent=2, default=str))

@@ -3,6 +3,7 @@
 from harness.config.loading import DEFAULT_FILE, apply, read, validate
 from harness.config.schema import (
     Config,
+    Embedding,
     Endpoint,
     Gate,
     Generator,
@@ -18,6 +19,7 @@ from harness.config.schema import (
 __all__ = [
     "DEFAULT_FILE",
     "Config",
+    "Embedding",
     "Endpoint",
     "Gate",
     "Generator",

@@ -63,6 +63,14 @@ class Endpoint(Settings):
         return not self.is_hosted and not self.is_object
 
 
+class Embedding(Endpoint):
+    """The model that embeds."""
+
+    query_prefix: str | None = key(None, "Put before each question, as e5 models need `query: `.")
+    document_prefix: str | None = key(None, "Put before each chunk, as e5 models need `passage: `.")
+    batch_size: int | None = key(None, "Texts in one request; by default 64, or as many as the server takes.", gt=0)
+
+
 class Generator(Endpoint):
     """The model that answers."""
 
@@ -82,8 +90,8 @@ class HttpTarget(Settings):
     method: Literal["POST", "GET", "PUT"] = key("POST", "A GET sends `body` as query parameters.")
     body: Any = key(None, 'JSON with `{{question}}` and `{{data}}`; by default `{"question", "data"}`.')
     headers: dict[str, str] = key({}, "Values may hold `${VARIABLE}`, which is read from the environment.")
-    response_path: str | None = key(None, "Where the answer is in the reply, as in `choices.0.text`.")
-    contexts_path: str | None = key(None, "Where the contexts are; `*` takes every item, as in `sources.*.text`.")
+    response_path: str | None = key(None, "Where the answer is in the reply, in JMESPath: `choices[0].text`.")
+    contexts_path: str | None = key(None, "Where the contexts are, as in `sources[*].text`.")
     context_ids_path: str | None = key(None, "Where the contexts' ids are.")
 
 
@@ -122,7 +130,7 @@ class Suite(Settings):
     top_k: int = key(3, "How many chunks go into the prompt.", ge=1, le=1000)
     chunk_size: int = key(250, "The longest chunk, in the embedding model's tokens.", ge=16)
     chunk_overlap: int = key(0, "Tokens that neighbouring chunks share.", ge=0)
-    embedding: Endpoint = key(Endpoint(), "The model that embeds chunks and questions.")
+    embedding: Embedding = key(Embedding(), "The model that embeds chunks and questions.")
     reranker: str = key("cross-encoder/ms-marco-MiniLM-L6-v2", "The cross-encoder of `rerank`.")
     rerank_depth: int = key(10, "How many of hybrid's chunks `rerank` reads.", ge=1)
     mmr_lambda: Share = key(0.7, "For `mmr`: 1 is relevance alone, 0 variety alone.")
@@ -174,7 +182,7 @@ class JudgeSettings(Settings):
     base_url: str | None = Endpoint.model_fields["base_url"]  # type: ignore[assignment]
     api_key_env: str | None = Endpoint.model_fields["api_key_env"]  # type: ignore[assignment]
     max_tokens: int = key(2048, "The longest reply of the chat model.", gt=0)
-    embedding: Endpoint | None = key(None, "Embeddings for those judges' similarity; the local model by default.")
+    embedding: Embedding | None = key(None, "Embeddings for those judges' similarity; the local model by default.")
     weights: str | None = key(None, "Another weights file for the local judge.")
 
     @field_validator("name")
@@ -216,6 +224,7 @@ class Gate(Settings):
     thresholds: list[Threshold] = key([], "Floors under means: overall, by suite or by tag.")
     max_broke: int | None = key(2, "The most goldens that may break against the baseline; null for no limit.", ge=0)
     max_errors: int = key(0, "The most cases that may end in an error.", ge=0)
+    max_unchecked: int = key(0, "The most cases that may lack a score that would decide them.", ge=0)
     min_scored: int = key(1, "The fewest cases that must have a pass or a fail.", ge=1)
     min_scored_share: Share = key(0.8, "The same, as a share of the run's cases and of the baseline's goldens.")
 
@@ -224,6 +233,8 @@ class Chroma(Settings):
     """Where the index lives."""
 
     url: str | None = key(None, "A Chroma server, in place of the embedded index.", pattern=r"^https?://")
+    tenant: str = key("default_tenant", "The server's tenant.", min_length=1)
+    database: str = key("default_database", "The server's database.", min_length=1)
     prefix: str = key("harness", "Starts each collection's name. Give each workspace on a server its own.")
     headers: dict[str, str] = key({}, "Sent to the server. Values may hold `${VARIABLE}`.")
 

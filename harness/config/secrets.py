@@ -1,21 +1,31 @@
 """Reads secrets from the environment, and keeps them out of what is stored."""
 
+import base64
+import logging
 import os
 import re
 from collections.abc import Iterable, Mapping
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
+
+from dotenv import dotenv_values
 
 from harness.errors import HarnessError
+from harness.text import credentials
 
+log = logging.getLogger(__name__)
 HIDDEN = "[hidden]"
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SECRET_NAME = re.compile(
     r"(?i:(?<!tur)(?<!mon)(?<!hoc)keys?|tokens?|sig(?:nature)?|jwt|pwd)(?![a-z])"
     r"|(?i:secret|passw|passphrase|passcode|auth(?!or(?!i[sz]))|credential|cookie|bearer)"
 )
-_SECRET_VARIABLE = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD)$")
+_SECRET_VARIABLE = re.compile(
+    r"(?i)(?:KEY|TOKEN|SECRET|PASS(?:WORD|WD|PHRASE)?|CREDENTIALS?|_AUTH|_PAT|_PWD)(?:_\w{1,4})?$"
+)
+_LOGIN = re.compile(r"://([^\s:/@]*):([^\s/]+)@")
 # What people give as the key of a local server that wants none.
 _PLACEHOLDER = re.compile(
     r"(?i)(?:sk.)?(?:ollama|lm.?studio|localai|placeholder|anything|whatever|ignored|unused|example"
@@ -43,18 +53,48 @@ def from_environment(name: str, user: str, place: str = "key") -> str:
 
 def remember(value: str, name: str = "key") -> str:
     """Notes a value, so that it can be taken out of a reply that echoes it."""
+    global _private, _keys  # replaced and not changed, since other threads read them
     if len(value) >= 6 and not _PLACEHOLDER.fullmatch(value):
         forms = value, quote(value, safe="")
-        _private.update(forms)
-        _keys.update(forms if _is_key(value, name) else ())
+        _private |= set(forms)
+        if _is_key(value, name):
+            _keys |= set(forms)
+    _remember_login(value)
     return value
 
 
+def _remember_login(url: str) -> None:
+    """A URL's password, also as the Basic header that a client makes of it."""
+    if login := _LOGIN.search(url):
+        user, password = map(unquote, login.groups())
+        for form in {login[2], password}:
+            remember(form, "" if form.isalpha() else "password")
+        remember(base64.b64encode(f"{user}:{password}".encode()).decode())
+
+
+@cache
+def _remember_variable(name: str, value: str, from_file: bool) -> None:
+    _remember_login(value)
+    if value.startswith(("/", "~", ".")) or "://" in value:
+        return
+    if _SECRET_VARIABLE.search(name) or (from_file and credentials.looks_random(value) and "/" not in value):
+        # A password that is a plain word, such as `postgres`, is taken out of errors and left in answers.
+        remember(value, "" if value.isdigit() or (value.isalpha() and len(value) < 12) else "key")
+
+
 def remember_environment() -> None:
-    """Notes the keys that a user's own application may read and leak in an exception."""
-    for name, value in os.environ.items():
-        if _SECRET_VARIABLE.search(name) and len(value) >= 12:
-            remember(value)
+    """Notes the keys that a user's own application may read and leak. It may set more at any time."""
+    for name, value in os.environ.copy().items():
+        _remember_variable(name, value.strip(), False)
+
+
+def remember_files(folder: Path) -> None:
+    """Notes the keys in a folder's `.env` files, which an application may read without putting them in variables."""
+    for path in folder.glob(".env*"):
+        if path.is_file() and os.access(path, os.R_OK):
+            with path.open(encoding="utf-8-sig", errors="replace") as file:
+                for name, value in dotenv_values(stream=file).items():
+                    _remember_variable(name, (value or "").strip(), True)
 
 
 def expand(text: str, user: str, place: str = "") -> str:
@@ -78,13 +118,29 @@ def _without(values: Iterable[str], text: str) -> str:
 
 
 def scrub(text: str) -> str:
-    """An error's text, without anything that is kept out of the stored config."""
-    return _without(_private, text)
+    """An error's text, without anything that is kept out of the stored config or looks like a credential."""
+    remember_environment()
+    text = _without(_private, text)
+    return credentials.replaced(text, credentials.likely(text), lambda _: HIDDEN)
 
 
 def scrub_keys(text: str) -> str:
     """Text that will be scored loses credentials alone: an answer may well name the tenant of a header."""
-    return _without(_keys, text)
+    cleaned = _without(_keys, text)
+    cleaned = credentials.replaced(cleaned, credentials.certain(cleaned), lambda _: HIDDEN)
+    if cleaned != text:
+        _warn_of_hiding()
+    return cleaned
+
+
+def scrub_known(text: str) -> str:
+    """One of our own messages, whose paths and names must stay as they are."""
+    return _without(_private, text)
+
+
+@cache
+def _warn_of_hiding() -> None:
+    log.warning("A response or a context held a credential. It is stored and scored as %s.", HIDDEN)
 
 
 def hidden_settings(headers: Mapping[str, str], whole: str) -> dict[str, str]:
@@ -103,6 +159,7 @@ def _hide(value: str, name: str = "key") -> str:
 
 
 def public_url(url: str) -> str:
+    _remember_login(_VARIABLE.sub(lambda match: os.environ.get(match[1], ""), url))
     url = re.sub(r"(?<=://)[^/@?]+(?=@)", lambda match: _hide(match[0]), url)
     # A webhook's key is a long step of the path, with both cases and digits.
     url = re.sub(

@@ -91,7 +91,7 @@ def bad_answer_passes(candidate: Json, golden: Golden, resources: Resources) -> 
     ((_, scores),) = Scorer(resources.config, resources, deciding).judged(
         [TestCase.model_validate(golden.to_json() | shown)]
     )
-    return scores.passed is True
+    return scores.passed is not False and any(score.passed for score in scores.scores.values())
 
 
 def add(golden: Golden, path: Path, resources: Resources) -> Golden:

@@ -1,79 +1,40 @@
 """A hosted chat model, through LangChain."""
 
-import importlib
-import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from harness.config import Endpoint, Price, Requests, secrets
-from harness.errors import HarnessError, describe
+from harness.config import Endpoint, Requests, secrets
+from harness.models.context_window import PADDING, ContextWindow
+from harness.models.dialects import FORMATS, Dialect, Messages, Wanted, dialect_of
+from harness.models.endpoints import server_name
 from harness.records import Json, Usage
-from harness.runtime.plugins import load_object
-from harness.runtime.requests import CONNECT_TIMEOUT_S, Caller, Refused, TooLong
+from harness.runtime.requests import BadGeneration, Caller, Refused, TooLong
 
-Messages = list[tuple[str, str]]
-_ABOUT_FORMAT = re.compile(r"response.format|schema|json|grammar|structured", re.I)
+_ABOUT_FORMAT = re.compile(r"response.format|output.(?:format|config)|schema|json|grammar|structured|tool", re.I)
+_FILTERED_PROMPT = re.compile(r"content_filter|content_policy_violation")
+# How OpenAI and Azure, Anthropic, Bedrock and Gemini say that they kept a reply back.
+_WITHHELD = ("content_filter", "refusal", "guardrail_intervened", "content_filtered", "safety", "prohibited_content",
+             "blocklist", "recitation", "spii")  # fmt: skip
+_GENERATIONS = 3
 
 
 @dataclass(frozen=True)
 class Reply:
+    """`refusal` is the server's word for why it withheld an answer; `dropped` names the options that it didn't get."""
+
     text: str
     usage: Usage
     cut_off: bool
     seconds: float
-
-
-def speaks_openai(endpoint: Endpoint) -> bool:
-    return bool(endpoint.base_url) or endpoint.model.startswith("openai:")
-
-
-def server_name(endpoint: Endpoint) -> str:
-    return (
-        f"The server at {secrets.public_url(endpoint.base_url)}" if endpoint.base_url else f"The model {endpoint.model}"
-    )
-
-
-def openai_options(endpoint: Endpoint, requests: Requests) -> Json:
-    """What LangChain's OpenAI clients are made with. Retries are ours, so theirs are off."""
-    # The openai client uses httpx if it is in sys.modules, and fails if another thread is still importing it.
-    importlib.import_module("httpx")
-    if endpoint.api_key_env or not endpoint.base_url:
-        key = secrets.from_environment(endpoint.api_key_env or "OPENAI_API_KEY", f"The model {endpoint.model}")
-    else:
-        key = secrets.remember(os.environ.get("OPENAI_API_KEY", "").strip()) or "none"  # a local server needs none
-    return {
-        "model": endpoint.model if endpoint.base_url else endpoint.model.removeprefix("openai:"),
-        "base_url": endpoint.base_url,
-        "api_key": key,
-        "max_retries": 0,
-        "timeout": (CONNECT_TIMEOUT_S, requests.timeout_s, requests.timeout_s, requests.timeout_s),
-    }
-
-
-def provider_options(endpoint: Endpoint) -> Json:
-    name = endpoint.api_key_env
-    return {"api_key": secrets.from_environment(name, f"The model {endpoint.model}")} if name else {}
-
-
-def price_of(model: str, prices: dict[str, Price]) -> Price | None:
-    return prices.get(model) or prices.get(model.partition(":")[2])
-
-
-def priced(usage: Usage, price: Price | None) -> Usage:
-    known = price and usage.input_tokens is not None and usage.output_tokens is not None
-    cost = (
-        ((usage.input_tokens or 0) * price.input + (usage.output_tokens or 0) * price.output) / 1e6
-        if price and known
-        else None
-    )
-    return Usage(input_tokens=usage.input_tokens, output_tokens=usage.output_tokens, cost=cost)
+    refusal: str | None = None
+    dropped: tuple[str, ...] = ()
 
 
 class Chat:
-    """Servers differ in the options that they take, so an option that one refuses is given up for the run."""
+    """Servers differ in the options that they take, so an option that one refuses is given up from then on."""
 
     def __init__(self, endpoint: Endpoint, requests: Requests, temperature: float, root: Path) -> None:
         self.endpoint = endpoint
@@ -81,80 +42,80 @@ class Chat:
         self.root = root
         self.caller = Caller(server_name(endpoint), requests)
         self._refused: set[str] = set()
+        self._window = ContextWindow() if endpoint.base_url or endpoint.model.startswith("ollama:") else None
 
     @cached_property
-    def model(self) -> Any:
-        if self.endpoint.is_object:
-            return load_object(self.endpoint.model, self.root)
-        if speaks_openai(self.endpoint):
-            from langchain_openai import ChatOpenAI
-
-            return ChatOpenAI(**openai_options(self.endpoint, self.caller.settings), use_responses_api=False)
-        from langchain.chat_models import init_chat_model
-
-        options = provider_options(self.endpoint)
-        try:
-            return init_chat_model(self.endpoint.model, temperature=self.temperature, **options)
-        except Exception as error:
-            raise HarnessError(
-                f"The model '{self.endpoint.model}' cannot be loaded: {describe(error)[:300]}"
-            ) from error
+    def dialect(self) -> Dialect:
+        return dialect_of(self.endpoint, self.caller.settings, self.root)
 
     async def complete(
         self, messages: Messages, *, max_tokens: int | None, seed: int | None = None, schema: Json | None = None
     ) -> Reply:
-        model = self.model
+        wanted = Wanted(self.temperature, max_tokens, seed, schema)
+        reply = await self._reply(messages, wanted)
+
+        async def recount() -> int | None:
+            role, text = messages[-1]
+            try:
+                padded = await self._reply([*messages[:-1], (role, PADDING + text)], replace(wanted, max_tokens=16))
+            except Refused:  # a server that says so cuts nothing in silence
+                return None
+            return padded.usage.input_tokens
+
+        prompt, count = "\n".join(text for _, text in messages), reply.usage.input_tokens
+        if self._window and await self._window.was_cut(prompt, count, recount):
+            raise TooLong(
+                f"The prompt is too long. {self.caller.server} cut it to {count} tokens and answered the rest. "
+                "Raise its context length (OLLAMA_CONTEXT_LENGTH, for Ollama), or lower top_k."
+            )
+        return reply
+
+    async def _reply(self, messages: Messages, wanted: Wanted) -> Reply:
+        dialect, failed = self.dialect, 0
+        sent: Json = {}
+
+        async def request() -> Any:
+            # Made when its turn comes, to leave out what the server has refused meanwhile.
+            nonlocal sent
+            sent = dialect.options(wanted, self._refused)
+            return await dialect.send(messages, sent)
+
         while True:
-            options: Json = {}
-
-            async def request(options: Json = options) -> Any:
-                # Made when its turn comes, to leave out what the server has refused meanwhile.
-                options.clear()
-                options.update(self._options(max_tokens, seed, schema))
-                return await model.ainvoke(messages, **options)
-
             try:
                 message, seconds = await self.caller(request)
+            except BadGeneration:
+                if (failed := failed + 1) == _GENERATIONS:
+                    raise
             except Refused as error:
-                if isinstance(error, TooLong) or not self._give_up(options.get("extra_body", {}), str(error)):
+                if _FILTERED_PROMPT.search(str(error)):
+                    return Reply("", Usage(), False, 0.0, "content_filter")
+                if isinstance(error, TooLong) or not self._give_up(sent, str(error).partition(" answered ")[2]):
                     raise
             else:
-                return _reply(message, seconds)
-
-    def _options(self, max_tokens: int | None, seed: int | None, schema: Json | None) -> Json:
-        if not speaks_openai(self.endpoint):
-            takes_limit = max_tokens and "max_tokens" in getattr(type(self.model), "model_fields", {})
-            return {"max_tokens": max_tokens} if takes_limit else {}
-        limit = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
-        body: Json = {"temperature": self.temperature, "seed": seed, limit: max_tokens}
-        if schema and "json_schema" not in self._refused:
-            described = {"name": schema.get("title", "reply"), "schema": schema}
-            # OpenAI enforces a schema only in strict mode, which needs closed objects.
-            strict = {"strict": True} if schema.get("additionalProperties") is False else {}
-            body["response_format"] = {"type": "json_schema", "json_schema": described | strict}
-        elif schema and "json_object" not in self._refused:
-            body["response_format"] = {"type": "json_object"}
-        # As extra_body, so that the client passes these on as they are and leaves the reply to us.
-        return {
-            "extra_body": {
-                name: value for name, value in body.items() if value is not None and name not in self._refused
-            }
-        }
+                return replace(_read(message, seconds), dropped=self._dropped(wanted, sent))
 
     def _give_up(self, sent: Json, complaint: str) -> bool:
         """Notes the option that a refusal names. False if it names none."""
-        if "response_format" in sent and _ABOUT_FORMAT.search(complaint):
-            self._refused.add(sent["response_format"]["type"])
-            return True
-        named = {name for name in sent if name in complaint.partition(" answered ")[2]}
+        named = {name for name in sent if name not in FORMATS and name in complaint}
+        if not named and _ABOUT_FORMAT.search(complaint):
+            named = sent.keys() & FORMATS
         self._refused |= named
         return bool(named)
 
+    def _dropped(self, wanted: Wanted, sent: Json) -> tuple[str, ...]:
+        """A limit that went under another name was not given up."""
+        names = self.dialect.options(wanted, set()).keys() - sent.keys()
+        names |= self._refused & set(FORMATS) if wanted.schema and "json_schema" not in sent else set()
+        return tuple(sorted(names - ({"max_tokens"} if "max_completion_tokens" in sent else set())))
 
-def _reply(message: Any, seconds: float) -> Reply:
+
+def _read(message: Any, seconds: float) -> Reply:
     text = message if isinstance(message, str) else str(message.text)
     counts = getattr(message, "usage_metadata", None) or {}
     about = getattr(message, "response_metadata", {})
     stop = str(about.get("finish_reason") or about.get("stop_reason") or about.get("done_reason")).lower()
+    if said := getattr(message, "additional_kwargs", {}).get("refusal"):
+        text, stop = text or str(said), "refusal"
     usage = Usage(input_tokens=counts.get("input_tokens"), output_tokens=counts.get("output_tokens"))
-    return Reply(secrets.scrub(text), usage, stop in ("length", "max_tokens"), seconds)
+    refusal = stop if stop in _WITHHELD else None
+    return Reply(secrets.scrub_keys(text), usage, stop in ("length", "max_tokens"), seconds, refusal)

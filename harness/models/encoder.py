@@ -73,7 +73,6 @@ class Encoder:
     def _on_cpu(self) -> Callable[[dict[str, Any]], Any]:
         import onnxruntime
 
-        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
@@ -112,10 +111,16 @@ class Entailment(Encoder):
 class CrossEncoder(Encoder):
     """How well does a passage answer a query?"""
 
+    def load(self) -> Callable[[dict[str, Any]], Any]:
+        if self._run is None:
+            hub.require_head(self.name)
+        return super().load()
+
     def relevance(self, query: str, passage: str) -> float:
         """A logit. Texts too long for the model are read in halves, and the best half counts."""
         try:
-            return float(self(query, passage)[0])
+            logits = self(query, passage)
+            return float(logits[0] if len(logits) == 1 else logits[-1] - logits[0])
         except CaseError:
             if len(query) > len(passage):
                 return max(self.relevance(half, passage) for half in _halves(query))

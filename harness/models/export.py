@@ -22,7 +22,9 @@ def torch_module(name: str, pooled: bool) -> Any:
     from transformers import AutoModel, AutoModelForSequenceClassification
 
     kind = AutoModel if pooled else AutoModelForSequenceClassification
-    model = hub.load(name, kind.from_pretrained, dtype=torch.float32)
+    model, loaded = hub.load(name, kind.from_pretrained, dtype=torch.float32, output_loading_info=True)
+    if loaded["missing_keys"] and not pooled:
+        raise hub.no_head(name)
     typed = getattr(model.config, "type_vocab_size", 0) > 1
 
     class Head(torch.nn.Module):  # type: ignore[misc]

@@ -1,5 +1,6 @@
 """Loading a model by name: from this machine if it is here, else from the model hub."""
 
+import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,7 +15,6 @@ from harness.records import digest
 
 T = TypeVar("T")
 
-os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_VERBOSITY", "error")
 os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
 os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
@@ -80,6 +80,27 @@ def revision(name: str) -> str:
         return folder(name).name
     files = sorted(path for path in Path(name).iterdir() if path.is_file())
     return digest([(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files])
+
+
+def config(name: str) -> dict[str, Any]:
+    try:
+        return dict(json.loads((folder(name) / "config.json").read_bytes()))
+    except (OSError, ValueError) as error:
+        raise _unloadable(name, error) from error
+
+
+def no_head(name: str) -> HarnessError:
+    return HarnessError(
+        f"The model '{name}' has no trained classification head, so its scores would be random. "
+        "Give a cross-encoder, such as cross-encoder/ms-marco-MiniLM-L6-v2 for reranking."
+    )
+
+
+def require_head(name: str) -> None:
+    """transformers would give a model that lacks one a random head, with only a warning."""
+    kinds = config(name).get("architectures")
+    if kinds and not any(kind.endswith("ForSequenceClassification") for kind in kinds):
+        raise no_head(name)
 
 
 def tokenizer(name: str) -> Any:

@@ -7,11 +7,12 @@ from itertools import chain
 from harness.formats.catalog import Entry
 from harness.phase1.keywords import Keywords
 from harness.records import Golden
-from harness.text.phrases import Quotation, has_quote, normalise
+from harness.text.phrases import Quotation, has_phrase, has_quote, normalise
 from harness.text.sentences import all_sentences
 from harness.text.words import is_number, share, terms
 
 _STATED = 0.6
+_PHRASE_CANDIDATES = 200
 _quotation = lru_cache(maxsize=4096)(Quotation)
 
 
@@ -76,6 +77,18 @@ class Catalog:
         if entry.id not in self._normal_texts:
             self._normal_texts[entry.id] = normalise(entry.content)
         return self._normal_texts[entry.id]
+
+    def lacking(self, phrases: Iterable[str]) -> list[str]:
+        """The phrases that no entry holds."""
+        few = len(self.entries) <= _PHRASE_CANDIDATES
+        return [
+            phrase
+            for phrase in phrases
+            if not any(
+                has_phrase(entry.content, phrase)
+                for entry in (self.entries if few else self.likeliest(phrase, _PHRASE_CANDIDATES))
+            )
+        ]
 
     def has_evidence(self, golden: Golden) -> bool | None:
         """Whether the catalog holds the golden's evidence or, if it names none, the words of its reference."""

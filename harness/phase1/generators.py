@@ -90,4 +90,6 @@ class HostedGenerator:
             )
         except CaseError as error:
             return [Output(error=str(error))]
-        return [Output(response=reply.text, latency_s=reply.seconds, usage=reply.usage, truncated=reply.cut_off)]
+        answered = Output(response=reply.text, latency_s=reply.seconds, usage=reply.usage, truncated=reply.cut_off)
+        about = {"server_refusal": reply.refusal, "dropped_options": list(reply.dropped) or None}
+        return [answered.model_copy(update=about)]

@@ -1,7 +1,9 @@
 """The Chroma index of one catalog, kept in step with it."""
 
+import logging
+import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,12 +16,14 @@ from harness.config.schema import Chroma
 from harness.errors import CaseError, HarnessError, describe
 from harness.models.embeddings import Embedder
 from harness.models.encoder import Vector
+from harness.phase1 import seal
 from harness.phase1.chunks import Chunk
 from harness.phase1.ranking import best
+from harness.runtime.events import progress
 from harness.runtime.loop import wait_for
-from harness.runtime.progress import progress
 from harness.storage.files import locked
 
+log = logging.getLogger(__name__)
 # Chroma's default search misses three in ten of the true neighbours. These take effect only at creation.
 _HNSW = {"space": "cosine", "ef_search": 1000, "ef_construction": 100, "max_neighbors": 16}
 # Past this many chunks, that search is slower than a scan of Chroma's vectors, and no longer sure to be exact.
@@ -63,23 +67,40 @@ class Index:
         settings = chromadb.Settings(anonymized_telemetry=False)
         if not self.server.url:
             return chromadb.PersistentClient(str(self.folder.resolve()), settings)
-        url = urlsplit(self.server.url)
+        server = self.server
+        url = urlsplit(server.url or "")
         secure = url.scheme == "https"
-        headers = {name: secrets.expand(value, "chroma.headers", name) for name, value in self.server.headers.items()}
-        return chromadb.HttpClient(url.hostname, url.port or (443 if secure else 80), secure, headers or None, settings)
+        port = url.port or (443 if secure else 80)
+        headers = {name: secrets.expand(value, "chroma.headers", name) for name, value in server.headers.items()}
+        # Given a whole URL as its host, the client keeps the path. It adds /api/v2 where that is missing.
+        host = f"{url.scheme}://{url.netloc}{url.path.rstrip('/')}"
+        return chromadb.HttpClient(host, port, secure, headers or None, settings, server.tenant, server.database)
 
     @cached_property
     def collection(self) -> Any:
+        if self.server.url:
+            with self._explained():
+                return self._open()
         # The client opens under the lock, since one that is already open misses another process's new vectors.
         busy = "Another process has been building this index for an hour. Stop it, or wait."
-        lock = nullcontext() if self.server.url else locked(self.folder.with_suffix(".lock"), busy, wait_s=3600)
-        with lock, self._explained():
-            self._client = self._connect()
-            hnsw = _SPARSE_HNSW if len(self.chunks) > SCAN_FROM else _HNSW
-            collection = self._client.get_or_create_collection(
-                f"{self.server.prefix}-{self.name}", configuration={"hnsw": hnsw}, embedding_function=None
-            )
-            self._follow_catalog(collection, min(_BLOCK, self._client.get_max_batch_size()))
+        with locked(self.folder.with_suffix(".lock"), busy, wait_s=3600), self._explained():
+            if self.folder.exists() and not seal.is_intact(self.folder):
+                state = "is damaged" if seal.is_sealed(self.folder) else "cannot be checked for damage"
+                log.warning("The Chroma index in %s %s, so it is built again.", self.folder, state)
+                shutil.rmtree(self.folder)
+            try:
+                return self._open()
+            finally:  # also after Ctrl-C, so that what is embedded so far is kept
+                if self._client is not None:
+                    seal.seal(self.folder)
+
+    def _open(self) -> Any:
+        self._client = self._connect()
+        hnsw = _SPARSE_HNSW if len(self.chunks) > SCAN_FROM else _HNSW
+        collection = self._client.get_or_create_collection(
+            f"{self.server.prefix}-{self.name}", configuration={"hnsw": hnsw}, embedding_function=None
+        )
+        self._follow_catalog(collection, min(_BLOCK, self._client.get_max_batch_size()))
         return collection
 
     def _follow_catalog(self, collection: Any, block: int) -> None:
@@ -120,6 +141,9 @@ class Index:
             return [best(row, depth) for row in queries @ self.matrix.T]
         with self._explained():
             found = self.collection.query(queries, n_results=depth, include=["distances"])
+        if any(len(names) < depth for names in found["ids"]):
+            fix = "Delete its collection on the server" if self.server.url else f"Delete {self.folder}"
+            raise HarnessError(f"The Chroma index has lost vectors. {fix} to rebuild it.")
         return [
             {self._positions[name]: 1 - distance for name, distance in zip(names, distances, strict=True)}
             for names, distances in zip(found["ids"], found["distances"], strict=True)

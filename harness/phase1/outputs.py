@@ -1,6 +1,7 @@
 """What an application is given, and what it gives back."""
 
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -12,10 +13,10 @@ from harness.errors import CaseError
 from harness.formats.fields import says_nothing
 from harness.records import Record, Usage
 
-_RESPONSE_KEYS = ("response", "answer", "output", "actual_output", "result", "text", "content")
+RESPONSE_KEYS = ("response", "answer", "output", "actual_output", "result", "text", "content")
 # A structured result may well have fields of these names.
 _TEXT_KEYS = ("reply", "final_answer", "label", "generation", "completion", "output_text", "choices")
-_CONTEXT_KEYS = (
+CONTEXT_KEYS = (
     "retrieved_contexts",
     "contexts",
     "retrieval_context",
@@ -24,7 +25,7 @@ _CONTEXT_KEYS = (
     "documents",
     "sources",
 )
-_ID_KEYS = ("retrieved_context_ids", "context_ids")
+ID_KEYS = ("retrieved_context_ids", "context_ids")
 _SHAPES = "Return text, a pair of response and contexts, or a dict with `response`; for a URL, set `response_path`."
 
 
@@ -49,9 +50,11 @@ class Output(Record):
     usage: Usage | None = None
     error: str | None = None
     truncated: bool = False
+    server_refusal: str | None = None
+    dropped_options: list[str] | None = None
 
 
-def _first(values: Mapping[str, Any], names: tuple[str, ...]) -> Any:
+def first(values: Mapping[str, Any], names: tuple[str, ...]) -> Any:
     return next((values[name] for name in names if values.get(name) is not None), None)
 
 
@@ -62,7 +65,7 @@ def _clean(text: str) -> str:
 def context_text(item: Any) -> str:
     """The text of a string, a LangChain document or a dict."""
     text = (
-        _first(item, ("page_content", "text", "content"))
+        first(item, ("page_content", "text", "content"))
         if isinstance(item, Mapping)
         else getattr(item, "page_content", item)
     )
@@ -74,8 +77,8 @@ def context_text(item: Any) -> str:
 def context_id(item: Any) -> str | None:
     fields = item if isinstance(item, Mapping) else {name: getattr(item, name, None) for name in ("id", "metadata")}
     # A vector store makes up a document's own id, so what the user put into its metadata comes first.
-    found = _first(fields.get("metadata") or {}, ("id", "source"))
-    found = _first(fields, ("id", "source")) if found is None else found
+    found = first(fields.get("metadata") or {}, ("id", "source"))
+    found = first(fields, ("id", "source")) if found is None else found
     return None if found is None else _clean(str(found))
 
 
@@ -89,33 +92,35 @@ def output_of(result: Any, *, structured: bool = False) -> Output:
         result = dict(result)
     elif not isinstance(result, Mapping):
         result = {"response": result}
-    elif result.get("messages") and _first(result, _RESPONSE_KEYS) is None:  # an agent's state
+    elif result.get("messages") and first(result, RESPONSE_KEYS) is None:  # an agent's state
         result = {**result, "response": result["messages"][-1]}
     error = result.get("error")
     if any(error.values()) if isinstance(error, Mapping) else not says_nothing(error):
-        raise CaseError(f"The target reported an error: {_clean(str(error))[:200]}")
-    contexts = _first(result, _CONTEXT_KEYS)
+        raise CaseError(f"The target reported an error: {secrets.scrub(_clean(str(error)))[:200]}")
+    contexts = first(result, CONTEXT_KEYS)
     contexts = None if contexts is None else [contexts] if isinstance(contexts, str) else list(contexts)
-    ids = _first(result, _ID_KEYS) or [context_id(item) for item in contexts or ()]
+    ids = first(result, ID_KEYS) or [context_id(item) for item in contexts or ()]
     return Output(
-        response=_clean(_as_data(result) if structured else _as_text(result)),
+        response=_clean(_as_data(result) if structured else as_text(result)),
         retrieved_contexts=None if contexts is None else [context_text(item) for item in contexts],
         retrieved_context_ids=[_clean(str(item)) for item in ids] if ids and None not in ids else None,
         usage=_usage(result.get("usage")),
     )
 
 
-def _as_text(value: Any, *, listed: bool = False) -> str:
+def as_text(value: Any, *, listed: bool = False) -> str:
     """The answer inside a dict or a message. Scoring anything else as the answer would find phrases in its contexts."""
+    if isinstance(value, float) and not math.isfinite(value):
+        raise CaseError(f"The target gave {value} as its response, which is no answer.")
     if isinstance(value, str | int | float):
         return value if isinstance(value, str) else json.dumps(value)
     if hasattr(value, "content") and hasattr(value, "text"):
         return str(value.text)
     if listed and isinstance(value, list) and value:  # a chat server's choices
-        return _as_text(value[0])
+        return as_text(value[0])
     if isinstance(value, tuple | list) and value:
         if len(value) == 2 and value[0] in ("assistant", "ai"):
-            return _as_text(value[1])
+            return as_text(value[1])
         if blocks := [item["text"] for item in value if isinstance(item, Mapping) and item.get("type") == "text"]:
             return "".join(blocks)
     if not isinstance(value, Mapping | BaseModel):
@@ -124,23 +129,25 @@ def _as_text(value: Any, *, listed: bool = False) -> str:
     fields = dict(value)
     # In an envelope, `message` only says how the request went.
     last = "data" if fields.keys() & {"data", "status", "code", "success"} else "message"
-    if (inner := _first(fields, (*_RESPONSE_KEYS, *_TEXT_KEYS, last))) is None:
+    if (inner := first(fields, (*RESPONSE_KEYS, *_TEXT_KEYS, last))) is None:
         keys = ", ".join(str(name) for name, item in fields.items() if item is not None)[:200]
         raise CaseError(f"The target gave no response{f' among its keys {keys}' if keys else ''}. {_SHAPES}")
-    return _as_text(inner, listed=inner is fields.get("choices"))
+    return as_text(inner, listed=inner is fields.get("choices"))
 
 
 def _as_data(result: Mapping[str, Any]) -> str:
-    response = _first(result, _RESPONSE_KEYS)
+    response = first(result, RESPONSE_KEYS)
     if response is None:  # a dict with none of our keys is the result itself
-        response = {name: value for name, value in result.items() if name not in (*_RESPONSE_KEYS, "error")}
-        if not response or _first(result, _CONTEXT_KEYS) is not None or "choices" in response:
-            return _as_text(result)
-    if isinstance(response, str) or hasattr(response, "content"):
-        return _as_text(response)
+        response = {name: value for name, value in result.items() if name not in (*RESPONSE_KEYS, "error")}
+        if not response or first(result, CONTEXT_KEYS) is not None or "choices" in response:
+            return as_text(result)
+    if isinstance(response, str | float) or hasattr(response, "content"):
+        return as_text(response)
     try:
-        return json.dumps(response.model_dump() if isinstance(response, BaseModel) else response, ensure_ascii=False)
-    except TypeError as error:
+        return json.dumps(
+            response.model_dump() if isinstance(response, BaseModel) else response, ensure_ascii=False, allow_nan=False
+        )
+    except (TypeError, ValueError) as error:
         raise CaseError(f"The target's response is neither text nor JSON: {error}.") from error
 
 
@@ -148,7 +155,7 @@ def _usage(counts: Any) -> Usage | None:
     if not isinstance(counts, Mapping):
         return None
     return Usage(
-        input_tokens=_first(counts, ("input_tokens", "prompt_tokens")),
-        output_tokens=_first(counts, ("output_tokens", "completion_tokens")),
+        input_tokens=first(counts, ("input_tokens", "prompt_tokens")),
+        output_tokens=first(counts, ("output_tokens", "completion_tokens")),
         cost=counts.get("cost"),
     )

@@ -9,20 +9,21 @@ from harness.config import Config, HttpTarget, Suite, secrets
 from harness.config.schema import RETRIEVERS
 from harness.errors import CaseError
 from harness.models import hub
-from harness.models.chat import price_of, priced
+from harness.models.endpoints import price_of, priced
 from harness.phase1 import evidence, generators
 from harness.phase1.outputs import Output, Request
 from harness.phase1.prompts import Prompt, template_of
 from harness.phase1.resources import Resources
 from harness.phase1.retrievers import Ranking, whole_catalog
 from harness.records import Golden, Json, TestCase, digest, golden_fields
-from harness.runtime.progress import progress
+from harness.runtime.events import progress
 from harness.storage.cache import Cache
+from harness.text.phrases import has_phrase
 from harness.text.words import estimate_tokens
 
 Task = tuple[Golden, int]
 Save = Callable[[TestCase], None]
-_EMPTY = Output().model_dump(exclude={"truncated"})
+_EMPTY = Output().model_dump(exclude={"truncated", "server_refusal", "dropped_options"})
 
 
 @dataclass
@@ -71,7 +72,8 @@ class Pipeline:
         elif suite.retriever not in RETRIEVERS:
             self.resources.own_retriever(suite)
         settings = suite.model_dump(mode="json", include=names)
-        settings.get("embedding", {}).pop("api_key_env", None)
+        for name in ("api_key_env", "batch_size"):
+            settings.get("embedding", {}).pop(name, None)
         if self.uses_catalog:
             settings["catalog"] = self.resources.catalog_version(suite)
         if self.generates:
@@ -120,7 +122,7 @@ class Pipeline:
             key = Cache.key("generation", model, text, self.config.seed, repeat)
             # An object of the user's may change between runs without a change of name.
             stored = self.resources.cache.get(key) if cached and not self.suite.generator.is_object else None
-            if stored is not None:
+            if stored is not None and stored.get("response"):  # release 1 kept a refusal as an empty answer
                 save(self._answered(task, found | {"cached": True}, Output.model_validate(stored)))
                 continue
             seed = int(digest(self.config.seed, repeat, text), 16) % 2**31
@@ -135,7 +137,7 @@ class Pipeline:
         def answered(index: int, output: Output) -> None:
             for task, found in calls[index].cases:
                 save(self._answered(task, found, output))
-            if not output.error:
+            if not output.error and output.response and not output.server_refusal:
                 self.resources.cache.put(calls[index].key, output.model_dump())
 
         if calls:
@@ -204,4 +206,8 @@ class Pipeline:
                 found["evidence_rank"] = rank
             elif self.uses_catalog and (present := self.resources.catalog(self.suite).has_evidence(golden)) is not None:
                 found["evidence_in_catalog"] = present
+            shown = "\n".join(texts[:top_k])
+            unseen = [phrase for phrase in golden.expected_facts + golden.must_include if not has_phrase(shown, phrase)]
+            if self.uses_catalog and (lacking := self.resources.catalog(self.suite).lacking(unseen)):
+                found["phrases_not_in_catalog"] = lacking
         return found

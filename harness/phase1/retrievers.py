@@ -153,7 +153,7 @@ class OwnRetriever:
             start = time.perf_counter()
             try:
                 chunks = [Chunk(context_id(item) or "", context_text(item)) for item in self._invoke(query)]
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 return Ranking([], error=f"The retriever failed: {describe(error)}")
             self._memory[query] = Ranking(chunks, time.perf_counter() - start)
         return self._memory[query]

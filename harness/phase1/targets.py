@@ -1,11 +1,9 @@
 """The user's own application: a Python function, a LangChain Runnable or an HTTP endpoint."""
 
-import asyncio
 import copy
 import inspect
 import json
 import re
-import time
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -14,9 +12,12 @@ from urllib.parse import quote
 
 from harness.config import HttpTarget, Requests, secrets
 from harness.errors import CaseError, HarnessError, describe
+from harness.formats.paths import compiled, search
 from harness.phase1.outputs import Output, Request, output_of
+from harness.phase1.streams import joined, plain, stream_events, unpacked
 from harness.runtime import plugins
 from harness.runtime.requests import CONNECT_TIMEOUT_S, Caller
+from harness.runtime.user_loop import TimedOut, on_user_loop
 
 _SLOT = re.compile(r"\{\{\s*(question|user_input|data)\s*\}\}|\$\{\w+\}")
 
@@ -57,15 +58,12 @@ class PythonTarget(_Target):
     async def ask(self, request: Request) -> tuple[Any, float]:
         function, limit = self.function, self.caller.settings.timeout_s
         await self.caller.wait_turn()
-        start = time.perf_counter()
-        timeout = asyncio.timeout(limit)
         try:
-            async with timeout:
-                return await function(copy.deepcopy(request)), time.perf_counter() - start
-        except TimeoutError as error:
-            if timeout.expired():
-                raise CaseError(f"The target gave no reply within the timeout of {limit:g} s.") from error
-            raise
+            result, seconds = await on_user_loop(lambda: function(copy.deepcopy(request)), limit)
+        except TimedOut as error:
+            raise CaseError(f"The target gave no reply within the timeout of {limit:g} s.") from error
+        secrets.remember_environment()
+        return (unpacked(result) if isinstance(result, str) else result), seconds
 
 
 def as_function(target: Any, name: str) -> Callable[[Request], Any]:
@@ -107,6 +105,8 @@ class WebTarget(_Target):
         self.target = target
         for place, text in (*target.headers.items(), ("", target.url), *_texts(target.body)):
             secrets.expand(text, "The target", place)
+        for path in filter(None, (target.response_path, target.contexts_path, target.context_ids_path)):
+            compiled(path)
 
     @cached_property
     def client(self) -> Any:
@@ -135,18 +135,35 @@ class WebTarget(_Target):
 
     def _read(self, reply: Any) -> Any:
         target = self.target
-        if not target.response_path and reply.headers.get("content-type", "").startswith("text/plain"):
-            return reply.text
+        kind = reply.headers.get("content-type", "")
+        events = stream_events(reply.text)
         try:
-            content = reply.json()
+            content = reply.json() if events is None else None
         except ValueError as error:
-            raise CaseError(f"The target's reply is not JSON: {secrets.scrub(reply.text)[:120]}") from error
+            if target.response_path or not kind.startswith("text/plain"):
+                raise CaseError(f"The target's reply is not JSON: {secrets.scrub(reply.text)[:120]}") from error
+            return plain(reply.text)
+        if events is not None:
+            return joined([self._picked(event, lenient=True) for event in events])
+        if kind.startswith("text/plain") and not target.response_path and not isinstance(content, dict | list | str):
+            return plain(reply.text)  # such as `1.50` or `true`
+        return self._picked(content)
+
+    def _picked(self, content: Any, *, lenient: bool = False) -> Any:
+        """The reply with what the target's paths lead to. One event of a stream need not have them all."""
+        target = self.target
         paths = {
             "response": target.response_path,
             "retrieved_contexts": target.contexts_path,
             "retrieved_context_ids": target.context_ids_path,
         }
-        picked = {name: _at(content, path, re.findall(r"[^.\[\]$]+", path)) for name, path in paths.items() if path}
+        picked = {name: found for name, path in paths.items() if path and (found := search(content, path)) is not None}
+        for name, path in paths.items():
+            if path and name not in picked and not lenient:
+                shown = secrets.scrub(_as_text(content))[:120]
+                raise CaseError(f"The target's reply has nothing at '{path}': {shown}")
+        if lenient and target.response_path:
+            picked.setdefault("response", "")
         return (content if isinstance(content, dict) else {}) | picked if picked else content
 
 
@@ -180,17 +197,3 @@ def _fill(template: Any, request: Request, escape: Callable[[str], str] = str) -
         return escape(_as_text(request.data) if match[1] == "data" else request.user_input)
 
     return _SLOT.sub(value, template)
-
-
-def _at(value: Any, path: str, steps: list[str]) -> Any:
-    if not steps:
-        return value
-    step, rest = steps[0], steps[1:]
-    if isinstance(value, list) and step == "*":
-        return [_at(item, path, rest) for item in value]
-    try:
-        inner = value[int(step) if isinstance(value, list) else step]
-    except (KeyError, IndexError, TypeError, ValueError):
-        shown = secrets.scrub(_as_text(value))[:120]
-        raise CaseError(f"The target's reply has nothing at '{path}': no '{step}' in {shown}") from None
-    return _at(inner, path, rest)

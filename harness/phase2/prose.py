@@ -37,6 +37,7 @@ _AFTER_NO = (
 )
 _MOOT = r"(?:n/a|not (?:applicable|triggered)|(?:does|do)(?: not|n't) apply|skipped)(?![\w, ]*\b(?:so|fail\w*)\b)"
 _LONGEST_RANGE = 200
+_LONG_RUN = re.compile(r"(?<!\W)(\W{100})\W+(\W{20})")
 
 
 def rule_ids(structure: Structure) -> re.Pattern[str]:
@@ -46,6 +47,9 @@ def rule_ids(structure: Structure) -> re.Pattern[str]:
 def _plain(reply: str) -> str:
     """Tags and tables as lines of `label: value`."""
     text = re.sub(r"</?(?:b|i|u|em|strong|code|span)>", "", reply.replace("’", "'"))
+    # A run of marks or of empty lines says no more than a short one, and patterns would read it again and again.
+    lines = (_LONG_RUN.sub(r"\1 \2", " ".join(line.split())) for line in text.splitlines())
+    text = _LONG_RUN.sub(r"\1\n\2", re.sub(r"\n{3,}", "\n\n", "\n".join(lines)))
     text = re.sub(r"<(\w{3,})>([^<>]*)</\1>", r"\1: \2\n", text)
     return re.sub(r"(?m)^ *(\|.*\|) *\n *\|[ :|-]+\| *((?:\n *\|.*)+)", _table, text)
 

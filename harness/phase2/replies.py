@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from harness.config import Structure
@@ -76,7 +77,7 @@ def read_result(reply: str, structure: Structure) -> Result | None:
 
 def _objects(text: str) -> Iterator[Json]:
     """Every JSON object in a text, nested ones too."""
-    for match in list(re.finditer(r'\{\s*"', text))[:200]:
+    for match in islice(re.finditer(r'\{\s*"', text), 200):
         try:
             yield json.JSONDecoder().raw_decode(text, match.start())[0]
         except (ValueError, RecursionError):

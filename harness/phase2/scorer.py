@@ -8,6 +8,7 @@ from pathlib import Path
 
 from harness.config import Config, Requests, Suite, secrets
 from harness.errors import CaseError, HarnessError, choices, describe
+from harness.models.dropped import DroppedOptions
 from harness.phase1.resources import Resources
 from harness.phase2 import judges
 from harness.phase2.judges.base import Assessment, Finding, Judge, Question
@@ -15,14 +16,15 @@ from harness.phase2.metrics import REGISTRY, Metric, Subject, custom
 from harness.phase2.metrics.expectations import stated_by
 from harness.phase2.replies import without_thinking
 from harness.records import CaseScores, Json, Score, TestCase, Usage
-from harness.runtime.progress import progress
+from harness.runtime.events import progress
 from harness.storage.cache import Cache
+from harness.storage.outcomes import Outcomes
 
 log = logging.getLogger(__name__)
 ORDER = ("faithfulness", "answer_relevancy", "context_precision", "context_recall", "answer_correctness",
          "answer_completeness", "retrieval_hit", "retrieval_recall", "mrr", "ndcg", "facts", "rubric", "abstention",
          "exact_match", "verdict", "rule_precision", "rule_recall")  # fmt: skip
-_NO_RESPONSE = Score.not_applicable("The case has no response.")
+_NO_RESPONSE = Score.not_checked("The case has no response.", "response")
 _EXPECTS_NO_ANSWER = Score.not_applicable("The golden expects no answer.")
 
 
@@ -79,12 +81,17 @@ class Scorer:
         self.retrieval_only = retrieval_only
         self.judge = judges.identity(config.judge, resources.workspace.root)
         self.spent: list[Usage] = []
+        self.dropped = DroppedOptions()
         self._metrics = {name: self._listed(suite) for name, suite in config.suites.items()}
         self._warned: set[str] = set()
 
     def _listed(self, suite: Suite) -> dict[str, Metric]:
         defaults = in_order([name for name, item in REGISTRY.items() if suite.kind in item.kinds])
-        listed = {metric_name(name): self._metric(name) for name in self.only or suite.metrics or defaults}
+        references: dict[str, str] = {}
+        for reference in self.only or suite.metrics or defaults:
+            if (other := references.setdefault(metric_name(reference), reference)) != reference:
+                raise HarnessError(f"The metrics '{other}' and '{reference}' have one name. Rename one of them.")
+        listed = {name: self._metric(reference) for name, reference in references.items()}
         known = {*REGISTRY, *listed, *map(metric_name, suite.metrics or ())}
         for name in (*suite.thresholds, suite.primary_metric):
             if name not in known and (name != "pass_rate" or name in suite.thresholds):
@@ -133,10 +140,10 @@ class Scorer:
     def _excused(self, item: Metric, case: TestCase) -> Score | None:
         if case.error and (item.needs_response or item.name not in REGISTRY or case.retrieved_contexts is None):
             return Score.error(f"Phase 1 failed: {case.error}")
-        if item.needs_response and case.response is None:
-            return _NO_RESPONSE
         if case.expect != "answer" and item.name in REGISTRY and item.name not in ("abstention", "rubric"):
             return _EXPECTS_NO_ANSWER
+        if item.needs_response and case.response is None:
+            return _NO_RESPONSE
         return None
 
     def question(self, case: TestCase) -> Question | None:
@@ -164,7 +171,7 @@ class Scorer:
         return judges.models(self.config.judge)
 
     def score(self, cases: Sequence[TestCase], done: Callable[[TestCase, CaseScores], None]) -> None:
-        """Calls `done` for each case as soon as its scores are known."""
+        """Calls `done` for each case as soon as its scores are known. `outcomes` turns them into a pass or a fail."""
         cache = Cache() if ":" in self.config.judge.name else self.resources.cache
         waiting: dict[str, list[TestCase]] = defaultdict(list)
         questions: dict[str, Question] = {}
@@ -206,22 +213,24 @@ class Scorer:
         """The scores of some cases that belong to no run, in the cases' order."""
         found: dict[int, CaseScores] = {}
         self.score(cases, lambda case, scores: found.__setitem__(id(case), scores))
-        return [(case, found[id(case)]) for case in cases]
+        outcomes = self.outcomes(cases)
+        return [(case, outcomes.decide(case, found[id(case)])) for case in cases]
+
+    def outcomes(self, cases: Sequence[TestCase]) -> Outcomes:
+        return Outcomes(cases, self.config, self.only)
 
     def _has_own_metric(self, case: TestCase) -> bool:
         return any(name not in REGISTRY for name in self._metrics[self.config.suite_name(case)])
 
     def _scores(self, case: TestCase, assessment: Assessment) -> CaseScores:
+        self.dropped.note(self.config.judge.model or "", assessment.dropped_options)
         subject = Subject(_as_answered(case), self.config.suite_of(case), assessment)
         metrics = self._metrics_for(case)
         scores = {
             item.name: self._held(item, self._excused(item, case) or item.score(subject), subject) for item in metrics
         }
-        verdicts = [score.passed for score in scores.values() if score.passed is not None]
         declined = subject.declined if any(item.needs_response for item in metrics) else None
-        failed = case.error or any(score.status == "error" for score in scores.values())
-        passed = False if failed or (declined and case.expect == "answer") else all(verdicts) if verdicts else None
-        return CaseScores(id=case.id, repeat=case.repeat, passed=passed, scores=scores, declined=declined)
+        return CaseScores(id=case.id, repeat=case.repeat, scores=scores, declined=declined)
 
     def _held(self, item: Metric, score: Score, subject: Subject) -> Score:
         """The score with its threshold, its pass or fail, and its judge."""
@@ -231,6 +240,9 @@ class Scorer:
         update: Json = {}
         if item.formula and not score.judge:
             update["judge"] = judges.label(self.judge)
-        if score.value is not None and (threshold := subject.suite.threshold(item.name, subject.case)) is not None:
+        threshold = subject.suite.threshold(item.name, subject.case)
+        if threshold is not None and score.value is not None:
             update |= {"threshold": threshold, "passed": score.value >= threshold - 1e-9}
+        elif threshold is not None and score.unchecked:
+            update["threshold"] = threshold
         return score.model_copy(update=update) if update else score

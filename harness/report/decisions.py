@@ -101,6 +101,8 @@ def gate(result: GateResult) -> None:
         ["", "check", ""],
         ([coloured("pass" if check.passed else "fail"), check.name, check.message] for check in result.checks),
     )
+    for note in result.notes:
+        say(note, "yellow")
     if not result.quality_checked:
         say("Quality was not checked: there is no --baseline, and the config has no gate.thresholds.", "yellow")
     say(

@@ -32,12 +32,27 @@ def p_value(p: float) -> str:
 
 
 def count(figure: Json) -> str:
-    return f"{figure['scored']}/{figure['total']}" + (f", {figure['errors']} errors" if figure["errors"] else "")
+    lost = [f"{figure[kind]} {kind}" for kind in ("errors", "unchecked") if figure.get(kind)]
+    return ", ".join([f"{figure['scored']}/{figure['total']}", *lost])
 
 
 def shown(metrics: Json) -> Json:
     """The metrics that have something to say."""
-    return {name: figure for name, figure in metrics.items() if figure["scored"] or figure["errors"]}
+    return {
+        name: figure
+        for name, figure in metrics.items()
+        if figure["scored"] or figure["errors"] or (name == "pass_rate" and figure.get("unchecked"))
+    }
+
+
+def not_checked(suite: Json) -> list[str]:
+    """What a suite's pass rate does not show."""
+    notes = []
+    if unchecked := suite["metrics"]["pass_rate"].get("unchecked"):
+        notes.append(f"{unchecked} case(s) could not be checked, and count as not passed.")
+    if waived := suite.get("waived"):
+        notes.append(f"{', '.join(waived)}: not checked for any case, so the pass rate rests on the other metrics.")
+    return notes
 
 
 def headlines(groups: list[Json], limit: int) -> list[str]:

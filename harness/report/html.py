@@ -70,9 +70,7 @@ def _cases(run: ScoredRun, baseline: ScoredRun | None, comparison: Json) -> Json
             "truncated": case.truncated,
             "contexts": [texts.setdefault(text, len(texts)) for text in case.retrieved_contexts or ()],
             "ids": case.retrieved_context_ids,
-            "outcome": "error"
-            if scores.has_error
-            else {True: "passed", False: "failed", None: "undecided"}[scores.passed],
+            "outcome": scores.outcome,
             "cause": scores.cause,
             "reason": scores.reason,
             "change": changes.get(case.id),
@@ -80,7 +78,7 @@ def _cases(run: ScoredRun, baseline: ScoredRun | None, comparison: Json) -> Json
             "scores": [
                 [
                     name,
-                    s.status,
+                    "unchecked" if s.unchecked else s.status,
                     s.value,
                     s.passed,
                     s.reason,

@@ -32,7 +32,7 @@ def document(result: GateResult, run: ScoredRun) -> str:
         for case, scores in rows:
             kind = "error" if scores.has_error else {True: None, False: "failure", None: "skipped"}[scores.passed]
             failure = f"{scores.cause}: {scores.reason}\nQuestion: {case.user_input}\nResponse: {case.response}"
-            message = "No metric with a threshold was scored." if kind == "skipped" else failure
+            message = (scores.reason or "No metric with a threshold was scored.") if kind == "skipped" else failure
             tests.append((case.id + (f" (repeat {case.repeat})" if case.repeat else ""), kind, message))
         _suite(root, f"goldens.{name}", tests)
     for total in ("tests", *_TOTALS):

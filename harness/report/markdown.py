@@ -39,7 +39,12 @@ def gate_summary(result: GateResult, run: ScoredRun) -> str:
             ),
         ),
     ]
-    if failed := [[case.id, scores.cause, scores.reason] for case, scores in run.rows if scores.passed is False]:
+    parts += [_text(note) for suite in run.summary["suites"].values() for note in figures.not_checked(suite)]
+    if failed := [
+        [case.id, scores.cause or "unchecked", scores.reason]
+        for case, scores in run.rows
+        if scores.passed is False or scores.unchecked
+    ]:
         parts.append(
             f"### Failed cases: {len(failed)}"
             + f", of which the first {_MOST_FAILURES}" * (len(failed) > _MOST_FAILURES)

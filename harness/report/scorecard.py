@@ -57,6 +57,8 @@ def _suite(name: str, suite: Json) -> None:
     table(["metric", ">mean", "95% interval", ">scored", *([">commonest answer"] if commonest else [])], rows)
     if not rows:
         say("No metric could be scored. `harness show` gives the reason for each.")
+    for note in figures.not_checked(suite):
+        say(note, "yellow")
     if commonest:
         say(f"The commonest answer is {suite['commonest']['answer']}.", "dim")
     if matrix := suite.get("confusion"):
@@ -103,6 +105,8 @@ def _failures(run: ScoredRun) -> None:
         if failed := [scores for _, scores in repeats if scores.passed is False]:
             times = f" ({len(failed)} of {len(repeats)})" if len(repeats) > 1 else ""
             lines.append([name + times, shorten(case.user_input, 60), failed[0].cause, shorten(failed[0].reason, 170)])
+        elif lost := [scores for _, scores in repeats if scores.unchecked]:
+            lines.append([name, shorten(case.user_input, 60), "unchecked", shorten(lost[0].reason, 170)])
         elif (
             case.response is None and (recall := first.scores.get("retrieval_recall")) and recall.value not in (None, 1)
         ):
@@ -135,17 +139,15 @@ def exchange(case: TestCase) -> None:
         "Response" + " (cut off at the token limit)" * case.truncated,
         "(empty)" if case.response == "" else case.response,
     )
+    section("The server refused", case.server_refusal)
     section("Error", case.error)
 
 
 def show(case: TestCase, scores: CaseScores | None) -> None:
-    outcome = (
-        "not scored"
-        if scores is None or scores.passed is None
-        else "passed"
-        if scores.passed
-        else f"failed, {scores.cause}"
-    )
+    if scores is None or scores.outcome == "undecided":
+        outcome = "not scored"
+    else:
+        outcome = f"failed, {scores.cause}" if scores.passed is False else scores.outcome
     say(f"{case.id}, repeat {case.repeat}, suite {case.suite}: {outcome}", "bold")
     if scores and scores.reason:
         say(scores.reason)

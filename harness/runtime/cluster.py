@@ -3,9 +3,14 @@
 import json
 import logging
 import os
-from functools import cached_property
+import shutil
+import tempfile
+from collections.abc import Callable
+from functools import cached_property, partial
 from pathlib import Path
+from secrets import token_hex
 from typing import Any, Generic
+from unittest import mock
 
 from harness.config import Config, Requests, secrets
 from harness.errors import HarnessError, describe
@@ -63,22 +68,35 @@ class RayExecutor(Executor):
         self._actors: list[Any] = []
         self._placed: tuple[object, _Spread[Any, Any]] | None = None
         self._started = False
+        self._scratch: str | None = None
 
     def _connect(self) -> Any:
         os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+        if not self.config.executor.address:
+            # Despite its name, this keeps Ray on loopback on every system, and stops it probing for a public address.
+            os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+            os.environ.setdefault("RAY_AUTH_TOKEN", token_hex(32))  # or Ray would keep one in the home folder
         try:
             import ray
         except ImportError as error:
             raise HarnessError('--executor ray needs the extra `ray`. Run: pip install ".[ray]"') from error
         if not ray.is_initialized():
             address = self.config.executor.address
-            local = {} if address else {"include_dashboard": False}
+            start = partial(ray.init, logging_level=logging.ERROR, runtime_env=self._environment())
             try:
-                ray.init(address or "local", logging_level=logging.ERROR, runtime_env=self._environment(), **local)
+                start(address) if address else self._start_here(start)
             except (ConnectionError, ValueError, RuntimeError) as error:
                 raise HarnessError(f"Ray at {address or 'this machine'} cannot be used: {describe(error)}") from error
             self._started = True
         return ray
+
+    def _start_here(self, start: Callable[..., Any]) -> None:
+        """Without Ray's API server, which asks the cloud's metadata service where it is, even with statistics off."""
+        from ray._private.node import Node
+
+        self._scratch = tempfile.mkdtemp(prefix="ray")  # not in the workspace: a socket's path must be short
+        with mock.patch.object(Node, "start_api_server"):
+            start("local", include_dashboard=False, _temp_dir=self._scratch)
 
     def _environment(self) -> dict[str, Any]:
         """Workers share no disk with the driver: they are sent this package, the user's code and the named keys."""
@@ -144,3 +162,5 @@ class RayExecutor(Executor):
             import ray
 
             ray.shutdown()
+        if self._scratch:
+            shutil.rmtree(self._scratch, ignore_errors=True)

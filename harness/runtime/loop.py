@@ -7,18 +7,36 @@ run to the next.
 import asyncio
 import threading
 from collections.abc import Callable, Coroutine
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+_POLL_S = 0.1
+_STARTING = threading.Lock()
+
+
+def start_loop(name: str) -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+
+    def serve() -> None:
+        while True:  # asyncio lets these two out of the task that raised them, and stops the loop
+            with suppress(SystemExit, KeyboardInterrupt):
+                loop.run_forever()
+
+    threading.Thread(target=serve, name=name, daemon=True).start()
+    return loop
 
 
 @cache
+def _shared_loop() -> asyncio.AbstractEventLoop:
+    return start_loop("harness-loop")
+
+
 def _loop() -> asyncio.AbstractEventLoop:
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="harness-loop", daemon=True).start()
-    return loop
+    with _STARTING:
+        return _shared_loop()
 
 
 def wait_for(work: Coroutine[Any, Any, T]) -> T:
@@ -33,10 +51,13 @@ def wait_for(work: Coroutine[Any, Any, T]) -> T:
 
     future = asyncio.run_coroutine_threadsafe(watched(), _loop())
     try:
+        # Another thread may take the signal, and Python then sees it only when this one wakes.
+        while not future.done():
+            wait([future], _POLL_S)
         return future.result()
     except KeyboardInterrupt:
         future.cancel()
-        stopped.wait(5)
+        stopped.wait(2)
         raise
 
 

@@ -3,15 +3,17 @@
 import importlib
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import partial, reduce
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from harness.config import secrets
 from harness.errors import HarnessError, describe
 from harness.records import digest
 from harness.runtime.loop import in_thread
+from harness.runtime.user_loop import on_user_loop
 
 
 def load_object(reference: str, root: Path) -> Any:
@@ -24,10 +26,11 @@ def load_object(reference: str, root: Path) -> Any:
         module = _from_file(root / source) if source.endswith(".py") else importlib.import_module(source)
         return reduce(getattr, name.split("."), module)
     except (Exception, SystemExit) as error:
-        raise HarnessError(f"'{reference}' cannot be loaded: {describe(error)}") from error
+        raise HarnessError(f"'{reference}' cannot be loaded: {secrets.scrub(describe(error))}") from error
 
 
 def _search(folder: Path) -> None:
+    secrets.remember_files(folder)
     if str(folder.resolve()) not in sys.path:
         sys.path.append(str(folder.resolve()))
         importlib.invalidate_caches()
@@ -59,3 +62,8 @@ async def call(function: Callable[..., Any], *arguments: Any, **keywords: Any) -
     bound = partial(function, *arguments, **keywords)
     result = bound() if inspect.iscoroutinefunction(function) else await in_thread(bound)
     return await result if inspect.isawaitable(result) else result
+
+
+async def awaited(result: Awaitable[Any]) -> Any:
+    """The value of an awaitable that the user's code made."""
+    return (await on_user_loop(lambda: result, None))[0]

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from harness.config import Requests
+from harness.runtime.events import progress
 from harness.runtime.loop import wait_for
-from harness.runtime.progress import progress
 
 In = TypeVar("In")
 Out = TypeVar("Out")

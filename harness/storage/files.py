@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,7 +19,7 @@ def write_text(path: Path, text: str | Iterable[str], encoding: str = "utf-8") -
     """Replaces a file in one step, so that a reader sees the old content or the new."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    scratch = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}.tmp")
     try:
         with scratch.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
             file.writelines([text] if isinstance(text, str) else text)

@@ -3,7 +3,7 @@
 import json
 import platform
 import subprocess
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache, cached_property
@@ -15,9 +15,11 @@ from typing import IO, Any, Self, TypeVar
 
 from pydantic import ValidationError
 
+from harness.config import Config
 from harness.errors import HarnessError
 from harness.records import CaseScores, Json, Record, TestCase, digest
 from harness.storage import files
+from harness.storage.outcomes import Outcomes
 
 FORMAT = 1
 R = TypeVar("R", bound=Record)
@@ -102,7 +104,8 @@ class Journal:
     path: Path
     manifest: Json
     kept: list[Json]
-    outdated: tuple[str, ...] = ()
+    outdated: Sequence[Path] = ()
+    on_start: Callable[[], None] = lambda: None
     _file: IO[bytes] | None = field(default=None, init=False)
     _written: list[tuple[str, int]] = field(default_factory=list, init=False)
 
@@ -117,11 +120,12 @@ class Journal:
 
     def _start(self) -> IO[bytes]:
         # Rows go first: a crash between the two writes must not leave old rows under new settings.
-        for name in self.outdated:
-            self.path.with_name(name).unlink(missing_ok=True)
+        for path in self.outdated:
+            path.unlink(missing_ok=True)
         files.write_text(self.path, map(self._line, self.kept))
         files.write_json(self.path.with_name("run.json"), self.manifest)
         self.kept = []
+        self.on_start()
         return self.path.open("ab")
 
     def _line(self, row: Json) -> str:
@@ -141,11 +145,18 @@ class Journal:
         self._file.write(self._line(row).encode(errors="backslashreplace"))
         self._file.flush()
 
+    def note(self, **fields: Any) -> None:
+        """Changes the manifest, on disk too once the run has started."""
+        if any(self.manifest.get(name) != value for name, value in fields.items()):
+            self.manifest |= fields
+            if self._file:
+                files.write_json(self.path.with_name("run.json"), self.manifest)
+
     def finish(self, order: Iterable[tuple[str, int]]) -> None:
         """Rewrites the rows in this order of ids and repeats, and marks the run complete."""
         (self._file or self._start()).close()
         files.write_text(self.path, self._reordered(order))
-        self.manifest["complete"] = True
+        self.manifest |= {"complete": True, "case_count": len(set(self._written))}
         files.write_json(self.path.with_name("run.json"), self.manifest)
 
 
@@ -184,10 +195,27 @@ class ScoredRun(Run):
 
     @cached_property
     def rows(self) -> list[tuple[TestCase, CaseScores]]:
-        by_key = {scores.key: scores for scores in self.scores}
-        if not self.summary or any(case.key not in by_key for case in self.cases):
+        """Each case with its scores. A run that has lost rows is refused, since the rest would pass for the whole."""
+        counted = sum(suite["cases"] for suite in self.summary["suites"].values())
+        if {case.key for case in self.cases} - {scores.key for scores in self.scores}:
             raise HarnessError(f"The run '{self.name}' lacks some scores. Repeat its command to finish it.")
-        return [(case, by_key[case.key]) for case in self.cases]
+        if (present := len({case.key for case in self.cases})) != counted or present != len(self.cases):
+            raise HarnessError(
+                f"{self.folder / 'cases.jsonl'} holds {len(self.cases)} rows, and the run had {counted} cases. "
+                "Restore the file, or score the run again."
+            )
+        return self.paired()
+
+    def paired(self) -> list[tuple[TestCase, CaseScores]]:
+        """The rows, without the check against a summary, which is made from them."""
+        by_key = {scores.key: scores for scores in self.scores}
+        rows = [(case, by_key[case.key]) for case in self.cases]
+        if "case_count" in self.manifest:  # which release 1 did not write
+            return rows
+        outcomes = Outcomes(
+            self.cases, Config.model_validate(self.manifest["config"]), self.manifest["settings"]["metrics"]
+        )
+        return [(case, outcomes.of_stored(case, scores)) for case, scores in rows]
 
     def is_outdated(self) -> bool:
         """Whether the phase 1 run of the same name has other results by now."""

@@ -39,6 +39,8 @@ class Workspace:
 
     def find(self, phase: Phase, given: str) -> Path:
         """An existing run, by its name or its folder."""
+        if not given.strip():
+            raise HarnessError("A run's name is empty. Check the variable that should hold it.")
         path = self.path(given)
         if path.parent.name in ("phase1", "phase2"):
             path = path.parent.parent / phase / path.name

@@ -1,35 +1,65 @@
 """Sentence boundaries."""
 
+import math
 import re
+from collections.abc import Iterator
+from itertools import pairwise
 
 import sentencex
 
 # The splitter leaves a long quotation or bracket whole, so overlong pieces are cut again.
 _MAX_WORDS = 70
+_WINDOW = 4000
+_WORD = re.compile(r"\S+")
 _STOP = re.compile(r"(?<=[a-z0-9)][.!?])\s*(?=[A-Z])|(?<=[;•])\s+")
 _OPEN_END = re.compile(r"(?:\b(?:Dr|Mr|Mrs|Ms|St|Prof|Mt|vs)|(?:^|\s)[A-Z](?:\.[A-Z])*)\.\s*$")
 
 
+def spans(text: str) -> list[tuple[int, int]]:
+    """The offsets of the sentences of one paragraph, none longer than about 70 words. No text is dropped."""
+    starts = [0]
+    for offset, window in _windows(text):
+        position = 0
+        for piece in sentencex.segment("en", window):
+            position = max(position, window.find(piece.strip(), position))
+            if piece.strip() and position and _starts_sentence(text, offset + position):
+                starts.append(offset + position)
+            position += len(piece.strip())
+    return [part for start, end in pairwise([*starts, len(text)]) for part in _shortened(text, start, end)]
+
+
 def sentences(text: str) -> list[str]:
-    """The sentences of one paragraph, none longer than about 70 words. No text is dropped."""
-    joined: list[str] = []
-    for piece in sentencex.segment("en", text):
-        if joined and _OPEN_END.search(joined[-1][-20:]) and not re.match(r"(?:The|It|This|They|A)\b", piece):
-            joined[-1] += piece
-        else:
-            joined.append(piece)
-    return [part for sentence in joined for part in _shorten(sentence.strip()) if part]
+    return [text[start:end] for start, end in spans(text)]
 
 
-def _shorten(sentence: str) -> list[str]:
-    if len(sentence.split()) <= _MAX_WORDS:
-        return [sentence]
-    parts = []
-    for part in _STOP.split(sentence):
-        tokens = re.findall(r"\S+\s*", part)
-        size = -(-len(tokens) // -(-len(tokens) // _MAX_WORDS)) if tokens else 1
-        parts += ["".join(tokens[start : start + size]).strip() for start in range(0, len(tokens), size)]
-    return parts
+def _windows(text: str) -> Iterator[tuple[int, str]]:
+    """The splitter's time grows faster than its text, so it gets a long one in parts that end after a full stop."""
+    start = 0
+    while len(text) - start > _WINDOW:
+        stop = text.rfind(". ", start + _WINDOW // 2, start + _WINDOW)
+        end = stop + 2 if stop >= 0 else start + _WINDOW
+        following = end - 20 if stop >= 0 else end  # the next part sees that full stop again, and decides on it
+        yield start, text[start : following + 2]
+        start = following
+    yield start, text[start:]
+
+
+def _starts_sentence(text: str, start: int) -> bool:
+    """False inside a dotted name such as `http.Client`, and after a title or an initial."""
+    before, after = text[max(0, start - 20) : start], text[start : start + 20]
+    if re.search(r"\w\.$", before, re.A) and re.match(r"\w", after, re.A):
+        return False
+    return not _OPEN_END.search(before) or bool(re.match(r"(?:The|It|This|They|A)\b", after))
+
+
+def _shortened(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    sentence = text[start:end]
+    stops = [match.end() for match in _STOP.finditer(sentence)] if len(sentence.split()) > _MAX_WORDS else []
+    for first, last in pairwise([0, *stops, len(sentence)]):
+        words = [match.span() for match in _WORD.finditer(sentence, first, last)]
+        for part in range(count := math.ceil(len(words) / _MAX_WORDS)):
+            own = words[len(words) * part // count : len(words) * (part + 1) // count]
+            yield start + own[0][0], start + own[-1][1]
 
 
 def all_sentences(text: str) -> list[str]:

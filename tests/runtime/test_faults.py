@@ -82,7 +82,9 @@ def test_provider_model_reaches_langchains_providers(cli, shop, server, monkeypa
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)
     cli("phase1", "--model", "openai:gpt-x")
     assert server.requests[0]["model"] == "gpt-x"
-    assert "langchain-anthropic" in cli("phase1", "--model", "anthropic:claude", status=2).err
+    monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
+    assert "ANTHROPIC_API_KEY" in cli("phase1", "--model", "anthropic:claude", status=2).err
+    assert "langchain-groq" in cli("phase1", "--model", "groq:llama", status=2).err
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Masks e-mail addresses and phone, card and social security numbers.
+"""Masks credentials, e-mail addresses and phone, card and social security numbers.
 
 A mask keeps the shape, so that a rule about the form of a value gives the same result as before.
 """
@@ -7,12 +7,14 @@ import re
 from typing import Any
 
 from harness.formats.rows import field_name
+from harness.text import credentials
 
 _EMAIL = re.compile(
     r"(?<![\w.+%'-])[\w.+%'-]+(?:@|%40(?=[\w-]+\.\w))(?!v?\d+(?:\.\d+){1,2}(?!\w|\.\w))[\w-]+(?:\.[\w-]+)*"
 )
 _DIGITS = re.compile(r"(?<![\d$€£])(?<!\d:)\+?\(?\d(?:(?:[ .\u00a0\u2010-\u2015/-]|\)[ .-]?| ?\(| - )?\d){6,}")
 _DATE = re.compile(r"(?:19|20)\d\d[-/.][01]?\d[-/.][0-3]?\d(?!\d)|[0-3]?\d[-/.][0-3]?\d[-/.](?:19|20)\d\d(?!\d)")
+_RUN_START = re.compile(r"\(?\d")
 _PERSONAL_FORM = re.compile(r"\d{3}-\d\d-\d{4}|(?:\d{4}[ -]){3}\d{4}|\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}|[2-9]\d\d\.\d{7}")
 _NOT_PERSONAL = re.compile(
     r"\b(?:order|invoice|tracking|ticket|reference|sku|serial|model|isbn|item|part|product|error|barcode|ean|upc|gtin)"
@@ -26,6 +28,7 @@ _CLAIMED = re.compile(r" (?:is|was) (?:my|our|his|her|the) (?:\w+ )?(?:phone|mob
 _PERSONAL_FIELD = re.compile(
     r"(?:^|_)(?:ssn|social_security|phone|telephone|mobile|fax|e_?mail|card_number|credit_card|pan)(?:_number|_address)?$"
 )
+_SECRET_FIELD = re.compile(r"(?:^|_)(?:api_?key|(?:access|auth|refresh|api)_token|secret|password|authorization)$")
 
 
 def _digits(text: str) -> str:
@@ -38,9 +41,18 @@ def _letters(text: str) -> str:
 
 
 def _number(match: re.Match[str]) -> str:
+    """Dates that open a run of digits stay, and the rest of it is read as a number of its own."""
+    run, kept = match[0], 0
+    while date := _DATE.match(run, kept):
+        following = _RUN_START.search(run, date.end())
+        kept = following.start() if following else len(run)
+    if kept:
+        return run[:kept] + _DIGITS.sub(_undated, run[kept:])
+    return _undated(match)
+
+
+def _undated(match: re.Match[str]) -> str:
     text, before = match[0], match.string[max(0, match.start() - 40) : match.start()]
-    if date := _DATE.match(text):
-        return date[0] + _DIGITS.sub(_number, text[date.end() :])
     count = sum(character.isdigit() for character in text)
     is_quantity = re.fullmatch(r"\d+\.\d+|\d{1,3}(?:\.\d{3})+|\d{5}-\d{4}|(?:(?:19|20)\d\d[ /–-]*)+", text)
     if _PERSONAL_FORM.fullmatch(text) or _is_card(text) or _CLAIMED.match(match.string, match.end()):
@@ -76,7 +88,10 @@ def masked(value: Any, name: str = "") -> Any:
         return value
     if personal:
         return _letters(value) if "mail" in name else _digits(value)
+    if name and _SECRET_FIELD.search(name):
+        return _letters(value)
     text = value.encode(errors="replace").decode()
+    text = credentials.replaced(text, credentials.likely(text), _letters)
     return _DIGITS.sub(
         _number, _EMAIL.sub(lambda match: _letters(match[0]), text) if re.search("@|%40", text) else text
     )

@@ -45,6 +45,7 @@ class Assessment(Record):
     declined: bool | None = None
     findings: dict[str, list[Finding]] = {}
     usage: Usage | None = None
+    dropped_options: list[str] = []
 
     @property
     def has_error(self) -> bool:

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -15,10 +14,14 @@ from pydantic import ValidationError
 
 from harness.config import Endpoint, JudgeSettings, Price, Requests
 from harness.errors import CaseError
-from harness.models.chat import Chat, Messages, price_of, priced
+from harness.models.chat import Chat
+from harness.models.dialects import Messages
 from harness.models.embeddings import Embedder
 from harness.models.encoder import SentenceEncoder, Vector
+from harness.models.endpoints import price_of, priced
+from harness.phase2.judges.conform import conformed
 from harness.phase2.judges.local.features import SENTENCE_MODEL
+from harness.phase2.replies import without_thinking
 from harness.records import Json, Usage
 from harness.runtime.loop import in_thread
 from harness.storage.cache import Cache
@@ -33,9 +36,10 @@ class CutOff(CaseError):
 
 @dataclass
 class Ledger:
-    """What was spent on one case."""
+    """What was spent on one case, and the options that its replies were made without."""
 
     spent: list[Usage] = field(default_factory=list)
+    dropped: set[str] = field(default_factory=set)
 
     def total(self, price: Price | None) -> Usage | None:
         if not self.spent:
@@ -48,7 +52,7 @@ class Ledger:
 
 def json_in(reply: str) -> Any:
     """The JSON object in a reply, whatever is written around it."""
-    text = re.sub(r"<think>.*?</think>", "", reply, flags=re.S)
+    text = without_thinking(reply)
     if "{" not in text:
         raise ValueError("it is not JSON")
     return json.JSONDecoder(strict=False).raw_decode(text, text.index("{"))[0]
@@ -87,8 +91,11 @@ class Client:
         async with self._turns[key]:  # a second asker waits for the first, and finds the reply in the cache
             if (stored := self.cache.get(key)) is not None:
                 raw.append(stored)
-                return read(json_in(stored))
+                ledger.dropped.update(self.cache.get(f"{key} dropped") or ())
+                return read(conformed(json_in(stored), schema))
             result, text = await self._ask(messages, schema, read, ledger, raw)
+            if ledger.dropped:
+                self.cache.put(f"{key} dropped", sorted(ledger.dropped))
             self.cache.put(key, text)
             return result
 
@@ -99,9 +106,12 @@ class Client:
         for _ in range(_TRIES):
             reply = await self.chat.complete(messages + reminder, max_tokens=self.max_tokens, schema=schema)
             ledger.spent.append(reply.usage)
+            ledger.dropped.update(reply.dropped)
             raw.append(reply.text)
+            if reply.refusal:
+                raise CaseError(f"The judge's server withheld its reply ({reply.refusal}). {reply.text[:200]}".strip())
             try:
-                return read(json_in(reply.text)), reply.text
+                return read(conformed(json_in(reply.text), schema)), reply.text
             except (ValueError, RecursionError) as error:
                 if reply.cut_off:
                     raise CutOff(

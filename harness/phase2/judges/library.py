@@ -75,7 +75,10 @@ class LibraryJudge:
         metrics = [name for name in question.metrics if not (declined and name in RESPONSE_METRICS)]
         found = await together(self._findings(name, hearing, ledger) for name in metrics)
         return Assessment(
-            declined=declined, findings=dict(zip(metrics, found, strict=True)), usage=ledger.total(self.client.price)
+            declined=declined,
+            findings=dict(zip(metrics, found, strict=True)),
+            usage=ledger.total(self.client.price),
+            dropped_options=sorted(ledger.dropped),
         )
 
     async def _findings(self, metric: str, hearing: Hearing, ledger: Ledger) -> list[Finding]:

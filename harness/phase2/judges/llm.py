@@ -1,7 +1,7 @@
 """Our own chat-model judge: three calls a case, whatever top_k is, and one cached split of each reference."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from harness.errors import CaseError
 from harness.phase2.judges import statements
@@ -11,8 +11,7 @@ from harness.phase2.judges.llm_calls import CLAIM_VERDICTS, Calls, Checked
 from harness.phase2.judges.statements import Statement
 from harness.records import Claim
 from harness.runtime.runner import together
-from harness.text.sentences import all_sentences
-from harness.text.words import terms
+from harness.text.nearest import SentenceIndex
 
 Findings = dict[str, list[Finding]]
 
@@ -29,11 +28,11 @@ class LlmJudge:
 def _claims(items: Sequence[Statement], verdicts: Sequence[str], passages: Sequence[str | None]) -> list[Claim]:
     """The statements that are claims, each with the sentence of its deciding context that it is most like."""
     claims = []
+    indexed = cache(SentenceIndex)
     for item, verdict, passage in zip(items, verdicts, passages, strict=True):
         if verdict in CLAIM_VERDICTS:
-            wanted = set(terms(item.text))
-            ranked = sorted(all_sentences(passage or ""), key=lambda text: -len(wanted.intersection(terms(text))))
-            claims.append(Claim(text=item.text, span=item.span, verdict=verdict, passages=ranked[:1]))
+            nearest = indexed(passage or "").nearest(item.text)
+            claims.append(Claim(text=item.text, span=item.span, verdict=verdict, passages=nearest))
     return claims
 
 
@@ -59,7 +58,8 @@ class _Hearing:
         )
         findings = {name: found for group in groups for name, found in group.items() if self.question.wants(name)}
         declined = self.declined.get("grounding", self.declined.get("agreement"))
-        return Assessment(declined=declined, findings=findings, usage=self.ledger.total(self.client.price))
+        usage, dropped = self.ledger.total(self.client.price), sorted(self.ledger.dropped)
+        return Assessment(declined=declined, findings=findings, usage=usage, dropped_options=dropped)
 
     async def _group(self, work: Callable[[Calls], Awaitable[Findings]], *metrics: str) -> Findings:
         """The metrics that one call serves. If it fails, they alone are errors."""

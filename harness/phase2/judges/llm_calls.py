@@ -47,7 +47,6 @@ def _checked(value: Any, schema: Json, name: str) -> Any:
         if not isinstance(value, list) or not low <= len(value) <= high:
             raise ValueError(f"`{name}` must be a list of {low if low == high else f'{low} to {high}'} items")
         return [_checked(item, schema["items"], name) for item in value]
-    value = value.strip().lower() if isinstance(value, str) and "enum" in schema else value
     kind = {"string": str, "integer": int, "boolean": bool}[schema["type"]]
     if type(value) is not kind or value not in schema.get("enum", [value]) or (kind is str and not str(value).strip()):
         raise ValueError(f"`{name}` holds {json.dumps(value)[:40]}, and takes {schema.get('enum', schema['type'])}")

@@ -102,7 +102,7 @@ def _raw_lines(text: str, keep_code_lines: bool) -> list[str]:
     """The lines that hold something. In an answer, a block of code is one line: its brackets are not claims."""
     if not keep_code_lines:
         text = _CODE.sub(lambda block: f"\n{' '.join(block[1].split())}\n", text)
-    lines = (item.strip() for line in unwrap(text).splitlines() for item in _list_items(line))
+    lines = (item.strip() for line in unwrap(text).splitlines() for item in _list_items(" ".join(line.split())))
     return [line for line in lines if line and not _FENCE.fullmatch(line)]
 
 

@@ -2,7 +2,8 @@
 
 from harness.phase2.judges.base import Finding
 from harness.phase2.metrics import formulas
-from harness.phase2.metrics.base import Subject, metric, quoted
+from harness.phase2.metrics.base import NO_CONTEXTS, Subject, metric, quoted
+from harness.phase2.silence import silence
 from harness.records import Claim, Score
 
 
@@ -10,10 +11,6 @@ def tally(claims: list[Claim], holds: str, lacks: str) -> str:
     wanting = [claim.text for claim in claims if not claim.supported]
     counted = f"{len(claims) - len(wanting)} of {len(claims)} {holds}."
     return f"{counted} {lacks}: {quoted(wanting, 2)}" if wanting else counted
-
-
-def _silence(subject: Subject) -> str:
-    return "The response declines to answer." if (subject.case.response or "").strip() else "The response is empty."
 
 
 def _supported(finding: Finding) -> Score:
@@ -28,19 +25,19 @@ def _supported(finding: Finding) -> Score:
 @metric("rag", formula=_supported)
 def faithfulness(subject: Subject) -> Score | None:
     if subject.case.retrieved_contexts is None:
-        return Score.not_applicable("The case has no retrieved_contexts.")
-    return Score.not_applicable(_silence(subject)) if subject.declined else None
+        return NO_CONTEXTS
+    return Score.not_applicable(silence(subject.case)) if subject.declined else None
 
 
 @metric("rag", formula=lambda _: Score.error("The judge gave no value."))
 def answer_relevancy(subject: Subject) -> Score | None:
-    return Score.of(0, _silence(subject)) if subject.declined else None
+    return Score.of(0, silence(subject.case)) if subject.declined else None
 
 
 def _against_reference(subject: Subject) -> Score | None:
     if not subject.case.references:
         return Score.not_applicable("The golden has no reference.")
-    return Score.of(0, _silence(subject)) if subject.declined else None
+    return Score.of(0, silence(subject.case)) if subject.declined else None
 
 
 def _correct(finding: Finding) -> Score:

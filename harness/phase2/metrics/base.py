@@ -8,6 +8,7 @@ from harness.phase2.judges.base import Assessment, Finding
 from harness.records import Score, TestCase
 
 _UNHEARD = Assessment()
+NO_CONTEXTS = Score.not_checked("The case has no retrieved_contexts.", "retrieved_contexts")
 
 
 @dataclass(frozen=True)
@@ -20,9 +21,11 @@ class Subject:
 
     @property
     def declined(self) -> bool | None:
-        """Whether the response is empty or an abstention. None if nobody has read it."""
+        """Whether the response is empty, withheld by the server or an abstention. None if nobody has read it."""
         response = self.case.response
-        return None if response is None else True if not response.strip() else self.assessment.declined
+        if response is None:
+            return None
+        return True if self.case.server_refusal or not response.strip() else self.assessment.declined
 
 
 Settle = Callable[[Subject], Score | None]
@@ -48,14 +51,14 @@ class Metric:
         scores = [_apply(self.formula, finding) for finding in findings]
         best = max(scores, key=lambda score: -1 if score.value is None else score.value)
         # If one of several references failed, the best match is unknown, unless another is already perfect.
-        return best if best.value == 1 else next((score for score in scores if score.status == "error"), best)
+        return best if best.value == 1 else next((s for s in scores if s.status == "error" or s.unchecked), best)
 
 
 def _apply(formula: Formula, finding: Finding) -> Score:
     if finding.error:
         score = Score.error(finding.error)
     elif finding.unreadable:
-        score = Score.not_applicable(finding.unreadable).model_copy(update={"details": {"unreadable": True}})
+        score = Score.not_checked(finding.unreadable).model_copy(update={"details": {"unreadable": True}})
     elif finding.value is not None:
         score = Score.of(finding.value, "As the judge rated it.", claims=finding.claims)
     else:

@@ -3,16 +3,16 @@
 from harness.phase2.judges.base import Finding
 from harness.phase2.metrics import formulas
 from harness.phase2.metrics.answers import reference_share
-from harness.phase2.metrics.base import Subject, metric
+from harness.phase2.metrics.base import NO_CONTEXTS, Subject, metric
 from harness.records import Score
 
 
 def _without_judge(subject: Subject) -> Score | None:
     case = subject.case
-    if case.retrieved_contexts is None or not case.references:
-        return Score.not_applicable(
-            "The case has no retrieved_contexts." if case.references else "The golden has no reference."
-        )
+    if not case.references:
+        return Score.not_applicable("The golden has no reference.")
+    if case.retrieved_contexts is None:
+        return NO_CONTEXTS
     return None if any(text.strip() for text in case.retrieved_contexts) else Score.of(0, "Nothing was retrieved.")
 
 

@@ -17,7 +17,9 @@ def _by_ranks(subject: Subject, formula: Callable[[list[int | None]], float]) ->
     ids = [] if case.retrieved_contexts == [] else case.retrieved_context_ids
     found = ranks(case, case.retrieved_contexts, ids)
     if found is None:
-        return Score.not_applicable("The case has no contexts, or no ids, to look for the evidence in.")
+        return Score.not_checked(
+            "The case has no contexts, or no ids, to look for the evidence in.", "retrieved_contexts"
+        )
     hits = sorted(rank for rank in found if rank)
     where = f", at rank {', '.join(map(str, hits))}" if hits else ""
     return Score.of(formula(found), f"{len(hits)} of {len(found)} pieces of evidence retrieved{where}.")

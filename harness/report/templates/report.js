@@ -104,7 +104,7 @@ function refresh() {
   showMore();
 }
 
-const rank = { error: 0, failed: 1, passed: 2, undecided: 3 };
+const rank = { error: 0, failed: 1, unchecked: 2, passed: 3, undecided: 4 };
 cases.sort((a, b) => (b.change === "broke") - (a.change === "broke") || rank[a.outcome] - rank[b.outcome]);
 for (const item of cases) item.searched = [item.id, item.question, item.response, item.expects.reference].join("\n").toLowerCase();
 for (const select of filters) {

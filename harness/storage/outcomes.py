@@ -1,0 +1,70 @@
+"""Whether a case passed. New scores and stored ones are decided by the same rule."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from harness.config import Config
+from harness.records import CaseScores, Json, Score, TestCase
+
+_OPTIONAL_INPUTS = ("retrieved_contexts", "response")
+# How release 1 said that a metric could not be scored, and what the case lacked.
+_RELEASE_1_REASONS = {
+    "The case has no retrieved_contexts.": "retrieved_contexts",
+    "The case has no contexts, or no ids, to look for the evidence in.": "retrieved_contexts",
+    "The case has no response.": "response",
+    "The metric returned None.": None,
+}
+
+
+class Outcomes:
+    """A case passes if every metric with a threshold was scored and passed.
+
+    An application may give no contexts at all. A metric that needs them is then waived for the whole suite, unless
+    the user asked for it by name, in the config or in `named`.
+    """
+
+    def __init__(self, cases: Iterable[TestCase], config: Config, named: Collection[str] = ()) -> None:
+        self.config = config
+        self.named = named
+        self._given: dict[str, set[str]] = defaultdict(set)
+        for case in cases:
+            self._given[config.suite_name(case)].update(
+                name for name in _OPTIONAL_INPUTS if getattr(case, name) is not None
+            )
+
+    def _is_waived(self, metric: str, score: Score, case: TestCase) -> bool:
+        lacks = score.details.get("lacks")
+        if lacks is None or lacks in self._given[self.config.suite_name(case)]:
+            return False
+        return metric not in self.named and metric not in self.config.suite_of(case).thresholds
+
+    def decide(self, case: TestCase, scores: CaseScores) -> CaseScores:
+        lost = {name: s for name, s in scores.scores.items() if s.unchecked and s.threshold is not None}
+        waived = [name for name, score in lost.items() if self._is_waived(name, score, case)]
+        unchecked = [name for name in lost if name not in waived]
+        verdicts = [score.passed for score in scores.scores.values() if score.passed is not None]
+        withheld = scores.declined and case.expect == "answer"
+        passed: bool | None = True
+        if case.error or scores.has_error or withheld or not all(verdicts):
+            passed = False
+        elif unchecked or not verdicts:
+            passed = None
+        update: Json = {"passed": passed, "unchecked": unchecked, "waived": waived}
+        if passed is not False:
+            update["reason"] = f"Not checked. {unchecked[0]}: {lost[unchecked[0]].reason}" if unchecked else ""
+        return scores.model_copy(update=update)
+
+    def of_stored(self, case: TestCase, scores: CaseScores) -> CaseScores:
+        """Release 1 did not tell a score that was lost from one that doesn't apply."""
+        marked = {name: self._marked(name, score, case) for name, score in scores.scores.items()}
+        return self.decide(case, scores.model_copy(update={"scores": marked}))
+
+    def _marked(self, metric: str, score: Score, case: TestCase) -> Score:
+        if score.status != "not_applicable" or not (
+            score.details.get("unreadable") or score.reason in _RELEASE_1_REASONS
+        ):
+            return score
+        lacks = _RELEASE_1_REASONS.get(score.reason)
+        details = score.details | ({"lacks": lacks} if lacks else {})
+        threshold = self.config.suite_of(case).threshold(metric, case)
+        return score.model_copy(update={"unchecked": True, "threshold": threshold, "details": details})
