@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from harness.judges.local.features import SENTENCE_MODEL
 from harness.models.encoder import SentenceEncoder
-from harness.phase2.judges.local.features import SENTENCE_MODEL
 from harness.records import Json, digest
 from harness.storage.cache import Cache
 from harness.text.words import terms
@@ -29,6 +29,12 @@ def write_rows(path: Path, records: list[Json]) -> Path:
 def fold(group: Any) -> int:
     """Rows of one group share a fold, in every set."""
     return int(digest(str(group)), 16) % FOLDS
+
+
+def ragtruth_for_fitting(folder: Path) -> list[Json]:
+    """RAGTruth's question answering, without the questions of the official test."""
+    tested = {row["group"] for row in rows(folder / "ragtruth_official.jsonl")}
+    return [row for row in rows(folder / "ragtruth_qa.jsonl") if row["group"] not in tested]
 
 
 def with_top_five(folder: Path) -> list[Json]:

@@ -11,13 +11,14 @@ from harness.config import Structure, secrets
 from harness.formats.catalog import Entry
 from harness.formats.traces.mask import masked
 from harness.goldens.similar import Questions
-from harness.phase1.chunks import chunk
+from harness.judges import statements
+from harness.judges.client import json_in
+from harness.metrics.replies import read_label, read_result
 from harness.phase1.streams import stream_events
-from harness.phase2.judges import statements
-from harness.phase2.judges.client import json_in
-from harness.phase2.replies import read_label, read_result, without_thinking
+from harness.retrieval.chunks import chunk
 from harness.text import language, phrases, sentences, words
 from harness.text.nearest import SentenceIndex
+from harness.text.thinking import without_thinking
 
 LENGTH = 8_000
 _STRUCTURE = Structure(

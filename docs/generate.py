@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from harness.cli import app
 from harness.config import Config
-from harness.records import Golden
+from harness.records import Candidate, Comparison, Golden, Manifest, Summary, Sweep
 
 ROOT = Path(__file__).parents[1]
 _DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
@@ -33,7 +33,8 @@ _CONFIG = """## Config
 The config is `configs/default.yaml` unless `--config` names another. `--set` takes any key, with dots:
 `--set requests.concurrency=4`, `--set suites.support.top_k=5`. A suite's key alone, as in `--set top_k=5`, applies to
 the suites in `--suite`, or else to the first; so do `--catalog`, `--retriever`, `--top-k` and `--target`. `--model` and
-the `generator` keys apply to every suite that runs. `schemas/` has JSON Schemas for the config and the goldens.
+the `generator` keys apply to every suite that runs. `schemas/` has JSON Schemas for the config, the goldens
+and the results.
 """
 
 
@@ -94,7 +95,7 @@ def files() -> dict[str, str]:
     schemas = {
         "goldens": {"title": "Golden set", "type": "array", "items": golden},
         "config": Config.model_json_schema(),
-    }
+    } | {kind.__name__.lower(): kind.json_schema() for kind in (Manifest, Summary, Comparison, Sweep, Candidate)}
     reference = "\n".join(
         [_HEAD, "## Commands\n", *_command_sections(), _CONFIG, keys, "## A golden's fields\n", fields]
     )

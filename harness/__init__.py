@@ -9,19 +9,34 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from harness.api.decisions import calibrate, compare, gate
+    from harness.api.engine import Engine
     from harness.api.phases import answer, run, score
     from harness.api.results import Results, load
+    from harness.api.spec import RunSpec
     from harness.api.sweeps import sweep
     from harness.api.testing import golden_tests
     from harness.errors import HarnessError
+    from harness.judges.base import Declines, Finding, Relevance, Similarity, Usefulness, Verify
+    from harness.metrics.base import Metric
     from harness.records import Golden, Score, TestCase
+    from harness.retrieval.base import Retriever
 
 __all__ = [
+    "Declines",
+    "Engine",
+    "Finding",
     "Golden",
     "HarnessError",
+    "Metric",
+    "Relevance",
     "Results",
+    "Retriever",
+    "RunSpec",
     "Score",
+    "Similarity",
     "TestCase",
+    "Usefulness",
+    "Verify",
     "answer",
     "calibrate",
     "compare",
@@ -35,7 +50,8 @@ __all__ = [
 # Set here, since each library reads its variable once, when it is first imported by anyone.
 os.environ.update(ORT_DISABLE_TELEMETRY="1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-_MODULES = ("errors", "records", "api.results", "api.phases", "api.decisions", "api.sweeps", "api.testing")
+_MODULES = ("errors", "api.spec", "records", "judges.base", "retrieval.base", "metrics.base", "api.engine",
+            "api.results", "api.phases", "api.decisions", "api.sweeps", "api.testing")  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:

@@ -9,8 +9,8 @@ from typing import TypeVar
 from benchmarks import data
 from benchmarks.fitting import fit
 from benchmarks.fitting.examples import Example, Examples, Side, role_sentences
-from harness.phase2.judges.local import weights
-from harness.phase2.judges.local.features import Reader
+from harness.judges.local import weights
+from harness.judges.local.features import Reader
 from harness.storage.cache import Cache
 
 T = TypeVar("T", Example, Side)

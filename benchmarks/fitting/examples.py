@@ -12,14 +12,14 @@ from rich.progress import track
 
 from benchmarks import data
 from benchmarks.fitting.edits import Edit, edits, spoil
+from harness.judges import statements
+from harness.judges.local import answers, claims
+from harness.judges.local.claims import Answer
+from harness.judges.local.evidence import Evidence
+from harness.judges.local.features import Features, Reader
+from harness.judges.local.weights import RoleProbe
+from harness.judges.statements import Statement
 from harness.models import hub
-from harness.phase2.judges import statements
-from harness.phase2.judges.local import answers, claims
-from harness.phase2.judges.local.claims import Answer
-from harness.phase2.judges.local.evidence import Evidence
-from harness.phase2.judges.local.features import Features, Reader
-from harness.phase2.judges.local.weights import RoleProbe
-from harness.phase2.judges.statements import Statement
 from harness.records import Json
 from harness.text.words import share, terms
 

@@ -11,8 +11,8 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.data import fold
 from benchmarks.fitting.examples import Example, Side
-from harness.phase2.judges.local.features import CHANGE, Features, Reader
-from harness.phase2.judges.local.weights import Linear, Logistic, RoleProbe
+from harness.judges.local.features import CHANGE, Features, Reader
+from harness.judges.local.weights import Linear, Logistic, RoleProbe
 
 Loss = Callable[[Callable[[Any], Any]], Any]
 # For each source, the weight of its bad examples and of its good ones.

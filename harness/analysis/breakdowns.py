@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 
-from harness.analysis.rows import Row, by_golden
-from harness.phase2.metrics import formulas
-from harness.phase2.replies import rule_order
+from harness.analysis.rows import ScoredCase, by_golden
+from harness.metrics import formulas
+from harness.metrics.replies import rule_order
 from harness.records import CaseScores, Json
 
 UNREADABLE = "(unreadable)"
@@ -31,12 +31,12 @@ def _counted(hits: int, false_alarms: int, misses: int) -> Json:
     }
 
 
-def _expected(rows: Sequence[Row]) -> list[Json]:
+def _expected(rows: Sequence[ScoredCase]) -> list[Json]:
     """One outcome for each golden."""
     return list({case.id: found for case, scores in rows if (found := outcome(scores))}.values())
 
 
-def labels(rows: Sequence[Row], names: Sequence[str]) -> Json:
+def labels(rows: Sequence[ScoredCase], names: Sequence[str]) -> Json:
     pairs = Counter(
         (found["expected"], found["given"] or UNREADABLE) for _, scores in rows if (found := outcome(scores))
     )
@@ -56,7 +56,7 @@ def labels(rows: Sequence[Row], names: Sequence[str]) -> Json:
     return {"confusion": matrix, "per_label": per_label, "commonest": baseline}
 
 
-def rules(rows: Sequence[Row]) -> Json:
+def rules(rows: Sequence[ScoredCase]) -> Json:
     found = [item for _, scores in rows if (item := outcome(scores))]
     if not found:
         return {}
@@ -72,7 +72,7 @@ def rules(rows: Sequence[Row]) -> Json:
     return {"per_rule": per_rule, "pooled_rules": pooled, "commonest": _commonest_result(rows)}
 
 
-def _commonest_result(rows: Sequence[Row]) -> Json:
+def _commonest_result(rows: Sequence[ScoredCase]) -> Json:
     """Each metric gets its own commonest answer: the whole result, the verdict, or the rule that fails most."""
     results = [(item["expected"]["verdict"], tuple(item["expected"]["rules"])) for item in _expected(rows)]
     whole, verdicts = Counter(results), Counter(verdict for verdict, _ in results)
@@ -89,7 +89,7 @@ def _commonest_result(rows: Sequence[Row]) -> Json:
     return {"answer": answer, "metrics": metrics}
 
 
-def consistency(rows: Sequence[Row]) -> list[float]:
+def consistency(rows: Sequence[ScoredCase]) -> list[float]:
     """For each golden with two or more replies, how alike its labels or its sets of failed rules are."""
     values = []
     for repeats in by_golden(rows).values():

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from harness.analysis.rows import Row
+from harness.analysis.rows import ScoredCase
 from harness.errors import HarnessError
 from harness.records import Json, TestCase, digest
 
@@ -74,7 +74,7 @@ def best_threshold(labels: Any, scores: Any) -> float:
     return round(float((cut + below.max()) / 2 if len(below) else cut), 3)
 
 
-def calibrate(rows: Sequence[Row], metric: str, threshold: float | None, source: str) -> Json:
+def calibrate(rows: Sequence[ScoredCase], metric: str, threshold: float | None, source: str) -> Json:
     """`threshold` is the one in force. The suggested one is judged only on groups that it was not chosen on."""
     labelled = [(case, scores, label) for case, scores in rows if (label := label_of(case, source)) is not None]
     usable = [(case, scores, label) for case, scores, label in labelled if scores.value(metric) is not None]

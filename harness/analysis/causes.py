@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from harness.analysis.rows import Row
-from harness.phase1.evidence import ranks
-from harness.phase2.silence import silence
+from harness.analysis.rows import ScoredCase
+from harness.metrics.base import Metric, Shows
+from harness.metrics.silence import silence
 from harness.records import CaseScores, Cause, Claim, Json, Score, TestCase
+from harness.retrieval.evidence import ranks
 from harness.text.phrases import has_phrase
 from harness.text.words import is_number, share, terms
 
@@ -19,22 +20,37 @@ _NEXT_STEPS: dict[Cause, str] = {
     "missed_abstention": "answered where declining was expected; tell the prompt when to decline",
     "suspect_golden": "where the contexts back the response and contradict the reference; review the golden",
     "wrong_format": "unreadable; state the format in the prompt",
+    "failed_check": "failed one of your checks; read them with `harness show`",
     "wrong_answer": "wrong; read them with `harness show`",
     "error": "ended in an error; repeat the command to try them again",
 }
 
 
-def _failed(scores: CaseScores, *metrics: str) -> Score | None:
-    return next(
-        (scores.scores[name] for name in metrics if name in scores.scores and scores.scores[name].passed is False), None
-    )
+class _Signs:
+    """A case's scores, by what each metric says that it shows."""
+
+    def __init__(self, scores: CaseScores, metrics: Sequence[Metric]) -> None:
+        self._scores = [(metric, scores.scores[metric.name]) for metric in metrics if metric.name in scores.scores]
+
+    def showing(self, *kinds: Shows, judged: bool = False) -> list[Score]:
+        return [score for metric, score in self._scores if metric.shows in kinds and (metric.is_judged or not judged)]
+
+    def failed(self, *kinds: Shows) -> Score | None:
+        return next((score for score in self.showing(*kinds) if score.passed is False), None)
+
+    def value(self, kind: Shows) -> float | None:
+        return next((score.value for score in self.showing(kind)), None)
+
+    def wanting(self, kind: Shows) -> list[Claim]:
+        return [claim for score in self.showing(kind, judged=True) for claim in score.claims if not claim.supported]
+
+    def only_checks_failed(self) -> bool:
+        """Whether all that failed are checks that say nothing of where the pipeline went wrong."""
+        failing = [metric for metric, score in self._scores if score.passed is False]
+        return bool(failing) and all(metric.is_check for metric in failing)
 
 
-def _wanting(scores: CaseScores, metric: str) -> list[Claim]:
-    return [claim for claim in scores.scores[metric].claims if not claim.supported] if metric in scores.scores else []
-
-
-def explain(case: TestCase, scores: CaseScores, kind: str) -> tuple[Cause | None, str]:
+def explain(case: TestCase, scores: CaseScores, kind: str, metrics: Sequence[Metric]) -> tuple[Cause | None, str]:
     """One cause for a failed case, the earliest in the pipeline, with its reason."""
     if scores.passed is not False:
         return None, scores.reason
@@ -43,36 +59,34 @@ def explain(case: TestCase, scores: CaseScores, kind: str) -> tuple[Cause | None
             f"{name}: {s.reason}" for name, s in scores.scores.items() if s.status == "error"
         )
     reason = next((f"{name}: {score.reason}" for name, score in scores.scores.items() if score.passed is False), "")
+    signs = _Signs(scores, metrics)
     if unreadable := next((score for score in scores.scores.values() if score.details.get("wrong_format")), None):
         return "wrong_format", unreadable.reason
+    if signs.only_checks_failed() and not (scores.declined and case.expect == "answer"):
+        return "failed_check", reason
     if case.expect != "answer":
         return "wrong_answer" if scores.declined else "missed_abstention", reason
-    return _explain_rag(case, scores, reason) if kind == "rag" else ("wrong_answer", reason)
+    return _explain_rag(case, bool(scores.declined), signs, reason) if kind == "rag" else ("wrong_answer", reason)
 
 
-def _explain_rag(case: TestCase, scores: CaseScores, reason: str) -> tuple[Cause, str]:
-    rubric = _failed(scores, "rubric")
-    omitted = _failed(scores, "answer_completeness", "facts") or (
-        rubric if rubric and rubric.details["missing"] else None
-    )
-    invented = _failed(scores, "faithfulness")
-    found = _found(case, scores)
-    if omitted and not invented and (doubted := _contradicted_by_contexts(case, scores)):
+def _explain_rag(case: TestCase, declined: bool, signs: _Signs, reason: str) -> tuple[Cause, str]:
+    phrases = signs.failed("phrases")
+    omitted = signs.failed("omission") or (phrases if phrases and phrases.details.get("missing") else None)
+    invented = signs.failed("invention")
+    found = _found(case, signs)
+    if omitted and not invented and (doubted := _contradicted_by_contexts(case, signs)):
         return (
             "suspect_golden",
             f'The reference says "{doubted.span or doubted.text}", and the contexts "{" ".join(doubted.passages)}"',
         )
-    starved = omitted or scores.declined or not found or _failed(scores, "retrieval_recall", "context_recall", "ndcg")
+    starved = omitted or declined or not found or signs.failed("ranking", "coverage")
     if found is not None and found < 1 and starved:
         if case.evidence_in_catalog is False:
             return "not_in_catalog", "The catalog does not hold the evidence."
-        where = (
-            f"; it is at rank {case.evidence_rank}"
-            if (case.evidence_rank or 0) > len(case.retrieved_contexts or ())
-            else ""
-        )
-        return "not_retrieved", f"The evidence is not {'all ' * bool(found)}in the contexts{where}."
-    if scores.declined:
+        is_deeper = (case.evidence_rank or 0) > len(case.retrieved_contexts or ())
+        where = f"; it is at rank {case.evidence_rank}" if is_deeper else ""
+        return "not_retrieved", f"The evidence is not {'all ' if found else ''}in the contexts{where}."
+    if declined:
         return "wrong_abstention", silence(case)
     if invented:
         return "invented", invented.reason
@@ -92,36 +106,36 @@ def _explain_omission(case: TestCase, omitted: Score) -> tuple[Cause, str]:
     return "not_retrieved", f'The contexts do not hold "{missing[0]}".'
 
 
-def _found(case: TestCase, scores: CaseScores) -> float | None:
+def _found(case: TestCase, signs: _Signs) -> float | None:
     """The share of what the answer needs that was retrieved, by the evidence or else by the judge."""
     if located := ranks(case, case.retrieved_contexts, case.retrieved_context_ids):
         # Another passage may say the same as the evidence.
-        return 1.0 if scores.value("context_recall") == 1 else sum(map(bool, located)) / len(located)
-    recall = scores.value("context_recall")
+        return 1.0 if signs.value("coverage") == 1 else sum(map(bool, located)) / len(located)
+    recall = signs.value("coverage")
     # Gaps in the contexts explain nothing if the response left out other things than those.
-    lacking = {claim.text for claim in _wanting(scores, "context_recall")}
-    omitted = {claim.text for claim in _wanting(scores, "answer_completeness")}
+    lacking = {claim.text for claim in signs.wanting("coverage")}
+    omitted = {claim.text for claim in signs.wanting("omission")}
     return 1.0 if recall and lacking and omitted and not lacking & omitted else recall
 
 
-def _contradicted_by_contexts(case: TestCase, scores: CaseScores) -> Claim | None:
+def _contradicted_by_contexts(case: TestCase, signs: _Signs) -> Claim | None:
     """A claim of the reference that the right passage contradicts, while the response keeps to the contexts."""
     named, retrieved = case.reference_context_ids, case.retrieved_context_ids
     elsewhere = (case.evidence_rank or 0) > len(case.retrieved_contexts or ()) or (
         named and retrieved and not set(named) & set(retrieved)
     )
-    if elsewhere or scores.value("faithfulness") != 1:
+    if elsewhere or signs.value("invention") != 1:
         return None
-    disputed = {claim.text for claim in _wanting(scores, "answer_completeness") if claim.verdict == "contradicted"}
+    disputed = {claim.text for claim in signs.wanting("omission") if claim.verdict == "contradicted"}
     present = set(terms(" ".join(case.retrieved_contexts or ())))
-    for claim in _wanting(scores, "context_recall"):
+    for claim in signs.wanting("coverage"):
         about = {term for term in terms(claim.text) if not is_number(term)}
         if claim.verdict == "contradicted" and claim.text in disputed and share(about, present) >= 0.6:
             return claim
     return None
 
 
-def tally(rows: Sequence[Row]) -> Json:
+def tally(rows: Sequence[ScoredCase]) -> Json:
     """How many cases failed for each cause, commonest first, and the next step for each."""
     counts = dict(Counter(scores.cause for _, scores in rows if scores.cause).most_common())
     steps = {cause: f"{count} {_NEXT_STEPS[cause]}" for cause, count in counts.items()}

@@ -4,31 +4,35 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from harness import judges
 from harness.analysis import statistics
 from harness.analysis.rows import (
-    Row,
+    ScoredCase,
     by_golden,
     by_suite,
     by_tag,
     golden_means,
     is_lost,
+    merits,
     metric_names,
     succeeded,
     waived,
 )
 from harness.analysis.summary import expense
-from harness.config.schema import DEFAULT_THRESHOLDS
 from harness.errors import HarnessError
-from harness.phase2 import judges
-from harness.records import Json
+from harness.metrics import BUILT_IN, RETRIEVAL_MEASURE, traits_of
+from harness.records import Comparison, Json
 from harness.storage.runs import ScoredRun
 
 
 @dataclass(frozen=True)
 class Tested:
-    """`worst` holds the differences again, with all that either run lacks filled in against the candidate."""
+    """`gain` is positive where the candidate is better. `worst` holds each golden's gain, with all that either run
+    lacks filled in against the candidate.
+    """
 
     figure: Json
+    gain: float
     differences: list[float]
     worst: list[float]
 
@@ -46,8 +50,8 @@ class Pairing:
             by_suite(row for row in run.rows if row[0].id in self.shared) for run in (baseline, candidate)
         )
         # A run holds every golden that was chosen for it. A file of test cases may just have lost rows.
-        from_file = not candidate.manifest["source"].startswith("phase1/")
-        chosen = candidate.manifest["settings"]["suite"]
+        from_file = not candidate.manifest.source.startswith("phase1/")
+        chosen = candidate.manifest.settings["suite"]
         self.missing = [
             row
             for row in baseline.rows
@@ -57,7 +61,7 @@ class Pairing:
     def refusal(self, suite: str, metric: str) -> str | None:
         """Why a metric means different things in the two runs, if it does."""
         runs = (self.baseline, self.candidate)
-        first, second = ({**run.manifest["judge"], "base_url": None} for run in runs)
+        first, second = ({**run.manifest.judge, "base_url": None} for run in runs)
         rests_on_judge = first != second and any(
             score.judge
             and score.value is not None
@@ -69,9 +73,9 @@ class Pairing:
             names = [judges.label(judge) for judge in (first, second)]
             which = " and ".join(names) if names[0] != names[1] else f"two versions of {names[0]}"
             return f"different judges, {which}; score both runs with one judge"
-        if metric == "pass_rate" and len({run.manifest["retrieval_only"] for run in runs}) > 1:
+        if metric == "pass_rate" and len({run.manifest.retrieval_only for run in runs}) > 1:
             return "only one of the runs has answers"
-        if metric == "pass_rate" and _pass_rule(runs[0], suite) != _pass_rule(runs[1], suite):
+        if metric == "pass_rate" and not self._same_pass_rule(suite):
             return "different metrics or thresholds decide a pass; score both runs with one config"
         if metric == "pass_rate" and (lost := waived(self.after[suite]) - waived(self.before[suite])):
             return f"{', '.join(sorted(lost))} could not be checked in {self.candidate.name}"
@@ -80,9 +84,22 @@ class Pairing:
             return f"it could not be checked in {self.candidate.name}"
         return None
 
-    def test(self, before: Sequence[Row], after: Sequence[Row], metric: str) -> Tested | None:
-        """A score that the candidate lost counts as 0. One that the baseline lost is left out."""
-        old, new = golden_means(before, metric), golden_means(after, metric, lost=0.0)
+    def _same_pass_rule(self, suite: str) -> bool:
+        listed = {
+            name
+            for run in (self.baseline, self.candidate)
+            for name in run.manifest.settings["suites"][suite]["metrics"]
+        }
+        stated = {name for _, scores in (*self.before[suite], *self.after[suite]) for name in scores.scores} - listed
+        stated |= {
+            name for name in listed if name in BUILT_IN and not BUILT_IN[name].default_for and BUILT_IN[name].threshold
+        }
+        return _pass_rule(self.baseline, suite, stated) == _pass_rule(self.candidate, suite, stated)
+
+    def test(self, before: Sequence[ScoredCase], after: Sequence[ScoredCase], metric: str) -> Tested | None:
+        """A score that the candidate lost counts as the worst. One that the baseline lost is left out."""
+        traits = traits_of(metric, self.candidate.manifest)
+        old, new = golden_means(before, metric), golden_means(after, metric, lost=float(not traits.higher_is_better))
         if not (names := [name for name in old if name in new]):
             return None
         differences = [new[name] - old[name] for name in names]
@@ -91,10 +108,14 @@ class Pairing:
         bounds = {"delta": estimate.value, "low": estimate.low, "high": estimate.high}
         counts = {"goldens": len(names), "unchecked": len({case.id for case, s in after if is_lost(s, metric)})}
         suites = {case.suite for case, _ in before}
-        gone = golden_means([row for row in self.missing if row[0].suite in suites], metric)
-        worst = [new[name] - value for name, value in golden_means(before, metric, lost=1.0).items() if name in new]
+        gone = merits([row for row in self.missing if row[0].suite in suites], metric, traits)
+        reached = new if traits.higher_is_better else {name: 1 - value for name, value in new.items()}
+        worst = [
+            reached[name] - value for name, value in merits(before, metric, traits, lost=1.0).items() if name in new
+        ]
         figure = bounds | means | counts | {"p_uncorrected": statistics.paired_p(differences)}
-        return Tested(figure, differences, worst + [-value for value in gone.values()])
+        gain = estimate.value if traits.higher_is_better else -estimate.value
+        return Tested(figure, gain, differences, worst + [-value for value in gone.values()])
 
     def flips(self) -> tuple[list[str], list[str]]:
         """The goldens that were fixed, and those that broke. One that passed and is now unchecked has broken."""
@@ -119,7 +140,7 @@ class Pairing:
                 f"The golden sets differ: compared the {len(self.shared)} unchanged goldens; left out {left_out}."
             )
         for run, groups, effect in (
-            (self.candidate, self.after, "a score that was lost counts as 0"),
+            (self.candidate, self.after, "a score that was lost counts as the worst"),
             (self.baseline, self.before, "they are left out where a score was lost"),
         ):
             if lost := {case.id for rows in groups.values() for case, scores in rows if scores.unchecked}:
@@ -127,11 +148,12 @@ class Pairing:
         return notes
 
 
-def _pass_rule(run: ScoredRun, suite: str) -> Json:
-    settings = run.manifest["settings"]["suites"][suite]
-    thresholds = DEFAULT_THRESHOLDS | settings["thresholds"]
-    applied = settings["metrics"] + ([] if run.manifest["settings"]["metrics"] else ["facts", "rubric", "abstention"])
-    return {name: thresholds[name] for name in applied if thresholds.get(name) is not None}
+def _pass_rule(run: ScoredRun, suite: str, scored: set[str]) -> Json:
+    """The thresholds of the suite's metrics, and of those among `scored` that its goldens asked for."""
+    settings = run.manifest.settings["suites"][suite]
+    applied = {*settings["metrics"], *(() if run.manifest.settings["metrics"] else scored)}
+    thresholds = {name: settings["thresholds"].get(name, traits_of(name, run.manifest).threshold) for name in applied}
+    return {name: value for name, value in thresholds.items() if value is not None}
 
 
 def decide(family: Sequence[Tested]) -> None:
@@ -140,7 +162,7 @@ def decide(family: Sequence[Tested]) -> None:
     at_worst = statistics.holm([statistics.paired_p(test.worst) for test in family])
     for test, p, worst_p in zip(family, corrected, at_worst, strict=True):
         figure = test.figure
-        verdict = "unclear" if p > statistics.ALPHA else "better" if figure["delta"] > 0 else "worse"
+        verdict = "unclear" if p > statistics.ALPHA else "better" if test.gain > 0 else "worse"
         if verdict == "better" and (worst_p > statistics.ALPHA or sum(test.worst) <= 0):
             verdict = "unclear"
         figure |= {"p": p, "verdict": verdict}
@@ -157,11 +179,9 @@ def _regressed_tags(pairing: Pairing, metric: str) -> list[Json]:
     }
     decide([test for test in tests.values() if test])
     dropped = [
-        {"tag": tag, "metric": metric} | test.figure
-        for tag, test in tests.items()
-        if test and test.figure["delta"] < -1e-9
+        {"tag": tag, "metric": metric} | test.figure for tag, test in tests.items() if test and test.gain < -1e-9
     ]
-    return sorted(dropped, key=lambda item: (item["p"], item["delta"]))
+    return sorted(dropped, key=lambda item: (item["p"], -abs(item["delta"])))
 
 
 def _comparison(pairing: Pairing, family: list[Tested]) -> Json:
@@ -189,7 +209,7 @@ def _comparison(pairing: Pairing, family: list[Tested]) -> Json:
         )
         raise HarnessError(f"The runs '{names[0]}' and '{names[1]}' cannot be compared: {why}.")
     fixed, broke = pairing.flips()
-    headline = next((name for name in ("pass_rate", "retrieval_recall") if name in compared), compared[0])
+    headline = next((name for name in ("pass_rate", RETRIEVAL_MEASURE) if name in compared), compared[0])
     return {
         "baseline": names[0],
         "candidate": names[1],
@@ -207,9 +227,9 @@ def _comparison(pairing: Pairing, family: list[Tested]) -> Json:
     }
 
 
-def compare(baseline: ScoredRun, candidates: Sequence[ScoredRun]) -> list[Json]:
+def compare(baseline: ScoredRun, candidates: Sequence[ScoredRun]) -> list[Comparison]:
     """Each candidate against the baseline. One correction covers every suite, metric and candidate."""
     family: list[Tested] = []
     comparisons = [_comparison(Pairing(baseline, candidate), family) for candidate in candidates]
     decide(family)
-    return [comparison | {"comparisons_made": len(family)} for comparison in comparisons]
+    return [Comparison.of(comparison | {"comparisons_made": len(family)}) for comparison in comparisons]

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from harness.analysis.compare import Pairing, decide
-from harness.analysis.rows import Row, golden_means, is_lost, metric_names, succeeded, waived, withheld
+from harness.analysis.rows import ScoredCase, golden_means, is_lost, metric_names, succeeded, waived, withheld
 from harness.analysis.statistics import ALPHA, paired_p
-from harness.analysis.summary import metric_figure
+from harness.analysis.summary import expense, metric_figure
 from harness.config import Config, Threshold
+from harness.config.schema import EXPENSES
 from harness.errors import HarnessError, choices
-from harness.phase2.metrics import REGISTRY
+from harness.metrics import BUILT_IN, RETRIEVAL_MEASURE, traits_of
 from harness.records import Json
 from harness.storage.runs import ScoredRun
 
@@ -64,7 +65,7 @@ def gate(run: ScoredRun, baseline: ScoredRun | None, config: Config) -> GateResu
 
 def _primary(config: Config, run: ScoredRun, suite: str | None) -> str:
     metric = config.suites[suite].primary_metric if suite in config.suites else "pass_rate"
-    return "retrieval_recall" if metric == "pass_rate" and run.manifest.get("retrieval_only") else metric
+    return RETRIEVAL_MEASURE if metric == "pass_rate" and run.manifest.retrieval_only else metric
 
 
 def _health(run: ScoredRun, config: Config) -> Iterator[Check]:
@@ -89,8 +90,8 @@ def _health(run: ScoredRun, config: Config) -> Iterator[Check]:
         for case, scores in run.rows
     )
     # A golden that expects no answer has nothing to retrieve.
-    due = [case for case in run.cases if case.expect == "answer" or not run.manifest["retrieval_only"]]
-    total = len(due) + run.manifest["unanswered"]
+    due = [case for case in run.cases if case.expect == "answer" or not run.manifest.retrieval_only]
+    total = len(due) + run.manifest.unanswered
     needed = max(limits.min_scored, limits.min_scored_share * (total - min(len(errors), limits.max_errors)))
     yield Check(
         "enough cases",
@@ -99,7 +100,7 @@ def _health(run: ScoredRun, config: Config) -> Iterator[Check]:
     )
 
 
-def _within(rows: Sequence[Row], threshold: Threshold) -> list[Row]:
+def _within(rows: Sequence[ScoredCase], threshold: Threshold) -> list[ScoredCase]:
     return [
         (case, scores)
         for case, scores in rows
@@ -107,41 +108,62 @@ def _within(rows: Sequence[Row], threshold: Threshold) -> list[Row]:
     ]
 
 
+def _holds(threshold: Threshold, lowest: float, highest: float) -> bool:
+    return (threshold.min is None or lowest >= threshold.min - 1e-9) and (
+        threshold.max is None or highest <= threshold.max + 1e-9
+    )
+
+
+def _limits(threshold: Threshold) -> str:
+    named = (("the threshold is", threshold.min), ("the most allowed is", threshold.max))
+    return " and ".join(f"{words} {limit:g}" for words, limit in named if limit is not None)
+
+
+def _expense(rows: Sequence[ScoredCase], threshold: Threshold, name: str) -> Check:
+    """`cost` is that of one case."""
+    spent = expense(rows)
+    value = spent["cost_per_case" if threshold.metric == "cost" else threshold.metric]
+    untimed = threshold.metric != "cost" and any(case.latency_s is None for case, _ in rows if not case.error)
+    if value is None or untimed:
+        fix = " Give the model's `prices`, or have the target return `usage`." if threshold.metric == "cost" else ""
+        return Check(name, False, f"It is not known for every case, and {_limits(threshold)}.{fix}")
+    return Check(name, _holds(threshold, value, value), f"{value:.4g}; {_limits(threshold)}.")
+
+
 def _threshold(run: ScoredRun, threshold: Threshold, config: Config, pairing: Pairing | None) -> Check:
-    """A floor must hold with every score that was lost, and every golden that has no case, counted as 0."""
-    known = {*REGISTRY, "consistency", *metric_names(run.rows)}
-    if threshold.metric not in known:
-        raise HarnessError(
-            f"gate.thresholds names the unknown metric '{threshold.metric}'. {choices(threshold.metric, known)}"
-        )
+    """A limit must hold with every score that was lost, and every golden that has no case, counted against it."""
+    metric, known = threshold.metric, {*BUILT_IN, *EXPENSES, "consistency", *metric_names(run.rows)}
+    if metric not in known:
+        raise HarnessError(f"gate.thresholds names the unknown metric '{metric}'. {choices(metric, known)}")
     scope = " ".join(f"{kind} {name}" for kind, name in (("suite", threshold.suite), ("tag", threshold.tag)) if name)
-    rows = _within(run.rows, threshold)
-    name = f"{threshold.metric}, {scope or 'overall'}"
-    figure = metric_figure(rows, threshold.metric)
+    rows, name = _within(run.rows, threshold), f"{metric}, {scope or 'overall'}"
+    if metric in EXPENSES and metric not in metric_names(run.rows):
+        return _expense(rows, threshold, name)
+    figure = metric_figure(rows, metric)
     if figure["mean"] is None:
-        return Check(
-            name, False, f"No case was scored for this, so the threshold of {threshold.min:g} is not shown to hold."
-        )
-    message = f"{figure['mean']:.3f} on {figure['scored']} cases; the threshold is {threshold.min:g}."
-    declined = len(withheld(rows, threshold.metric))
+        return Check(name, False, f"No case was scored for this, so it is not shown to hold; {_limits(threshold)}.")
+    message = f"{figure['mean']:.3f} on {figure['scored']} cases; {_limits(threshold)}."
+    declined = len(withheld(rows, metric, traits_of(metric, run.manifest)))
     if figure["scored"] < config.gate.min_scored_share * (figure["scored"] + declined):
         return Check(name, False, f"{message} That is too few: {declined} more declined to answer.")
     skipped = waived(rows) - (waived(pairing.baseline.rows) if pairing else set())
-    if threshold.metric == "pass_rate" and skipped:
-        metric = min(skipped)
-        fix = f"Return what it needs or, to gate without it, set `thresholds: {{{metric}: null}}` in the suite."
-        return Check(name, False, f"{message} But {metric} was not checked for any case. {fix}")
-    mean = figure["mean"]
+    if metric == "pass_rate" and skipped:
+        fix = f"Return what it needs or, to gate without it, set `thresholds: {{{min(skipped)}: null}}` in the suite."
+        return Check(name, False, f"{message} But {min(skipped)} was not checked for any case. {fix}")
     absent = max(
-        run.manifest["unanswered"], len({case.id for case, _ in _within(pairing.missing, threshold)}) if pairing else 0
+        run.manifest.unanswered, len({case.id for case, _ in _within(pairing.missing, threshold)}) if pairing else 0
     )
-    if (
-        lost := absent + sum(is_lost(scores, threshold.metric) for _, scores in rows)
-    ) and threshold.metric != "consistency":
-        values = golden_means(rows, threshold.metric, lost=0.0)
-        mean = sum(values.values()) / (len(values) + absent)
-        message += f" With the {lost} that were not checked counted as 0, it is {mean:.3f}."
-    return Check(name, mean >= threshold.min - 1e-9, message)
+    lost = absent + sum(is_lost(scores, metric) for _, scores in rows)
+    if not lost or metric == "consistency":
+        return Check(name, _holds(threshold, figure["mean"], figure["mean"]), message)
+
+    def counted_as(value: float) -> float:
+        means = golden_means(rows, metric, lost=value)
+        return (sum(means.values()) + absent * value) / (len(means) + absent)
+
+    worst = 1.0 if threshold.min is None else 0.0
+    message += f" With the {lost} that were not checked counted as {worst:g}, it is {counted_as(worst):.3f}."
+    return Check(name, _holds(threshold, counted_as(0.0), counted_as(1.0)), message)
 
 
 def _against(pairing: Pairing, config: Config) -> Iterator[Check]:

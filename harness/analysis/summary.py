@@ -6,7 +6,7 @@ from statistics import fmean
 import numpy as np
 
 from harness.analysis import breakdowns, causes
-from harness.analysis.rows import Row, by_golden, by_suite, by_tag, golden_means, metric_names, waived
+from harness.analysis.rows import ScoredCase, by_golden, by_suite, by_tag, golden_means, metric_names, waived
 from harness.analysis.statistics import corrected_rate, mean_interval
 from harness.config import Suite
 from harness.records import Json, Usage
@@ -28,7 +28,7 @@ def _figure(values: Sequence[float], scored: int, errors: int, total: int, unche
     )
 
 
-def metric_figure(rows: Sequence[Row], metric: str) -> Json:
+def metric_figure(rows: Sequence[ScoredCase], metric: str) -> Json:
     if metric == "consistency":
         values = breakdowns.consistency(rows)
         return _figure(values, len(values), 0, len(by_golden(rows)))
@@ -43,7 +43,7 @@ def metric_figure(rows: Sequence[Row], metric: str) -> Json:
     return _figure(list(means.values()), scored, errors, len(rows), unchecked)
 
 
-def _metrics(rows: Sequence[Row]) -> Json:
+def _metrics(rows: Sequence[ScoredCase]) -> Json:
     figures = {name: metric_figure(rows, name) for name in metric_names(rows)}
     if any(case.repeat for case, _ in rows) and (repeated := metric_figure(rows, "consistency"))["scored"]:
         figures["consistency"] = repeated
@@ -56,7 +56,7 @@ def total_usage(spent: Sequence[Usage | None]) -> Json:
     return {name: sum(values) if values and None not in values else None for name, values in columns.items()}
 
 
-def expense(rows: Sequence[Row]) -> Json:
+def expense(rows: Sequence[ScoredCase]) -> Json:
     """Time, tokens and cost of the cases that finished."""
     cases = [case for case, _ in rows if not case.error]
     seconds = [case.latency_s for case in cases if case.latency_s is not None]
@@ -71,7 +71,7 @@ def expense(rows: Sequence[Row]) -> Json:
     }
 
 
-def _corrected(rows: Sequence[Row], labels: Mapping[tuple[str, int], bool]) -> Json:
+def _corrected(rows: Sequence[ScoredCase], labels: Mapping[tuple[str, int], bool]) -> Json:
     pairs = [(float(s.passed), float(labels[s.key])) for _, s in rows if s.key in labels and s.passed is not None]
     if len(pairs) < MIN_LABELS:
         return {}
@@ -80,7 +80,7 @@ def _corrected(rows: Sequence[Row], labels: Mapping[tuple[str, int], bool]) -> J
     return {"corrected_pass_rate": figure}
 
 
-def summarise(rows: Sequence[Row], suites: Mapping[str, Suite], labels: Mapping[tuple[str, int], bool]) -> Json:
+def summarise(rows: Sequence[ScoredCase], suites: Mapping[str, Suite], labels: Mapping[tuple[str, int], bool]) -> Json:
     """`labels` are a person's verdicts on a random sample of the cases."""
     figures = {}
     for name, own in by_suite(rows).items():

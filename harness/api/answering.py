@@ -5,14 +5,16 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
-from harness.api.options import Setup
+from harness.api import selection
+from harness.api.plan import Plan
 from harness.config import secrets
 from harness.errors import HarnessError
 from harness.models.dropped import DroppedOptions
-from harness.phase1.pipeline import Pipeline, Task
-from harness.phase1.resources import Resources
-from harness.records import Golden, Json, TestCase
+from harness.phase1.cases import CaseMaker, Task
+from harness.phase1.pipeline import Pipeline
+from harness.records import Golden, Json, Manifest, TestCase
 from harness.runtime import events
+from harness.runtime.context import Context
 from harness.storage import runs
 from harness.storage.runs import Journal, Run
 
@@ -23,27 +25,25 @@ _SCORE_FILES = ("run.json", "summary.json", "report.html", "scores.jsonl", "case
 class Answering:
     """Making one checks every setting, and changes nothing."""
 
-    def __init__(self, setup: Setup, resources: Resources, goldens: Sequence[Golden]) -> None:
-        self.setup = setup
+    def __init__(self, plan: Plan, context: Context, goldens: Sequence[Golden]) -> None:
+        self.plan = plan
         self.goldens = goldens
-        self.retrieval_only = bool(setup.options.get("retrieval_only"))
-        config = setup.config
-        setup.check_secrets()
+        self.retrieval_only = plan.spec.retrieval_only
+        config = plan.config
+        plan.check_secrets()
         present = {golden.suite for golden in goldens}
-        self.pipelines = [
-            Pipeline(name, config, resources, retrieval_only=self.retrieval_only)
-            for name in config.suites
-            if name in present
+        self.makers = [
+            CaseMaker(name, context, retrieval_only=self.retrieval_only) for name in config.suites if name in present
         ]
-        if self.retrieval_only and any(pipeline.suite.target for pipeline in self.pipelines):
+        if self.retrieval_only and any(maker.suite.target for maker in self.makers):
             raise HarnessError(
                 "--retrieval-only cannot stop a target from answering. Give your retriever with --retriever."
             )
-        unused = [flag for flag in ("model", "base_url", "retriever", "top_k") if setup.options.get(flag) is not None]
-        if unused and all(pipeline.suite.target for pipeline in self.pipelines):
+        unused = [flag for flag in ("model", "base_url", "retriever", "top_k") if getattr(plan.spec, flag) is not None]
+        if unused and all(maker.suite.target for maker in self.makers):
             flag = unused[0].replace("_", "-")
             log.warning("--%s has no effect: a target does its own retrieving and answering.", flag)
-        suites = {pipeline.name: pipeline.settings() for pipeline in self.pipelines}
+        suites = {maker.name: maker.target.settings() for maker in self.makers}
         self.settings: Json = {
             "seed": config.seed,
             "repeats": config.repeats,
@@ -51,23 +51,26 @@ class Answering:
             "suites": suites,
         }
 
-    def tasks(self, pipeline: Pipeline, done: dict[tuple[str, int], TestCase]) -> list[Task]:
-        repeats = range(self.setup.config.repeats)
+    def warn_of_problems(self) -> None:
+        selection.warn_of_problems(self.goldens, self.plan, {maker.name: maker.target.catalog for maker in self.makers})
+
+    def tasks(self, maker: CaseMaker, done: dict[tuple[str, int], TestCase]) -> list[Task]:
+        repeats = range(self.plan.config.repeats)
         return [
             (g, repeat)
             for g in self.goldens
-            if g.suite == pipeline.name
+            if g.suite == maker.name
             for repeat in repeats
             if (g.id, repeat) not in done
         ]
 
-    def resume(self, name: str) -> tuple[Json, dict[tuple[str, int], TestCase]]:
+    def resume(self, name: str) -> tuple[Manifest | None, dict[tuple[str, int], TestCase]]:
         """The run's manifest and its finished cases, under today's expectations. Goldens may have been added."""
-        folder = self.setup.workspace.folder("phase1", name)
-        if self.setup.options.get("overwrite") or not (folder / "run.json").exists():
-            return {}, {}
+        folder = self.plan.workspace.folder("phase1", name)
+        if self.plan.spec.overwrite or not (folder / "run.json").exists():
+            return None, {}
         old = Run(folder)
-        runs.refuse_resume(name, runs.differences(old.manifest["settings"], self.settings))
+        runs.refuse_resume(name, runs.differences(old.manifest.settings, self.settings))
         today = {golden.id: golden for golden in self.goldens}
         runs.refuse_resume(
             name,
@@ -80,13 +83,14 @@ class Answering:
         )
         return old.manifest, {case.key: case.with_golden(today[case.id]) for case in old.cases if not case.error}
 
-    def _manifest(self, name: str, version: Json) -> Json:
-        config = self.setup.config.to_json()
-        for pipeline in self.pipelines:
-            if pipeline.generates:
-                config["suites"][pipeline.name]["prompt_text"] = pipeline.template
+    def _manifest(self, name: str, version: Json) -> Manifest:
+        config = self.plan.config.to_json()
+        for maker in self.makers:
+            if isinstance(maker.target, Pipeline) and maker.target.generates:
+                config["suites"][maker.name]["prompt_text"] = maker.target.template
         return runs.new_manifest(
-            self.setup.workspace.root,
+            Manifest,
+            self.plan.workspace.root,
             name,
             retrieval_only=self.retrieval_only,
             goldens=version,
@@ -95,17 +99,17 @@ class Answering:
                 for suite, settings in self.settings["suites"].items()
                 if "catalog" in settings
             },
-            models={model: revision for pipeline in self.pipelines for model, revision in pipeline.models().items()},
+            models={model: revision for maker in self.makers for model, revision in maker.target.models().items()},
             settings=self.settings,
-            config_file=self.setup.config_file,
-            gate_changes=self.setup.gate_changes,
+            config_file=self.plan.config_file,
+            gate_changes=self.plan.gate_changes,
             config=secrets.public(config),
         )
 
     def run(self, name: str, version: Json, *, to_be_scored: bool = False) -> Run:
-        workspace, dropped = self.setup.workspace, DroppedOptions()
+        workspace, dropped = self.plan.workspace, DroppedOptions()
         # Scores that are about to be replaced must not stand in the way of resuming.
-        replaced = _SCORE_FILES if to_be_scored and self.setup.options.get("overwrite") else ()
+        replaced = _SCORE_FILES if to_be_scored and self.plan.spec.overwrite else ()
         outdated = [workspace.folder("phase2", name) / file for file in replaced]
         events.emit(events.Named(name))
         with workspace.lock_run("phase1", name):
@@ -119,24 +123,24 @@ class Answering:
                     name,
                     len(done),
                 )
-            manifest = self._manifest(name, version) | ({"created": old["created"]} if old else {})
+            manifest = self._manifest(name, version)
             folder = workspace.folder("phase1", name)
-            dropped.extend(old.get("dropped_options", {}))
-            manifest["dropped_options"] = dropped.to_json()
+            dropped.extend(old.dropped_options if old else {})
+            manifest = manifest.replace(created=(old or manifest).created, dropped_options=dropped.to_json())
             kept, started = [case.to_json() for case in done.values()], partial(events.emit, events.Written(name))
             with Journal(folder / "cases.jsonl", manifest, kept, outdated, started) as journal:
 
                 def save(case: TestCase) -> None:
                     if case.dropped_options:
-                        dropped.note(self.setup.config.suite_of(case).generator.model, case.dropped_options)
+                        dropped.note(self.plan.config.suite_of(case).generator.model, case.dropped_options)
                         journal.note(dropped_options=dropped.to_json())
                     journal.append(case.to_json())
                     done[case.key] = case
 
-                for pipeline in self.pipelines:
-                    pipeline.run(self.tasks(pipeline, done), save)
+                for maker in self.makers:
+                    maker.run(self.tasks(maker, done), save)
                 cases = [
-                    done[golden.id, repeat] for golden in self.goldens for repeat in range(self.setup.config.repeats)
+                    done[golden.id, repeat] for golden in self.goldens for repeat in range(self.plan.config.repeats)
                 ]
                 journal.finish(case.key for case in cases)
         for suite, count in Counter(case.suite for case in cases if case.truncated).items():

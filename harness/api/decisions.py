@@ -1,30 +1,34 @@
-"""Comparing, gating, calibrating and looking back."""
+"""Comparing, gating and calibrating."""
 
 import logging
 import os
 from pathlib import Path
-from typing import Unpack
+from typing import Any
 
 from harness.analysis import calibration
 from harness.analysis import compare as comparing
 from harness.analysis import gate as gating
 from harness.api import selection
-from harness.api.options import Options, Setup, workspace_of
+from harness.api.engine import Engine, working
+from harness.api.plan import plan_of, workspace_of
 from harness.api.results import Results, load
+from harness.api.spec import RunSpec
 from harness.errors import HarnessError
+from harness.formats import memory
 from harness.formats.goldens import read_cases
-from harness.phase2.scorer import Scorer, metric_name
-from harness.records import Golden, Json
+from harness.phase2.scorer import Scorer
+from harness.records import Comparison, Comparisons, Golden, Json
 from harness.report import html, junit, markdown
-from harness.storage import files, runs
-from harness.storage.workspace import Workspace
+from harness.storage import files
 
 log = logging.getLogger(__name__)
 RunName = str | Path | Results
 
 
-def compare(baseline: RunName, *candidates: RunName, workspace: str | Path = ".", report: Path | None = None) -> Json:
-    """One candidate gives its comparison; several give `{"baseline", "comparisons"}`. `report` is an HTML file."""
+def compare(
+    baseline: RunName, *candidates: RunName, workspace: str | Path = ".", report: Path | None = None
+) -> Comparison | Comparisons:
+    """One candidate gives its comparison; several give a list of them. `report` is an HTML file."""
     if not candidates:
         raise HarnessError("Name two or more runs. The first is the baseline.")
     first, *others = (load(run, workspace) for run in (baseline, *candidates))
@@ -34,7 +38,7 @@ def compare(baseline: RunName, *candidates: RunName, workspace: str | Path = "."
     comparisons = comparing.compare(first, others)
     if report:
         files.write_text(report, html.page(others[-1], baseline=first, comparisons=comparisons))
-    return comparisons[0] if len(comparisons) == 1 else {"baseline": first.name, "comparisons": comparisons}
+    return comparisons[0] if len(comparisons) == 1 else Comparisons(baseline=first.name, comparisons=comparisons)
 
 
 def gate(
@@ -43,12 +47,13 @@ def gate(
     *,
     junit_file: Path | None = None,
     markdown_file: Path | None = None,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> gating.GateResult:
     """Holds a run to the config's `gate`. The Markdown summary also goes to GitHub's step summary, if there is one."""
     if isinstance(run, Results):
         options.setdefault("workspace", run.folder.parent.parent)
-    root = workspace_of(options).root
+    spec = RunSpec.of(options)
+    root = workspace_of(spec).root
     results = load(run, root)
     if results.is_outdated():
         raise HarnessError(
@@ -58,9 +63,9 @@ def gate(
     before = None if baseline is None else load(baseline, root)
     stored = results.manifest
     home = results.folder.resolve().parent.parent
-    if home != root.resolve() and (home / (stored["config_file"] or "")).is_file():  # another workspace's config
-        stored = stored | {"gate_changes": {"gate": stored["config"]["gate"]}}
-    outcome = gating.gate(results, before, Setup(options, stored).config)
+    if home != root.resolve() and (home / (stored.config_file or "")).is_file():  # another workspace's config
+        stored = stored.replace(gate_changes={"gate": stored.config["gate"]})
+    outcome = gating.gate(results, before, plan_of(spec, stored).config)
     summary = markdown.gate_summary(outcome, results)
     files.write_text(markdown_file or results.folder / "gate.md", summary)
     if junit_file:
@@ -71,39 +76,23 @@ def gate(
     return outcome
 
 
-def calibrate(file: str | Path, metric: str, **options: Unpack[Options]) -> Json:
+def calibrate(file: Any, metric: Any, *, engine: Engine | None = None, **options: Any) -> Json:
     """Measures a judge on test cases that have a `label`. The metric `pass_rate` measures the whole pass or fail."""
-    setup = Setup(options | {"metrics": [] if metric == "pass_rate" else [metric]})
-    path = setup.workspace.path(file)
+    plan = plan_of(RunSpec.of(options | {"metrics": [] if metric == "pass_rate" else [metric]}))
+    source = plan.workspace.path(file) if memory.is_path(file) else file
+    origin = str(source) if memory.is_path(file) else memory.ORIGIN.capitalize()
     cases = [
-        case
-        for case in selection.in_suites(read_cases(path), setup)
-        if calibration.label_of(case, str(path)) is not None
+        case for case in selection.in_suites(read_cases(source), plan) if calibration.label_of(case, origin) is not None
     ]
     if not cases:
-        raise HarnessError(f"{path} has no case with a `label`. Write 1 for good and 0 for bad.")
-    with setup.resources() as resources:
-        scorer = Scorer(setup.config, resources, setup.metrics)
+        raise HarnessError(f"{origin} has no case with a `label`. Write 1 for good and 0 for bad.")
+    with working(plan, engine) as context:
+        scorer = Scorer(context, plan.metrics)
         rows = scorer.judged(cases)
-    name = metric_name(metric)
-    threshold = setup.config.suite_of(cases[0]).threshold(name, Golden(id="", user_input=""))
-    return calibration.calibrate(rows, name, threshold, str(path)) | {"judge": scorer.judge}
-
-
-def history(workspace: Workspace) -> list[Json]:
-    """Every scored run, oldest first, marked where its golden set or its judge differs from the run before."""
-    summaries = [
-        runs.read_json(folder / "summary.json")
-        for folder in workspace.runs("phase2")
-        if (folder / "summary.json").exists()
-    ]
-    entries: list[Json] = []
-    for summary in sorted(summaries, key=lambda item: item["created"]):
-        entry = {name: summary[name] for name in ("name", "created", "goldens", "judge", "git_commit")}
-        before = entries[-1] if entries else entry
-        entry["goldens_changed"] = entry["goldens"]["hash"] != before["goldens"]["hash"]
-        entry["judge_changed"] = entry["judge"] != before["judge"]
-        entries.append(
-            entry | {"suites": {name: {"metrics": suite["metrics"]} for name, suite in summary["suites"].items()}}
-        )
-    return entries
+    measured = scorer.metrics_for(cases[0])[0] if plan.metrics else None
+    threshold = (
+        measured.threshold_for(Golden(id="", user_input=""), plan.config.suite_of(cases[0])) if measured else None
+    )
+    return calibration.calibrate(rows, measured.name if measured else metric, threshold, origin) | {
+        "judge": scorer.judge
+    }

@@ -8,6 +8,7 @@ from harness.analysis.calibration import label_of
 from harness.api.results import Results, response_hash
 from harness.api.scoring import write_summary
 from harness.errors import HarnessError
+from harness.formats.export import write_rows
 from harness.formats.goldens import read_cases
 from harness.records import Json, TestCase, digest
 from harness.storage import files
@@ -73,6 +74,12 @@ class Labels:
                 self._rows[case.key] = row
             files.write_lines(self.path, self._rows.values())
 
+    def write_sheet(self, path: Path, size: int) -> int:
+        if path.exists():
+            raise HarnessError(f"{path} already exists, and may hold labels. Choose another name.")
+        write_rows(sheet := self.sheet(size), path)
+        return len(sheet)
+
     def read_sheet(self, path: Path) -> None:
         own, labelled = {case.key: case for case in self.results.cases}, []
         for case in read_cases(path):
@@ -87,8 +94,8 @@ class Labels:
     def summarise(self) -> Json:
         with self._workspace.lock_file(self.path):
             self._rows = self._read()
-            write_summary(self.results, {"judge_usage": self.results.summary["judge_usage"]})
-        corrected = {name: suite.get("corrected_pass_rate") for name, suite in self.results.summary["suites"].items()}
+            write_summary(self.results, {"judge_usage": self.results.summary.judge_usage})
+        corrected = {name: suite.get("corrected_pass_rate") for name, suite in self.results.summary.suites.items()}
         return {"labelled": sum(map(self.has, self.results.cases)), "suites": corrected} | dict(
-            self.results.summary["overall"]
+            self.results.summary.overall
         )

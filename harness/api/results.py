@@ -20,6 +20,9 @@ class Results(ScoredRun):
     def __repr__(self) -> str:
         return f"Results({self.name!r}, {len(self.cases)} cases)"
 
+    def _repr_html_(self) -> str:
+        return html.notebook(self)
+
     def _records(self) -> list[Json]:
         metrics = list(dict.fromkeys(name for scores in self.scores for name in scores.scores))
         return [

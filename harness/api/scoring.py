@@ -7,16 +7,16 @@ from pathlib import Path
 from harness.analysis import causes
 from harness.analysis.summary import summarise, total_usage
 from harness.api import selection
-from harness.api.options import Setup
+from harness.api.plan import Plan
 from harness.api.results import Results, response_hash
-from harness.api.sources import Source, free_name, with_todays_goldens
+from harness.api.sources import Source, free_name, settings_of, with_todays_goldens
 from harness.config import Config, secrets
 from harness.errors import HarnessError
 from harness.goldens.store import set_hash
-from harness.phase1.resources import Resources
 from harness.phase2.scorer import Scorer
-from harness.records import CaseScores, Golden, Json, TestCase, Usage, digest, golden_fields
+from harness.records import CaseScores, Golden, Json, ScoredManifest, Summary, TestCase, Usage, digest, golden_fields
 from harness.runtime import events
+from harness.runtime.context import Context
 from harness.storage import files, runs
 from harness.storage.runs import Journal
 
@@ -26,18 +26,18 @@ log = logging.getLogger(__name__)
 class Scoring:
     """Making one checks the metrics and the judge's settings, and changes nothing."""
 
-    def __init__(self, setup: Setup, resources: Resources, *, retrieval_only: bool) -> None:
-        self.setup = setup
+    def __init__(self, plan: Plan, context: Context, *, retrieval_only: bool) -> None:
+        self.plan = plan
         self.unanswered: list[str] = []
-        self.scorer = Scorer(setup.config, resources, setup.metrics, retrieval_only=retrieval_only)
+        self.scorer = Scorer(context, plan.metrics, retrieval_only=retrieval_only)
 
     def prepare(self, source: Source, *, rescore: bool) -> tuple[list[TestCase], Json]:
         """The cases as they will be scored, and the version of their goldens."""
-        cases = selection.in_suites(source.cases, self.setup)
+        cases = selection.in_suites(source.cases, self.plan)
         if rescore:
-            today = selection.load_set(self.setup)
+            today = selection.load_set(self.plan)
             # A run holds the goldens that were chosen for it. A file should answer all but the holdout.
-            due = today.goldens if source.manifest else selection.select(today.goldens, self.setup)
+            due = today.goldens if source.manifest else selection.select(today.goldens, self.plan)
             cases = with_todays_goldens(cases, due)
             answered = {case.id for case in cases}
             self.unanswered = [] if source.manifest else [golden.id for golden in due if golden.id not in answered]
@@ -48,27 +48,27 @@ class Scoring:
                     len(self.unanswered),
                     ", ".join(self.unanswered[:8]),
                 )
-        if self.setup.suites and not (cases := [case for case in cases if case.suite in self.setup.suites]):
-            raise HarnessError(f"{source.origin} has no case of the suite '{self.setup.suite}'.")
+        if self.plan.suites and not (cases := [case for case in cases if case.suite in self.plan.suites]):
+            raise HarnessError(f"{source.origin} has no case of the suite '{self.plan.suite}'.")
         for case in cases:
-            self.setup.config.suite_of(case)
-        if rescore or source.manifest:
-            return cases, today.version if rescore else source.manifest["goldens"]
+            self.plan.config.suite_of(case)
+        if rescore:
+            return cases, today.version
+        if source.manifest:
+            return cases, source.manifest.goldens
         goldens = list({case.id: Golden.model_validate(golden_fields(case)) for case in cases}.values())
         return cases, {"file": source.origin, "hash": set_hash(goldens), "release": None, "count": len(goldens)}
 
     def run(self, source: Source, name: str | None, *, rescore: bool = False) -> Results:
-        workspace, config, scorer = self.setup.workspace, self.setup.config, self.scorer
+        workspace, config, scorer = self.plan.workspace, self.plan.config, self.scorer
         cases, version = self.prepare(source, rescore=rescore)
         settings = scorer.settings({str(case.suite) for case in cases})
         settings |= {"source": source.origin, "goldens": version["hash"] if rescore else None}
         # Scoring part of a source, or a file as another suite, must not replace the scores of the whole.
-        settings["suite"] = self.setup.suites if len(cases) < len(source.cases) or not source.manifest else []
+        settings["suite"] = self.plan.suites if len(cases) < len(source.cases) or not source.manifest else []
         # A file that was written again holds other results, which must not replace those of the last.
         settings["cases"] = None if source.manifest else digest([case.to_json() for case in source.cases])
-        name = name or (
-            source.name if self.setup.options.get("overwrite") else free_name(workspace, source.name, settings)
-        )
+        name = name or (source.name if self.plan.spec.overwrite else free_name(workspace, source.name, settings))
         folder = workspace.folder("phase2", name)
         events.emit(events.Named(name))
         with workspace.lock_run("phase2", name):
@@ -76,14 +76,15 @@ class Scoring:
             hashes = {key: digest(row) for key, row in rows.items()}
             outcomes, stored = scorer.outcomes(cases), self._resume(folder, settings, hashes)
             done = {case.key: outcomes.of_stored(case, stored[case.key]) for case in cases if case.key in stored}
-            manifest = self._manifest(name, source, settings, version, any(map(scorer.question, cases)))
-            if len(done) == len(cases):  # nothing new, so it keeps its place in the history
-                manifest["created"] = runs.read_json(folder / "run.json")["created"]
+            manifest = self._manifest(name, source, settings, version, any(scorer.sheet(case).brief for case in cases))
+            old = Results(folder).manifest if done else None
+            if old and len(done) == len(cases):  # nothing new, so it keeps its place in the history
+                manifest = manifest.replace(created=old.created)
             spent = _spent_on(folder) if done else []
             kept = [scores.to_json() for scores in done.values()]
-            scorer.dropped.extend(source.manifest.get("dropped_options", {}), quietly=True)
-            scorer.dropped.extend(runs.read_json(folder / "run.json").get("dropped_options", {}) if done else {})
-            manifest["dropped_options"] = scorer.dropped.to_json()
+            scorer.dropped.extend(source.manifest.dropped_options if source.manifest else {}, quietly=True)
+            scorer.dropped.extend(old.dropped_options if old else {})
+            manifest = manifest.replace(dropped_options=scorer.dropped.to_json())
             outdated, started = (
                 [folder / "summary.json", folder / "report.html"],
                 partial(events.emit, events.Written(name)),
@@ -92,7 +93,7 @@ class Scoring:
 
                 def save(case: TestCase, scores: CaseScores) -> None:
                     scores = outcomes.decide(case, scores)
-                    cause, reason = causes.explain(case, scores, config.suite_of(case).kind)
+                    cause, reason = causes.explain(case, scores, config.suite_of(case).kind, scorer.metrics_for(case))
                     done[case.key] = scores.model_copy(
                         update={"cause": cause, "reason": reason, "case_hash": hashes[case.key]}
                     )
@@ -109,18 +110,19 @@ class Scoring:
 
     def check_resume(self, name: str, suites: set[str]) -> None:
         """Refuses before phase 1 what phase 2 would refuse after it."""
-        path = self.setup.workspace.folder("phase2", name) / "run.json"
-        if path.exists() and not self.setup.options.get("overwrite"):
-            old, new = runs.read_json(path)["settings"], self.scorer.settings(suites) | {"source": f"phase1/{name}"}
+        path = self.plan.workspace.folder("phase2", name) / "run.json"
+        if path.exists() and not self.plan.spec.overwrite:
+            new = self.scorer.settings(suites) | {"source": f"phase1/{name}"}
+            old = settings_of(Results(path.parent), new)
             runs.refuse_resume(name, runs.differences({key: old[key] for key in new}, new))
 
     def _resume(
         self, folder: Path, settings: Json, hashes: dict[tuple[str, int], str]
     ) -> dict[tuple[str, int], CaseScores]:
-        if self.setup.options.get("overwrite") or not (folder / "run.json").exists():
+        if self.plan.spec.overwrite or not (folder / "run.json").exists():
             return {}
         old = Results(folder)
-        runs.refuse_resume(old.name, runs.differences(old.manifest["settings"], settings))
+        runs.refuse_resume(old.name, runs.differences(settings_of(old, settings), settings))
         reusable = [] if self.scorer.uses_own_code else old.scores
         return {
             scores.key: scores
@@ -128,35 +130,37 @@ class Scoring:
             if scores.case_hash == hashes.get(scores.key) and not scores.has_error
         }
 
-    def _manifest(self, name: str, source: Source, settings: Json, version: Json, judged: bool) -> Json:
-        ran, config = source.manifest, self.setup.config.to_json()
+    def _manifest(self, name: str, source: Source, settings: Json, version: Json, judged: bool) -> ScoredManifest:
+        ran, config = source.manifest, self.plan.config.to_json()
         # The pipeline's settings are those that made the cases, whatever the config says today.
-        scoring = ("metrics", "thresholds", "primary_metric", "labels", "structure")
-        for suite, values in ran.get("config", {}).get("suites", {}).items():
+        scoring = ("metrics", "metric_options", "thresholds", "primary_metric", "labels", "structure")
+        for suite, values in ran.config["suites"].items() if ran else ():
             if suite in config["suites"]:
                 config["suites"][suite] = values | {key: config["suites"][suite][key] for key in scoring}
-        config |= {key: ran["config"][key] for key in ("seed", "repeats") if ran}
+        config |= {key: ran.config[key] for key in ("seed", "repeats") if ran}
         return runs.new_manifest(
-            self.setup.workspace.root,
+            ScoredManifest,
+            self.plan.workspace.root,
             name,
             source=source.origin,
             retrieval_only=self.scorer.retrieval_only,
             unanswered=len(self.unanswered),
             goldens=version,
-            catalogs=ran.get("catalogs", {}),
-            models=ran.get("models", {}) | (self.scorer.models if judged else {}),
+            catalogs=ran.catalogs if ran else {},
+            models=(ran.models if ran else {}) | (self.scorer.models if judged else {}),
             judge=self.scorer.judge,
             settings=settings,
-            config_file=self.setup.config_file,
-            gate_changes=self.setup.gate_changes,
+            config_file=self.plan.config_file,
+            gate_changes=self.plan.gate_changes,
             config=secrets.public(config),
+            **({"own_metrics": own} if (own := {key: item.traits for key, item in self.scorer.own.items()}) else {}),
         )
 
 
 def _spent_on(folder: Path) -> list[Usage]:
     """What the judge used for the scores that a repeated command keeps."""
     path = folder / "summary.json"
-    usage = Usage.model_validate(runs.read_json(path)["judge_usage"]) if path.exists() else Usage()
+    usage = Usage.model_validate(runs.read_document(path, Summary).judge_usage) if path.exists() else Usage()
     return [] if usage.input_tokens is None else [usage]
 
 
@@ -169,8 +173,8 @@ def write_summary(results: Results, extra: Json) -> None:
         for case in results.cases
         if (row := given.get(case.key)) and row["response_hash"] == response_hash(case)
     }
-    figures = summarise(rows, Config.model_validate(results.manifest["config"]).suites, labels)
+    figures = summarise(rows, Config.model_validate(results.manifest.config).suites, labels)
     head = {name: results.manifest[name] for name in ("format", "name")}
-    results.summary = head | figures | extra | results.manifest
+    results.summary = Summary.of(head | figures | extra | results.manifest)
     files.write_json(results.folder / "summary.json", results.summary)
     results.write_report()

@@ -1,19 +1,20 @@
 """Chooses the goldens that a command runs."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar, get_args
 
-from harness.api.options import Setup, names
-from harness.config.schema import RETRIEVERS
+from harness.api.plan import Plan
+from harness.api.spec import names
 from harness.errors import HarnessError, choices
+from harness.formats import memory
 from harness.formats.goldens import read_goldens
 from harness.goldens import check
 from harness.goldens.release import Log
 from harness.goldens.store import set_hash
-from harness.phase1.resources import Resources
 from harness.records import Golden, Json, Split
+from harness.retrieval.evidence import Catalog
 from harness.storage.runs import ScoredRun
 
 log = logging.getLogger(__name__)
@@ -26,12 +27,10 @@ class GoldenSet:
     version: Json
 
 
-def in_suites(records: Sequence[G], setup: Setup) -> list[G]:
+def in_suites(records: Sequence[G], plan: Plan) -> list[G]:
     """Each record with its suite named. A file that names no suite at all is taken to be for the one in --suite."""
-    config = setup.config
-    usual = (
-        setup.suite if len(setup.suites) == 1 and not any(record.suite for record in records) else config.first_suite
-    )
+    config = plan.config
+    usual = plan.suite if len(plan.suites) == 1 and not any(record.suite for record in records) else config.first_suite
     named = [config.suite_name(record) if record.suite else usual for record in records]
     return [
         record if record.suite == name else record.model_copy(update={"suite": name})
@@ -39,34 +38,38 @@ def in_suites(records: Sequence[G], setup: Setup) -> list[G]:
     ]
 
 
-def load_set(setup: Setup) -> GoldenSet:
-    path = setup.goldens_path
+def load_set(plan: Plan) -> GoldenSet:
+    path, given = plan.goldens_path, plan.spec.goldens
+    if given is not None and not memory.is_path(given):
+        goldens = read_goldens(given)
+        version = {"file": memory.ORIGIN, "hash": set_hash(goldens), "release": None, "count": len(goldens)}
+        return GoldenSet(in_suites(goldens, plan), version)
     if not path.exists():
         raise HarnessError(f"{path} does not exist. Give --goldens FILE, or start a workspace with `harness init DIR`.")
     goldens = read_goldens(path)
     content = set_hash(goldens)
     version = {
-        "file": setup.config.goldens,
+        "file": plan.config.goldens,
         "hash": content,
         "release": Log(path).version_of(content),
         "count": len(goldens),
     }
-    return GoldenSet(in_suites(goldens, setup), version)
+    return GoldenSet(in_suites(goldens, plan), version)
 
 
-def select(goldens: Sequence[Golden], setup: Setup, splits: Sequence[str] = ("dev", "test")) -> list[Golden]:
+def select(goldens: Sequence[Golden], plan: Plan, splits: Sequence[str] = ("dev", "test")) -> list[Golden]:
     """`splits` apply unless --split is given. An empty selection is an error."""
-    options = setup.options
+    spec = plan.spec
     if not goldens:
-        raise HarnessError(f"{setup.goldens_path} holds no goldens. Add some with `harness goldens add` or `import`.")
+        raise HarnessError(f"{plan.goldens_path} holds no goldens. Add some with `harness goldens add` or `import`.")
     known = {golden.id for golden in goldens}
-    given = options.get("id") or ()
+    given = spec.id or ()
     ids = {
         name
         for item in ([given] if isinstance(given, str) else given)
         for name in ([item] if item in known else names(item))
     }
-    tags, splits = set(names(options.get("tag"))), names(options.get("split")) or splits
+    tags, splits = set(names(spec.tag)), names(spec.split) or splits
     for kind, wanted, present in (
         ("id", ids, known),
         ("tag", tags, {tag for g in goldens for tag in g.tags}),
@@ -75,37 +78,34 @@ def select(goldens: Sequence[Golden], setup: Setup, splits: Sequence[str] = ("de
         for name in sorted(wanted.difference(present)):
             raise HarnessError(f"No golden has the {kind} '{name}'. {choices(name, present)}")
     failed = None
-    if run := options.get("failed"):
+    if run := spec.failed:
         failed = {
-            scores.id for scores in ScoredRun(setup.workspace.find("phase2", run)).scores if scores.passed is False
+            scores.id for scores in ScoredRun(plan.workspace.find("phase2", run)).scores if scores.passed is False
         }
-    if (limit := options.get("limit")) is not None and limit < 1:
+    if (limit := spec.limit) is not None and limit < 1:
         raise HarnessError(f"--limit must be 1 or more, not {limit}.")
     chosen = [
         golden
         for golden in goldens
         if golden.split in splits
-        and (not setup.suites or golden.suite in setup.suites)
+        and (not plan.suites or golden.suite in plan.suites)
         and (not ids or golden.id in ids)
         and (not tags or tags.intersection(golden.tags))
         and (failed is None or golden.id in failed)
-        and (setup.config.suite_of(golden).kind == "rag" or not options.get("retrieval_only"))
+        and (plan.config.suite_of(golden).kind == "rag" or not spec.retrieval_only)
     ]
     if not chosen:
         why = f"No golden failed in '{run}'." if failed == set() else "Holdout goldens run only with --split holdout."
-        raise HarnessError(f"None of the {len(goldens)} goldens in {setup.goldens_path} matches the selection. {why}")
+        raise HarnessError(f"None of the {len(goldens)} goldens in {plan.goldens_path} matches the selection. {why}")
     return chosen[:limit]
 
 
-def warn_of_problems(goldens: Sequence[Golden], setup: Setup, resources: Resources) -> None:
+def warn_of_problems(goldens: Sequence[Golden], plan: Plan, catalogs: Mapping[str, Catalog | None]) -> None:
     found: dict[str, list[str]] = {"stale": [], "cannot_fail": []}
     for golden in goldens:
-        suite = setup.config.suite_of(golden)
-        stale = (
-            check.stale(golden, resources.catalog(suite))
-            if golden.has_evidence and suite.catalog and not suite.target and suite.retriever in RETRIEVERS
-            else ()
-        )
+        suite = plan.config.suite_of(golden)
+        catalog = catalogs[str(golden.suite)]
+        stale = check.stale(golden, catalog) if catalog and golden.has_evidence else ()
         for kind in {problem.kind for problem in (*stale, *check.unsound(golden, suite))}:
             found.setdefault(kind, []).append(golden.id)
     for kind, ids in found.items():

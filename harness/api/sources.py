@@ -3,14 +3,16 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
+from typing import Any
 
 from harness.errors import HarnessError
+from harness.formats import memory
 from harness.formats.goldens import read_cases
-from harness.records import Golden, Json, TestCase
+from harness.records import Golden, Json, Manifest, TestCase
 from harness.storage import runs
-from harness.storage.runs import Run
+from harness.storage.runs import Run, ScoredRun
 from harness.storage.workspace import Workspace, safe_name
 
 log = logging.getLogger(__name__)
@@ -18,20 +20,24 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Source:
-    """The cases to score. `manifest` is their run's, and is empty for a file."""
+    """The cases to score. `manifest` is their run's, and None for a file or for data in memory."""
 
     name: str
     origin: str
     cases: list[TestCase]
-    manifest: Json
+    manifest: Manifest | None
+
+    @property
+    def retrieval_only(self) -> bool:
+        return bool(self.manifest and self.manifest.retrieval_only)
 
     @classmethod
     def of_run(cls, run: Run) -> "Source":
-        if not run.manifest["complete"]:
+        if not run.manifest.complete:
             raise HarnessError(
                 f"The run '{run.name}' did not finish. Repeat its command with --name {run.name} to finish it."
             )
-        if (due := run.manifest.get("case_count", len(run.cases))) != len(run.cases):
+        if (due := run.manifest.case_count or len(run.cases)) != len(run.cases):
             raise HarnessError(
                 f"{run.folder / 'cases.jsonl'} holds {len(run.cases)} rows, and the run had {due} cases. "
                 f"Restore the file, or repeat its command with --name {run.name} to fill the gaps."
@@ -39,7 +45,11 @@ class Source:
         return cls(run.name, f"phase1/{run.name}", run.cases, run.manifest)
 
     @classmethod
-    def find(cls, workspace: Workspace, given: str | Path | None) -> "Source":
+    def find(cls, workspace: Workspace, given: Any) -> "Source":
+        if isinstance(given, Run):
+            return cls.of_run(given)
+        if given is not None and not memory.is_path(given):
+            return cls("data", memory.ORIGIN, read_cases(given), None)
         if given is None:
             if not (folders := workspace.runs("phase1")):
                 raise HarnessError("There is no run to score. Run `harness phase1`, or give a file of test cases.")
@@ -47,7 +57,7 @@ class Source:
         path = workspace.path(given)
         is_dataset = any((path / name).exists() for name in ("state.json", "dataset_dict.json"))
         if path.is_file() or is_dataset or path.suffix.lower() in (".json", ".jsonl", ".csv", ".xlsx", ".parquet"):
-            return cls(safe_name(path.stem), Path(given).as_posix(), read_cases(path), {})
+            return cls(safe_name(path.stem), Path(given).as_posix(), read_cases(path), None)
         return cls.of_run(Run(workspace.find("phase1", str(given))))
 
 
@@ -72,12 +82,24 @@ def with_todays_goldens(cases: Sequence[TestCase], goldens: Sequence[Golden]) ->
     return list(matched.values())
 
 
+def settings_of(run: ScoredRun, today: Json) -> Json:
+    """A run's settings, to be held against today's. A judge's version is no difference if it gave no verdict."""
+    stored = run.manifest.settings
+    if stored["judge"] != today["judge"] and not any(
+        s.judge and s.value is not None for row in run.scores for s in row.scores.values()
+    ):
+        return stored | {
+            "judge": stored["judge"] | {key: today["judge"][key] for key in today["judge"].keys() & {"version"}}
+        }
+    return stored
+
+
 def free_name(workspace: Workspace, name: str, settings: Json) -> str:
     """A source's name, with a suffix if that was already scored another way."""
 
     def stored(candidate: str) -> Json | None:
-        path = workspace.folder("phase2", candidate) / "run.json"
-        return runs.read_json(path)["settings"] if path.exists() else None
+        folder = workspace.folder("phase2", candidate)
+        return settings_of(ScoredRun(folder), settings) if (folder / "run.json").exists() else None
 
     def fits(candidate: str) -> bool:
         old = stored(candidate)
@@ -90,4 +112,4 @@ def free_name(workspace: Workspace, name: str, settings: Json) -> str:
         suffix = safe_name(settings["judge"]["name"])
     else:
         suffix = "rescored" if first["cases"] == settings["cases"] else "again"
-    return next(filter(fits, (f"{name}-{suffix}" + f"-{number}" * (number > 1) for number in count(1))))
+    return next(filter(fits, chain([f"{name}-{suffix}"], (f"{name}-{suffix}-{number}" for number in count(2)))))

@@ -2,28 +2,29 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, Unpack, cast
+from typing import Any, cast
 
-from harness.analysis.rows import Row, by_golden
+from harness.analysis.rows import ScoredCase, by_golden
 from harness.api import phases, selection
-from harness.api.options import Options, Setup
+from harness.api.plan import plan_of
+from harness.api.spec import RunSpec
 from harness.errors import HarnessError
 
 
-def golden_tests(**options: Unpack[Options]) -> Callable[..., None]:
+def golden_tests(spec: RunSpec | None = None, **options: Any) -> Callable[..., None]:
     """Assign the result to a name that starts with `test_`. The goldens that pytest selects run once, together.
 
     A run of the same `name` is replaced, since a test must call today's application.
     """
     import pytest
 
-    setup = Setup(options)
-    ids = [golden.id for golden in selection.select(selection.load_set(setup).goldens, setup)]
+    plan = plan_of(RunSpec.of(options, spec))
+    ids = [golden.id for golden in selection.select(selection.load_set(plan).goldens, plan)]
 
     @cache
-    def outcome(selected: tuple[str, ...]) -> tuple[str, dict[str, list[Row]]] | HarnessError:
+    def outcome(selected: tuple[str, ...]) -> tuple[str, dict[str, list[ScoredCase]]] | HarnessError:
         try:
-            results = phases.run(**(options | {"id": selected, "overwrite": True}))
+            results = phases.run(plan.spec, id=selected, overwrite=True)
         except HarnessError as error:
             return error  # kept, so that the run is not tried again for every golden
         return results.name, by_golden(results.rows)

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any, get_args
 
 from harness.api import selection
-from harness.api.options import Setup
+from harness.api.engine import working
+from harness.api.plan import Plan
 from harness.errors import HarnessError
 from harness.formats import export
 from harness.formats.goldens import read_goldens
@@ -23,14 +24,14 @@ _CLEARABLE = (*EXPECTATION_FIELDS, "tags", "reason", "metric_focus")
 _IF_UNANSWERABLE = "If the question has no answer, set `expect` to abstain."
 
 
-def check(setup: Setup, *, pin: bool, strict: bool) -> Json:
-    path = setup.goldens_path
+def check(plan: Plan, *, pin: bool, strict: bool) -> Json:
+    path = plan.goldens_path
     problems: list[checks.Problem] = []
     pinned: dict[str, Json] = {}
-    with setup.resources() as resources:
+    with working(plan) as context:
         if pin:
-            with store.editing(setup.workspace, path) as draft:
-                pinned, unsupported = find_evidence(_of_suites(draft.goldens, setup), resources)
+            with store.editing(plan.workspace, path) as draft:
+                pinned, unsupported = find_evidence(_of_suites(draft.goldens, plan), context)
                 for position, golden in enumerate(draft.goldens):
                     if golden.id in pinned and not golden.has_evidence:
                         draft.update(position, pinned[golden.id])
@@ -41,9 +42,9 @@ def check(setup: Setup, *, pin: bool, strict: bool) -> Json:
                     )
                 )
         stored = read_goldens(path, allow_duplicates=True)
-        goldens = _of_suites(stored, setup)
-        problems += [*checks.check(goldens, resources), *checks.against_log(stored, Log(path), strict=strict)]
-        covered = coverage(goldens, resources)
+        goldens = _of_suites(stored, plan)
+        problems += [*checks.check(goldens, context), *checks.against_log(stored, Log(path), strict=strict)]
+        covered = coverage(goldens, context)
     asked = {golden.id: golden.user_input for golden in stored}
     head = {"goldens": len(goldens), "hash": store.set_hash(stored), "pinned": list(pinned)}
     return (
@@ -53,45 +54,43 @@ def check(setup: Setup, *, pin: bool, strict: bool) -> Json:
     )
 
 
-def _of_suites(goldens: list[Golden], setup: Setup) -> list[Golden]:
-    return [
-        golden for golden in selection.in_suites(goldens, setup) if not setup.suites or golden.suite in setup.suites
-    ]
+def _of_suites(goldens: list[Golden], plan: Plan) -> list[Golden]:
+    return [golden for golden in selection.in_suites(goldens, plan) if not plan.suites or golden.suite in plan.suites]
 
 
-def chosen(setup: Setup) -> list[Golden]:
+def chosen(plan: Plan) -> list[Golden]:
     """The goldens that the flags select, from every split, as they are stored."""
-    stored = read_goldens(setup.goldens_path)
+    stored = read_goldens(plan.goldens_path)
     ids = (
-        {golden.id for golden in selection.select(selection.in_suites(stored, setup), setup, get_args(Split))}
+        {golden.id for golden in selection.select(selection.in_suites(stored, plan), plan, get_args(Split))}
         if stored
         else set()
     )
     return [golden for golden in stored if golden.id in ids]
 
 
-def add(setup: Setup, fields: Json) -> Golden:
-    with setup.resources() as resources:
-        golden = review.compose(fields | ({"suite": setup.suite} if setup.suites else {}), resources)
-        for other in store.read_if_present(setup.goldens_path):
-            if other.input_hash() == golden.input_hash() and setup.config.suite_name(other) == setup.suite:
-                raise HarnessError(f"The golden {other.id} already asks that. Edit it in {setup.goldens_path}.")
-        return review.add(golden, setup.goldens_path, resources)
+def add(plan: Plan, fields: Json) -> Golden:
+    with working(plan) as context:
+        golden = review.compose(fields | ({"suite": plan.suite} if plan.suites else {}), context)
+        for other in store.read_if_present(plan.goldens_path):
+            if other.input_hash() == golden.input_hash() and plan.config.suite_name(other) == plan.suite:
+                raise HarnessError(f"The golden {other.id} already asks that. Edit it in {plan.goldens_path}.")
+        return review.add(golden, plan.goldens_path, context)
 
 
-def import_file(setup: Setup, file: Path, *, assign_splits: bool, update: bool) -> Json:
+def import_file(plan: Plan, file: Path, *, assign_splits: bool, update: bool) -> Json:
     """All or nothing: without `update`, a golden that differs from the one of its id stops the import."""
     blanks: dict[str, set[str]] = {}
     incoming = read_goldens(file, blanks=blanks if update else None)
     if not incoming:
         raise HarnessError(f"{file} holds no goldens.")
     result: Json = {"added": [], "updated": [], "present": []}
-    with store.editing(setup.workspace, setup.goldens_path) as draft:
+    with store.editing(plan.workspace, plan.goldens_path) as draft:
         positions = {golden.id: position for position, golden in enumerate(draft.goldens)}
-        contents = {(setup.config.suite_name(golden), golden.content_hash()) for golden in draft.goldens}
+        contents = {(plan.config.suite_name(golden), golden.content_hash()) for golden in draft.goldens}
         for golden in incoming:
-            if setup.suites and not golden.suite:
-                golden = golden.model_copy(update={"suite": setup.suite})
+            if plan.suites and not golden.suite:
+                golden = golden.model_copy(update={"suite": plan.suite})
             known = golden.id in positions
             if known and (
                 changes := _changes(draft.goldens[positions[golden.id]], golden, blanks.get(golden.id, set()))
@@ -104,7 +103,7 @@ def import_file(setup: Setup, file: Path, *, assign_splits: bool, update: bool) 
                     )
                 draft.update(positions[golden.id], changes)
                 result["updated"].append(golden.id)
-            elif known or (setup.config.suite_name(golden), golden.content_hash()) in contents:
+            elif known or (plan.config.suite_name(golden), golden.content_hash()) in contents:
                 result["present"].append(golden.id)
             else:
                 draft.add(draft.stamped(golden) if assign_splits else golden)
@@ -139,10 +138,10 @@ def _changes(old: Golden, new: Golden, blank: set[str]) -> Json:
     return changes | ({name: [] for name in EVIDENCE_FIELDS} if outdated else {})
 
 
-def export_file(setup: Setup, file: Path, kind: str | None) -> int:
-    if file.resolve() == setup.goldens_path.resolve():
+def export_file(plan: Plan, file: Path, kind: str | None) -> int:
+    if file.resolve() == plan.goldens_path.resolve():
         raise HarnessError(f"{file} is the golden set itself. Export to another file.")
-    goldens = chosen(setup)
+    goldens = chosen(plan)
     export.write_rows([golden.to_json() for golden in goldens], file, kind)
     return len(goldens)
 
@@ -155,11 +154,11 @@ def read_data(file: Path) -> Any:
     return rows[0]["data"] if isinstance(rows[0].get("data"), dict) else rows[0]
 
 
-def oracle_result(setup: Setup, file: Path) -> Json:
-    structured = [name for name, suite in setup.config.suites.items() if suite.structure]
-    name = structured[0] if not setup.suites and len(structured) == 1 else setup.suite
-    if not (structure := setup.config.suites[name].structure):
+def oracle_result(plan: Plan, file: Path) -> Json:
+    structured = [name for name, suite in plan.config.suites.items() if suite.structure]
+    name = structured[0] if not plan.suites and len(structured) == 1 else plan.suite
+    if not (structure := plan.config.suites[name].structure):
         raise HarnessError(
             f"The suite '{name}' has no oracle. Give --suite with one of: {', '.join(structured) or 'none'}."
         )
-    return Oracle(structure, setup.workspace).result(read_data(file))
+    return Oracle(structure, plan.workspace).result(read_data(file))

@@ -1,30 +1,22 @@
 """The commands that read runs."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
+from harness.api.spec import RunSpec
 from harness.cli.flags import CONFIG, JUDGE, Outcome, argument, command, new_app, option
-from harness.errors import HarnessError, choices
 
 app = new_app()
 RunName = Annotated[str, argument("A run's name or folder.", "RUN")]
 
 
-def _comparison_report(runs: list[str]) -> Path:
-    from harness.api.results import load
-    from harness.storage.workspace import safe_name
-
-    return load(runs[-1]).folder / f"against-{safe_name(load(runs[0]).name)}.html"
-
-
 @command(app)
 def compare(runs: Annotated[list[str], argument("The first is the baseline.", "RUN RUN...")]) -> Outcome:
     """Say what changed between runs, golden by golden, and whether it is real."""
-    from harness.api import decisions
+    from harness.api.runs import Runs
     from harness.report import decisions as terminal
 
-    page = _comparison_report(runs)
-    result = decisions.compare(*runs, report=page)
+    result, page = Runs().compare(runs)
 
     def render() -> None:
         terminal.comparison(result)
@@ -35,7 +27,7 @@ def compare(runs: Annotated[list[str], argument("The first is the baseline.", "R
 
 @command(app, *CONFIG)
 def gate(
-    options: Any,
+    spec: RunSpec,
     run: RunName,
     baseline: Annotated[str | None, option("The run that it must not fall behind.")] = None,
     junit: Annotated[Path | None, option("Write JUnit XML here.")] = None,
@@ -45,7 +37,7 @@ def gate(
     from harness.api import decisions
     from harness.report import decisions as terminal
 
-    result = decisions.gate(run, baseline, junit_file=junit, markdown_file=markdown, **options)
+    result = decisions.gate(run, baseline, junit_file=junit, markdown_file=markdown, **vars(spec))
     return Outcome(result.to_json(), lambda: terminal.gate(result), 0 if result.passed else 1)
 
 
@@ -56,23 +48,10 @@ def show(
     repeat: Annotated[int | None, option("Which repeat; the first that failed by default.")] = None,
 ) -> Outcome:
     """Show one case in full: prompt, contexts, response and verdicts."""
-    from harness.api.results import load
+    from harness.api.runs import Runs
     from harness.report import scorecard
-    from harness.storage.runs import Run
-    from harness.storage.workspace import Workspace
 
-    answered = (Path("phase1") / Path(run).name).is_dir()
-    unscored = answered and not (Path("phase2") / Path(run).name / "summary.json").exists()
-    results = None if unscored else load(run)
-    if results is None or (answered and results.is_outdated()):
-        rows: list[Any] = [(case, None) for case in Run(Workspace(Path()).find("phase1", run)).cases]
-    else:
-        rows = results.rows
-    own = [row for row in rows if row[0].id == golden and repeat in (None, row[0].repeat)]
-    if not own:
-        wanted = f"'{golden}'" + ("" if repeat is None else f", repeat {repeat}")
-        raise HarnessError(f"The run '{run}' has no case {wanted}. {choices(golden, {case.id for case, _ in rows})}")
-    case, scores = next((row for row in own if row[1] and row[1].passed is False), own[0])
+    case, scores = Runs().case(run, golden, repeat)
     scored = (
         {name: value for name, value in scores.to_json().items() if name != "reason"} | {"why": scores.reason}
         if scores
@@ -87,41 +66,25 @@ def report(
     output: Annotated[Path | None, option("Write the page here, and not into the run.")] = None,
 ) -> Outcome:
     """Write report.html again."""
-    from harness.api import decisions
-    from harness.api.results import load
-    from harness.report import html
-    from harness.storage import files
-    from harness.storage.runs import read_json
+    from harness.api.runs import Runs
 
-    swept = Path("phase2") / Path(runs[0]).name / "sweep.json"
-    if len(runs) > 1:
-        page = output or _comparison_report(runs)
-        decisions.compare(*runs, report=page)
-    elif swept.is_file():
-        page, sweep = output or swept.with_name("report.html"), read_json(swept)
-        files.write_text(page, html.page(load(sweep["recommended"]), sweep=sweep))
-    else:
-        page = load(runs[0]).write_report(output)
+    page = Runs().report(runs, output)
     return Outcome({"report": str(page)}, lambda: print(page))
 
 
 @command(app)
 def history(metric: Annotated[str | None, option("The metric to show; pass_rate by default.")] = None) -> Outcome:
     """Show scores over time, and where the golden set changed."""
-    from harness.api import decisions
+    from harness.api.runs import Runs
     from harness.report import decisions as terminal
-    from harness.storage.workspace import Workspace
 
-    entries = decisions.history(Workspace(Path()))
-    known = {name for entry in entries for suite in entry["suites"].values() for name in suite["metrics"]}
-    if metric and metric not in known:
-        raise HarnessError(f"No run has the metric '{metric}'. {choices(metric, known)}")
+    entries = Runs().history(metric)
     return Outcome({"runs": entries}, lambda: terminal.history(entries, metric))
 
 
 @command(app, *CONFIG, "suite", *JUDGE)
 def calibrate(
-    options: Any,
+    spec: RunSpec,
     file: Annotated[Path, argument("Test cases with a `label`: 1 for good, 0 for bad.", "FILE")],
     metric: Annotated[str, option("The metric that the labels are about, or pass_rate.")],
 ) -> Outcome:
@@ -129,7 +92,7 @@ def calibrate(
     from harness.api import decisions
     from harness.report import decisions as terminal
 
-    result = decisions.calibrate(file, metric, **options)
+    result = decisions.calibrate(file, metric, **vars(spec))
     return Outcome(result, lambda: terminal.calibration(result), 3 if result["errors"] else 0)
 
 
@@ -145,19 +108,16 @@ def label(
     from harness.api.labels import Labels
     from harness.api.results import load
     from harness.cli import dialogues
-    from harness.formats.export import write_rows
     from harness.report.figures import interval
 
     labels = Labels(load(run))
     if export:
-        if export.exists():
-            raise HarnessError(f"{export} already exists, and may hold labels. Choose another name.")
-        write_rows(sheet := labels.sheet(sample), export)
+        count = labels.write_sheet(export, sample)
         advice = (
-            f"Wrote {len(sheet)} cases to {export}. Put 1 or 0 under `label`, then "
+            f"Wrote {count} cases to {export}. Put 1 or 0 under `label`, then "
             f"run: harness label {run} --import {export}"
         )
-        return Outcome({"file": str(export), "cases": len(sheet)}, lambda: print(advice))
+        return Outcome({"file": str(export), "cases": count}, lambda: print(advice))
     if filled:
         labels.read_sheet(filled)
     else:

@@ -2,19 +2,15 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 
 from harness.api.labels import Labels
+from harness.api.review import PASSES_ANYWAY, Review
 from harness.errors import HarnessError
-from harness.goldens import queue, review
-from harness.phase1.resources import Resources
-from harness.records import Json
+from harness.goldens.review import excerpt
+from harness.records import Candidate, Json
 from harness.report import scorecard
 from harness.report.console import heading, say
 from harness.report.figures import shorten
-
-PASSES_ANYWAY = "The bad answer would pass this golden, so it would not catch that failure again."
-_PASSAGES = 5
 
 
 def _choose(options: Sequence[str]) -> str:
@@ -41,81 +37,75 @@ def label(labels: Labels, size: int) -> None:
                 labels.record([(case, choice == "pass")])
 
 
-def review_queue(path: Path, resources: Resources, added_by: str | None) -> dict[str, list[str]]:
+def review_queue(queue: Review, added_by: str | None) -> dict[str, list[str]]:
     done: dict[str, list[str]] = {"accepted": [], "rejected": []}
-    candidates = queue.Queue(resources.workspace).candidates
+    candidates = queue.candidates()
     with suppress(EOFError):
         for number, candidate in enumerate(candidates, 1):
             say(
-                (
-                    f"\n── Candidate {number} of {len(candidates)}: {candidate['id']}, "
-                    f"seen {candidate['count']} time(s) ──"
-                ),
+                f"\n── Candidate {number} of {len(candidates)}: {candidate.id}, seen {candidate.count} time(s) ──",
                 "bold cyan",
             )
-            passages = _present(candidate, resources)
-            while (choice := _choose(["accept", "decline is right", "reject", "skip", "quit"])) not in (
-                "reject",
-                "skip",
-                "quit",
+            passages = _present(candidate, queue)
+            while (choice := _choose(["accept", "decline is right", "reject", "skip", "quit"])) in (
+                "accept",
+                "decline is right",
             ):
-                answers = {"expect": "abstain"} if choice != "accept" else _expectations(candidate, passages, resources)
-                if _accept(candidate, answers | ({"added_by": added_by} if added_by else {}), path, resources):
-                    done["accepted"].append(candidate["id"])
+                answers = _expectations(candidate, passages, queue) if choice == "accept" else {"expect": "abstain"}
+                if _accept(candidate, answers | ({"added_by": added_by} if added_by else {}), queue):
+                    done["accepted"].append(str(candidate.id))
                     break
             if choice == "quit":
                 break
             if choice == "reject":
-                review.reject(candidate["id"], resources)
-                done["rejected"].append(candidate["id"])
+                queue.reject(candidate)
+                done["rejected"].append(str(candidate.id))
     return done
 
 
-def _present(candidate: Json, resources: Resources) -> list[str]:
+def _present(candidate: Candidate, queue: Review) -> list[str]:
     """Shows a candidate, and gives the ids of the passages that it listed."""
     shown = {"Question": "user_input", "Data": "data", "The bad answer": "response", "The complaint": "why_bad",
              "Proposed reference": "reference", "Proposed behaviour": "expect", "Source": "source"}  # fmt: skip
     for title, name in shown.items():
         scorecard.section(title, candidate.get(name))
-    suite = resources.config.suite(candidate.get("suite") or resources.config.first_suite)
-    if suite.kind != "rag" or not suite.catalog:
+    if (entries := queue.passages(candidate)) is None:
         return []
-    entries = resources.catalog(suite).likeliest(
-        f"{candidate['user_input']} {candidate.get('reference', '')}", _PASSAGES
-    )
     heading("The likeliest catalog passages" if entries else "The catalog has no passage with these words.")
     for number, entry in enumerate(entries, 1):
         say(f"{number}. {entry.id}", "cyan")
-        say(f"   {shorten(review.excerpt(entry, candidate['user_input']), 500)}")
+        say(f"   {shorten(excerpt(entry, candidate.user_input), 500)}")
     return [entry.id for entry in entries]
 
 
-def _expectations(candidate: Json, passages: list[str], resources: Resources) -> Json:
-    suite = resources.config.suite(candidate.get("suite") or resources.config.first_suite)
-    if suite.structure or candidate.get("expect", "answer") != "answer":
+def _expectations(candidate: Candidate, passages: list[str], queue: Review) -> Json:
+    suite = queue.suite_of(candidate)
+    if suite.structure or candidate.expect != "answer":
         return {}
     asked = (
         f"The right label ({', '.join(suite.labels)})" if suite.labels else "The right answer, one fact to a sentence"
     )
-    typed = input(f"{asked}{', or Enter for the proposed one' if candidate.get('reference') else ''}: ").strip()
+    typed = input(f"{asked}{', or Enter for the proposed one' if candidate.reference else ''}: ").strip()
     answers: Json = {"reference": typed} if typed else {}
-    if passages and (typed or candidate.get("reference")):
-        line = input("The evidence: passage numbers or entry ids, or Enter to leave it: ")
-        parts, entries = [part.strip() for part in line.split(",")], resources.catalog(suite).by_id
-        picked = [name for part in parts for name in ([part] if part in entries else part.split())]
+    if passages and (typed or candidate.reference):
+        parts = [
+            part.strip()
+            for part in input("The evidence: passage numbers or entry ids, or Enter to leave it: ").split(",")
+        ]
+        picked = [name for part in parts for name in ([part] if queue.has_entry(candidate, part) else part.split())]
         by_number = {str(number): name for number, name in enumerate(passages, 1)}
         answers |= {"reference_context_ids": [by_number.get(name, name) for name in picked]} if picked else {}
     return answers
 
 
-def _accept(candidate: Json, answers: Json, path: Path, resources: Resources) -> bool:
+def _accept(candidate: Candidate, answers: Json, queue: Review) -> bool:
     try:
-        golden = review.from_candidate(candidate, answers, resources)
-        if review.bad_answer_passes(candidate, golden, resources):
+        golden, bad_answer_passes = queue.draft(candidate, answers)
+        if bad_answer_passes:
             say(f"Warning: {PASSES_ANYWAY} Keep it all the same?", "yellow")
             if _choose(["yes", "no"]) == "no":
                 return False
-        saved = review.accept(candidate["id"], golden, path, resources)
+        saved = queue.accept(candidate, golden)
     except HarnessError as error:
         say(str(error), "red")
         return False

@@ -12,6 +12,7 @@ from typing import Annotated, Any
 
 import typer
 
+from harness.api.spec import FIELDS, RunSpec
 from harness.errors import HarnessError
 
 
@@ -29,38 +30,14 @@ def argument(description: str, metavar: str) -> Any:
     return typer.Argument(help=description, metavar=metavar, show_default=False)
 
 
-Text = str | None
-Texts = list[str] | None
 _FLAGS: dict[str, tuple[Any, str]] = {
-    "name": (Text, "The run's name. Repeating it resumes the run."),
-    "overwrite": (bool, "Replace a run of this name."),
-    "dry_run": (bool, "Estimate the calls and their cost, and spend nothing."),
-    "executor": (Text, "local or ray."),
-    "address": (Text, "An existing Ray cluster."),
-    "config": (Text, "A config file, or a run whose stored config to use."),
-    "set": (Texts, "Change a config key, as KEY=VALUE."),
-    "goldens": (Text, "The golden set."),
-    "suite": (Texts, "Only this suite; flags for the pipeline then apply to it."),
-    "split": (Texts, "dev, test or holdout."),
-    "tag": (Texts, "Only goldens with one of these tags."),
-    "id": (Texts, "Only these goldens."),
-    "limit": (int | None, "Only the first so many goldens."),
-    "failed": (Text, "Only the goldens that failed in this run."),
-    "catalog": (Text, "A file or folder to retrieve from."),
-    "retriever": (Text, "dense, bm25, hybrid, rerank, mmr, all, or file.py:object."),
-    "top_k": (Text, "How many chunks go into the prompt."),
-    "repeats": (int | None, "How often each golden runs."),
-    "retrieval_only": (bool, "Retrieve, and generate nothing."),
-    "model": (Text, "A Hugging Face model, a server's model, or provider:model."),
-    "base_url": (Text, "An OpenAI-compatible server for --model."),
-    "target": (Text, "Your application: file.py:function, module:function or a URL."),
-    "metrics": (Texts, "Score only these, with commas between them."),
-    "judge": (Text, "local, llm, ragas or deepeval."),
-    "judge_model": (Text, "The judge's chat model."),
-    "judge_base_url": (Text, "An OpenAI-compatible server for --judge-model."),
+    name: (bool if about["flag"] is bool else about["flag"] | None, about["help"])
+    for name, about in FIELDS.items()
+    if about
 }
+DryRun = Annotated[bool, option("Estimate the calls and their cost, and spend nothing.", "--dry-run")]
 CONFIG = ("config", "set")
-RUN = ("name", "overwrite", "dry_run", *CONFIG, "goldens", "suite", "executor", "address")
+RUN = ("name", "overwrite", *CONFIG, "goldens", "suite", "executor", "address")
 SELECT = ("split", "tag", "id", "limit", "failed")
 PIPELINE = ("catalog", "retriever", "top_k", "repeats", "retrieval_only", "model", "base_url", "target")
 JUDGE = ("judge", "judge_model", "judge_base_url")
@@ -106,11 +83,11 @@ def _stdout_to_stderr() -> Iterator[None]:
 def command(
     app: typer.Typer, *shared: str, name: str | None = None, read_setting: Callable[[str], Any] = value_of
 ) -> Callable[[Callable[..., Outcome]], None]:
-    """Registers a command with --json and the shared flags, which reach it as one dict named `options`."""
+    """Registers a command with --json and the shared flags, which reach it as one `spec`."""
 
     def register(function: Callable[..., Outcome]) -> None:
         signature = inspect.signature(function)
-        own = [item for item in signature.parameters.values() if item.name != "options"]
+        own = [item for item in signature.parameters.values() if item.name != "spec"]
         flags = {flag: _FLAGS[flag] for flag in shared} | {"json": (bool, "Print the result as JSON.")}
         added = [
             inspect.Parameter(
@@ -131,7 +108,7 @@ def command(
                 texts = assignments(options["set"], "--set")
                 options["set"] = {key: read_setting(text) for key, text in texts.items()}
             with _stdout_to_stderr() if as_json else contextlib.nullcontext():
-                outcome = function(**values, **({"options": options} if shared else {}))
+                outcome = function(**values, **({"spec": RunSpec.of(options)} if shared else {}))
             if as_json:
                 print(json.dumps(outcome.data, indent=2, default=str))
             else:

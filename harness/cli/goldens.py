@@ -1,11 +1,18 @@
 """`harness goldens`: the commands that keep the golden set."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
+from harness.api.spec import RunSpec
 from harness.cli.flags import CONFIG, JUDGE, Outcome, argument, assignments, command, new_app, option
 from harness.errors import HarnessError
+
+if TYPE_CHECKING:
+    from harness.api.plan import Plan
+    from harness.api.review import Review
 
 log = logging.getLogger(__name__)
 app = new_app("Check, grow, version and exchange the golden set.")
@@ -18,10 +25,19 @@ MustNot = Annotated[list[str] | None, option("A phrase that the response must no
 AddedBy = Annotated[str | None, option("Who adds it.")]
 
 
-def _setup(options: Any) -> Any:
-    from harness.api.options import Setup
+def _plan(spec: RunSpec) -> "Plan":
+    from harness.api.plan import plan_of
 
-    return Setup(options)
+    return plan_of(spec)
+
+
+@contextmanager
+def _review(spec: RunSpec) -> Iterator["Review"]:
+    from harness.api.engine import working
+    from harness.api.review import Review
+
+    with working(plan := _plan(spec)) as context:
+        yield Review(plan, context)
 
 
 def _given(**fields: Any) -> dict[str, Any]:
@@ -36,7 +52,7 @@ def _said(data: Any, *lines: str, status: int = 0) -> Outcome:
 
 @command(app, *SET, "suite", "catalog", *JUDGE)
 def check(
-    options: Any,
+    spec: RunSpec,
     pin: Annotated[bool, option("Find and record the evidence of goldens that name none.", "--pin")] = False,
     strict: Annotated[bool, option("Fail on changes that are not released.", "--strict")] = False,
 ) -> Outcome:
@@ -44,23 +60,23 @@ def check(
     from harness.api import upkeep
     from harness.report import goldens as terminal
 
-    result = upkeep.check(_setup(options), pin=pin, strict=strict)
+    result = upkeep.check(_plan(spec), pin=pin, strict=strict)
     return Outcome(result, lambda: terminal.check(result), 1 if result["problems"] else 0)
 
 
 @command(app, *SET, "suite", "split", "tag", "id", "limit", "failed", name="list")
-def list_goldens(options: Any) -> Outcome:
+def list_goldens(spec: RunSpec) -> Outcome:
     """List the goldens."""
     from harness.api import upkeep
     from harness.report import goldens as terminal
 
-    found = upkeep.chosen(_setup(options))
+    found = upkeep.chosen(_plan(spec))
     return Outcome([golden.to_json() for golden in found], lambda: terminal.listing(found))
 
 
 @command(app, *SET, "suite", "catalog")
 def add(
-    options: Any,
+    spec: RunSpec,
     text: Annotated[str | None, argument("The question or message.", "QUESTION")] = None,
     question: Annotated[str | None, option("The same, as a flag.", "--question", "--user-input")] = None,
     reference: Reference = None,
@@ -78,7 +94,7 @@ def add(
 ) -> Outcome:
     """Add one golden."""
     from harness.api import upkeep
-    from harness.api.options import names
+    from harness.api.spec import names
 
     fields = _given(
         id=name,
@@ -95,13 +111,13 @@ def add(
         reason=reason,
         added_by=added_by,
     )
-    saved = upkeep.add(_setup(options), fields)
+    saved = upkeep.add(_plan(spec), fields)
     return _said(saved.to_json(), f"Added {saved.id} to the {saved.split} split.")
 
 
 @command(app, *SET, "suite", name="import")
 def import_goldens(
-    options: Any,
+    spec: RunSpec,
     file: Annotated[Path, argument("JSON, JSON Lines, CSV, xlsx, Parquet, a dataset's folder or pipe lines.", "FILE")],
     assign_splits: Annotated[
         bool, option("Put one in five of those with no split into test.", "--assign-splits")
@@ -111,7 +127,7 @@ def import_goldens(
     """Add the goldens in a file from a spreadsheet, RAGAS, DeepEval or Hugging Face."""
     from harness.api import upkeep
 
-    result = upkeep.import_file(_setup(options), file, assign_splits=assign_splits, update=update)
+    result = upkeep.import_file(_plan(spec), file, assign_splits=assign_splits, update=update)
     return _said(
         result,
         (
@@ -123,20 +139,20 @@ def import_goldens(
 
 @command(app, *SET, "suite", "split", "tag", "id")
 def export(
-    options: Any,
+    spec: RunSpec,
     file: Annotated[Path, argument("Its ending gives the format; a folder has none.", "FILE")],
     kind: Annotated[str | None, option("json, jsonl, csv, xlsx, parquet, hf, ragas or deepeval.", "--format")] = None,
 ) -> Outcome:
     """Write the goldens for a spreadsheet, RAGAS, DeepEval or Hugging Face."""
     from harness.api import upkeep
 
-    count = upkeep.export_file(_setup(options), file, kind)
+    count = upkeep.export_file(_plan(spec), file, kind)
     return _said({"file": str(file), "goldens": count}, f"Wrote {count} goldens to {file}.")
 
 
 @command(app, *SET, "suite", *JUDGE)
 def mine(
-    options: Any,
+    spec: RunSpec,
     files: Annotated[
         list[Path], argument("Exports from Langfuse, LangSmith, OpenTelemetry or Phoenix, or logs.", "FILE...")
     ],
@@ -150,28 +166,18 @@ def mine(
     retriever_span: Annotated[str | None, option("The name of the step that retrieves.")] = None,
 ) -> Outcome:
     """Queue production traces with negative feedback or an error for review."""
-    from harness.formats.traces import Reading
-    from harness.goldens import mine as mining
-    from harness.goldens.store import read_if_present
+    from harness.formats.traces import TraceOptions
     from harness.report import goldens as terminal
 
-    setup = _setup(options)
-    reading = Reading(assignments(fields or [], "--map"), feedback_key, feedback_threshold, retriever_span)
-    with setup.resources() as resources:
-        known = read_if_present(setup.goldens_path)
-        result = mining.mine(
-            files, known, setup.suite, resources, reading, everything=everything, unfaithful=unfaithful
-        )
-    if result["unreadable"] and not result["traces"]:
-        raise HarnessError(
-            f"None of the {result['unreadable']} records could be read. {result['unreadable_records'][0]}"
-        )
+    options = TraceOptions(assignments(fields or [], "--map"), feedback_key, feedback_threshold, retriever_span)
+    with _review(spec) as queue:
+        result = queue.mine(files, options, everything=everything, unfaithful=unfaithful)
     return Outcome(result, lambda: terminal.mined(result), 3 if result["errors"] else 0)
 
 
 @command(app, *SET, "catalog", *JUDGE)
 def review(
-    options: Any,
+    spec: RunSpec,
     accept: Annotated[str | None, option("Accept this candidate, without being asked.")] = None,
     reject: Annotated[list[str] | None, option("Reject this candidate, without being asked.")] = None,
     listing: Annotated[bool, option("Only list the candidates.", "--list")] = False,
@@ -183,15 +189,10 @@ def review(
     added_by: AddedBy = None,
 ) -> Outcome:
     """Turn the queued candidates into goldens, or reject them."""
+    from harness.api.review import PASSES_ANYWAY
     from harness.cli import dialogues
-    from harness.goldens import review as reviewing
-    from harness.goldens.queue import Queue
     from harness.report import goldens as terminal
 
-    setup = _setup(options)
-    waiting = Queue(setup.workspace)
-    if listing:
-        return Outcome({"candidates": waiting.candidates}, lambda: terminal.candidates(waiting.candidates))
     answers = _given(
         reference=reference,
         reference_context_ids=evidence,
@@ -201,22 +202,24 @@ def review(
     )
     if answers and not accept:
         raise HarnessError("Say which candidate that is for, with --accept ID.")
-    done: dict[str, Any] = {
-        "accepted": [accept] if accept else [],
-        "rejected": [waiting.get(name)["id"] for name in reject or ()],
-    }
-    with setup.resources() as resources:
+    with _review(spec) as queue:
+        if listing:
+            waiting = queue.candidates()
+            return Outcome({"candidates": waiting}, lambda: terminal.candidates(waiting))
+        rejected = [queue.get(name) for name in reject or ()]
+        done: dict[str, Any] = {"accepted": [accept] if accept else [], "rejected": [item.id for item in rejected]}
         if accept:
-            golden = reviewing.from_candidate(waiting.get(accept), answers | _given(added_by=added_by), resources)
-            if passes := reviewing.bad_answer_passes(waiting.get(accept), golden, resources):
-                log.warning("%s Add --must-include or --must-not-include phrases to it.", dialogues.PASSES_ANYWAY)
-            reviewing.accept(accept, golden, setup.goldens_path, resources)
-            done["bad_answer_passes"] = passes
-        for name in done["rejected"]:
-            reviewing.reject(name, resources)
+            golden, done["bad_answer_passes"] = queue.draft(
+                candidate := queue.get(accept), answers | _given(added_by=added_by)
+            )
+            if done["bad_answer_passes"]:
+                log.warning("%s Add --must-include or --must-not-include phrases to it.", PASSES_ANYWAY)
+            queue.accept(candidate, golden)
+        for candidate in rejected:
+            queue.reject(candidate)
         if not accept and not reject:
-            done = dialogues.review_queue(setup.goldens_path, resources, added_by)
-    done["waiting"] = len(Queue(setup.workspace).candidates)
+            done = dialogues.review_queue(queue, added_by)
+        done["waiting"] = len(queue.candidates())
     return _said(
         done, f"Accepted {len(done['accepted'])}, rejected {len(done['rejected'])}; {done['waiting']} still wait."
     )
@@ -224,30 +227,26 @@ def review(
 
 @command(app, *SET, "suite", "catalog", "model", "base_url", *JUDGE)
 def generate(
-    options: Any, count: Annotated[int, option("How many to draft; 12 by default.", "--count", "--limit", min=1)] = 12
+    spec: RunSpec, count: Annotated[int, option("How many to draft; 12 by default.", "--count", "--limit", min=1)] = 12
 ) -> Outcome:
     """Draft candidates from the catalog entries that no golden tests."""
-    from harness.goldens import generate as generating
-    from harness.goldens.store import read_if_present
-
-    setup = _setup(options)
-    with setup.resources() as resources:
-        result = generating.generate(read_if_present(setup.goldens_path), setup.suite, resources, count)
+    with _review(spec) as queue:
+        result = queue.generate(count)
     told = (
         "Drafted {drafted} from {untested_entries} untested entries. Dropped {unusable} that were no question, "
         "{unsupported} that the judge did not support and {duplicate} duplicates. Queued {added} as model-written."
     )
-    advice = "Review them with: harness goldens review" * bool(result["added"])
+    advice = "Review them with: harness goldens review" if result["added"] else ""
     return _said(result, told.format(**result), advice, status=3 if result["errors"] else 0)
 
 
 @command(app, *SET)
-def release(options: Any, reason: Annotated[str, option("What this version is for.")]) -> Outcome:
+def release(spec: RunSpec, reason: Annotated[str, option("What this version is for.")]) -> Outcome:
     """Record the golden set as a new version in its log."""
     from harness.goldens import release as releasing
 
-    setup = _setup(options)
-    version = releasing.release(setup.workspace, setup.goldens_path, reason)
+    plan = _plan(spec)
+    version = releasing.release(plan.workspace, plan.goldens_path, reason)
     if version is None:
         return _said({"version": None}, "Nothing has changed since the last release.")
     counts = ", ".join(f"{len(version[change])} {change}" for change in ("added", "changed", "removed"))
@@ -256,11 +255,11 @@ def release(options: Any, reason: Annotated[str, option("What this version is fo
 
 @command(app, *SET, "suite")
 def oracle(
-    options: Any, file: Annotated[Path, argument("One input as JSON, or a golden with `data`.", "FILE")]
+    spec: RunSpec, file: Annotated[Path, argument("One input as JSON, or a golden with `data`.", "FILE")]
 ) -> Outcome:
     """Show what a structured suite's oracle says of one input."""
     from harness.api import upkeep
     from harness.report import goldens as terminal
 
-    result = upkeep.oracle_result(_setup(options), file)
+    result = upkeep.oracle_result(_plan(spec), file)
     return Outcome(result, lambda: terminal.oracle(result))

@@ -1,9 +1,23 @@
 """The commands that make runs."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from harness.cli.flags import JUDGE, PIPELINE, RUN, SELECT, Outcome, argument, command, new_app, option, value_of
+from harness.api.spec import RunSpec
+from harness.cli.flags import (
+    JUDGE,
+    PIPELINE,
+    RUN,
+    SELECT,
+    DryRun,
+    Outcome,
+    argument,
+    command,
+    new_app,
+    option,
+    value_of,
+)
 
 app = new_app()
 
@@ -41,14 +55,14 @@ def init(
 
 
 @command(app, *RUN, *SELECT, *PIPELINE)
-def phase1(options: Any) -> Outcome:
+def phase1(spec: RunSpec, dry_run: DryRun = False) -> Outcome:
     """Run each golden through the pipeline, or through your application."""
     from harness.api import estimate, phases
     from harness.report.console import say
 
-    if options.pop("dry_run", False):
-        return _estimate(estimate.of_run([options], judged=False))
-    done = phases.answer(**options)
+    if dry_run:
+        return _estimate(estimate.of_run(spec, judged=False))
+    done = phases.answer(spec)
 
     def render() -> None:
         say(f"Run {done.name}: {len(done.cases)} cases, {done.errors} errors, in {done.folder}")
@@ -62,24 +76,26 @@ def phase1(options: Any) -> Outcome:
 
 @command(app, *RUN, "split", "metrics", *JUDGE)
 def phase2(
-    options: Any, source: Annotated[str | None, argument("The latest run by default.", "[RUN or FILE]")] = None
+    spec: RunSpec,
+    source: Annotated[str | None, argument("The latest run by default.", "[RUN or FILE]")] = None,
+    dry_run: DryRun = False,
 ) -> Outcome:
     """Score a run, or a file of test cases. With --goldens, score it against those references."""
     from harness.api import estimate, phases
 
-    if options.pop("dry_run", False):
-        return _estimate(estimate.of_scoring(source, options))
-    return _scored(phases.score(source, **options))
+    if dry_run:
+        return _estimate(estimate.of_scoring(source, spec))
+    return _scored(phases.score(source, spec))
 
 
 @command(app, *RUN, *SELECT, *PIPELINE, "metrics", *JUDGE)
-def run(options: Any) -> Outcome:
+def run(spec: RunSpec, dry_run: DryRun = False) -> Outcome:
     """Run both phases."""
     from harness.api import estimate, phases
 
-    if options.pop("dry_run", False):
-        return _estimate(estimate.of_run([options], judged=True))
-    return _scored(phases.run(**options))
+    if dry_run:
+        return _estimate(estimate.of_run(spec, judged=True))
+    return _scored(phases.run(spec))
 
 
 def _values(text: str) -> list[Any]:
@@ -89,29 +105,24 @@ def _values(text: str) -> list[Any]:
 
 @command(app, *RUN, *SELECT, *PIPELINE, "metrics", *JUDGE, read_setting=_values)
 def sweep(
-    options: Any,
+    spec: RunSpec,
     metric: Annotated[
         str | None, option("What to choose on: pass_rate, or retrieval_recall if retrieval-only.")
     ] = None,
     margin: Annotated[float, option("How far below the best is good enough; 0.05 by default.")] = 0.05,
+    dry_run: DryRun = False,
 ) -> Outcome:
     """Run a grid of settings and recommend one. --retriever, --top-k, --model and --set take lists: 1,3,5."""
     from harness.api import estimate, sweeps
     from harness.report import decisions
 
-    grid = options.pop("set", {})
-    if options.pop("dry_run", False):
-        cells = sweeps.cells_of(options.get("name", "sweep"), grid, options)
-        dev = options.get("split", ["dev"])
-        return _estimate(
-            estimate.of_run([cell.setup.options | {"name": cell.name, "split": dev} for cell in cells], judged=True)
-        )
-    result = sweeps.sweep(grid, metric=metric, margin=margin, **options)
+    grid, spec = spec.set or {}, replace(spec, set=None)
+    if dry_run:
+        return _estimate(estimate.of_sweep(grid, spec))
+    result = sweeps.sweep(grid, spec, metric=metric, margin=margin)
 
     def render() -> None:
         decisions.sweep(result)
-        print(f"\nReport: {Path('phase2', result['name'], 'report.html')}")
+        print(f"\nReport: {Path('phase2', result.name, 'report.html')}")
 
-    return Outcome(
-        result, render, 3 if any(item["errors"] for item in (*result["runs"], result["test"]) if item) else 0
-    )
+    return Outcome(result, render, 3 if any(item.errors for item in (*result.runs, result.test) if item) else 0)

@@ -10,14 +10,7 @@ from harness.records import Golden, Json
 
 RETRIEVERS = ("dense", "bm25", "hybrid", "rerank", "mmr", "all")
 JUDGES = ("local", "llm", "ragas", "deepeval")
-DEFAULT_THRESHOLDS = {
-    "faithfulness": 0.8,
-    "answer_completeness": 0.6,
-    "facts": 1.0,
-    "rubric": 1.0,
-    "abstention": 1.0,
-    "exact_match": 1.0,
-}
+EXPENSES = ("latency_s", "latency_p95_s", "cost")
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -126,7 +119,8 @@ class Suite(Settings):
     catalog: str | None = key(None, "A file or folder to retrieve from.")
     prompt: str | None = key(None, "A file with `{context}`, `{question}`, `{data}` and `{labels}`.")
     prompt_text: str | None = key(None, "The prompt itself, in place of a file.")
-    retriever: str = key("hybrid", f"{', '.join(RETRIEVERS)}, or `file.py:object` for a LangChain retriever.")
+    retriever: str = key("hybrid", f"{', '.join(RETRIEVERS)}, or `file.py:object` for one of your own.")
+    retriever_options: Json = key({}, "The parameters of a retriever of your own.")
     top_k: int = key(3, "How many chunks go into the prompt.", ge=1, le=1000)
     chunk_size: int = key(250, "The longest chunk, in the embedding model's tokens.", ge=16)
     chunk_overlap: int = key(0, "Tokens that neighbouring chunks share.", ge=0)
@@ -138,18 +132,14 @@ class Suite(Settings):
     target: HttpTarget | str | None = key(None, "Your application: `file.py:function`, `module:function` or a URL.")
     labels: list[str] = key([], "Makes this a label suite.")
     structure: Structure | None = key(None, "Makes this a structured suite.")
-    metrics: list[str] | None = key(None, "Metric names or `file.py:function`; by default all for its kind.")
+    metrics: list[str] | None = key(None, "Metric names or `file.py:object`; by default all for its kind.")
+    metric_options: dict[str, Json] = key({}, "Each metric's parameters, by its name.")
     thresholds: dict[str, Share | None] = key({}, "The value at which a metric passes a case; null removes a default.")
     primary_metric: str = key("pass_rate", "What `gate` tests for a regression.")
 
     @property
     def kind(self) -> Literal["rag", "label", "structured"]:
         return "structured" if self.structure else "label" if self.labels else "rag"
-
-    def threshold(self, metric: str, golden: Golden) -> float | None:
-        if metric == "facts" and golden.min_score is not None:
-            return golden.min_score
-        return self.thresholds.get(metric, DEFAULT_THRESHOLDS.get(metric))
 
     @field_validator("target", mode="before")
     @classmethod
@@ -210,18 +200,28 @@ class Price(Settings):
 
 
 class Threshold(Settings):
-    """A floor under one mean."""
+    """A limit on one figure."""
 
-    metric: str = key("pass_rate", "The metric.")
-    min: Share = Field(description="The lowest mean that passes.")
+    metric: str = key("pass_rate", f"A metric, or one of {', '.join(EXPENSES)}.")
+    min: float | None = key(None, "The lowest value that passes.", ge=0)
+    max: float | None = key(None, "The highest value that passes.", ge=0)
     suite: str | None = key(None, "Only this suite.")
     tag: str | None = key(None, "Only goldens with this tag.")
+
+    @model_validator(mode="after")
+    def _has_a_limit(self) -> Self:
+        limits = [limit for limit in (self.min, self.max) if limit is not None]
+        if not limits:
+            raise ValueError("a threshold needs `min` or `max`.")
+        if self.metric not in EXPENSES and max(limits) > 1:
+            raise ValueError(f"a mean of {self.metric} runs from 0 to 1, so {max(limits):g} is no limit for it.")
+        return self
 
 
 class Gate(Settings):
     """What `harness gate` demands."""
 
-    thresholds: list[Threshold] = key([], "Floors under means: overall, by suite or by tag.")
+    thresholds: list[Threshold] = key([], "Limits on means: overall, by suite or by tag.")
     max_broke: int | None = key(2, "The most goldens that may break against the baseline; null for no limit.", ge=0)
     max_errors: int = key(0, "The most cases that may end in an error.", ge=0)
     max_unchecked: int = key(0, "The most cases that may lack a score that would decide them.", ge=0)
@@ -239,7 +239,7 @@ class Chroma(Settings):
     headers: dict[str, str] = key({}, "Sent to the server. Values may hold `${VARIABLE}`.")
 
 
-class Executor(Settings):
+class ExecutorSettings(Settings):
     """Where the work runs."""
 
     name: Literal["local", "ray"] = key("local", "This process, or Ray.")
@@ -263,7 +263,7 @@ class Config(Settings):
     prices: dict[str, Price] = key({}, "By model name.")
     gate: Gate = key(Gate(), "What `harness gate` demands.")
     chroma: Chroma = key(Chroma(), "Where the index lives.")
-    executor: Executor = key(Executor(), "Where the work runs.")
+    executor: ExecutorSettings = key(ExecutorSettings(), "Where the work runs.")
 
     @property
     def first_suite(self) -> str:

@@ -38,6 +38,15 @@ def version(entries: list[Entry]) -> str:
     return digest([digest(entry.id, entry.title, entry.text) for entry in entries])
 
 
+def file_state(path: Path) -> list[tuple[Path, int, int]]:
+    """Changes when a file of the catalog does."""
+    return [
+        (file, file.stat().st_size, file.stat().st_mtime_ns)
+        for file in sorted([path, *path.rglob("*")])
+        if file.is_file()
+    ]
+
+
 def read_catalog(path: Path) -> list[Entry]:
     if not path.exists():
         raise HarnessError(f"The catalog {path} does not exist. Check the path.")

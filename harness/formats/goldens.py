@@ -3,15 +3,17 @@
 import difflib
 import logging
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from harness.errors import HarnessError
-from harness.formats.fields import ALIASES, QUESTION_NAMES, blank_fields, our_fields
-from harness.formats.readers import valid_rows
+from harness.formats import memory
+from harness.formats.fields import ALIASES, LISTS, QUESTION_NAMES, blank_fields, our_fields
+from harness.formats.readers import valid, valid_rows
 from harness.formats.rows import Row, field_name
 from harness.records import Golden, Json, TestCase, digest
 
@@ -38,7 +40,26 @@ def build(kind: type[G], row: Row, values: Json) -> G:
         raise row.fail(f"{place}: {problem['msg']}, not {str(problem['input'])[:60]!r}.") from None
 
 
-def _warn_of_misspellings(path: Path, records: Iterable[Golden]) -> None:
+def _rows(source: Any) -> tuple[str, Iterator[Row]]:
+    """The name and the rows of a file, or of data in memory."""
+    if memory.is_path(source):
+        return str(source), valid_rows(Path(source), QUESTION_NAMES)
+    return memory.ORIGIN.capitalize(), valid(memory.rows_of(source))
+
+
+def _by_schema(row: Row) -> Json | None:
+    """A row that fits our own schema is taken as it is. Any other is another tool's or a person's, to be recognised."""
+    values = row.values
+    if row.from_table or not values.keys() <= Golden.model_fields.keys() or None in values.values():
+        return None
+    with suppress(ValidationError):
+        Golden.model_validate({"id": ""} | values, strict=True)
+        if all(str(item).strip() for name in LISTS for item in values.get(name, ())):  # a blank would match anything
+            return values
+    return None
+
+
+def _warn_of_misspellings(path: str, records: Iterable[Golden]) -> None:
     for name in {name for record in records for name in record.model_extra or ()} - TestCase.model_fields.keys():
         for close in difflib.get_close_matches(field_name(name), TestCase.model_fields, n=1, cutoff=0.84):
             log.warning(
@@ -47,13 +68,14 @@ def _warn_of_misspellings(path: Path, records: Iterable[Golden]) -> None:
 
 
 def read_goldens(
-    path: Path, *, allow_duplicates: bool = False, blanks: dict[str, set[str]] | None = None
+    source: Any, *, allow_duplicates: bool = False, blanks: dict[str, set[str]] | None = None
 ) -> list[Golden]:
     """`blanks`, if given, receives the fields whose cells a table leaves empty, by golden id."""
     goldens: list[Golden] = []
     places: dict[str, str] = {}
-    for row in valid_rows(path, QUESTION_NAMES):
-        values = our_fields(row, as_golden=True)
+    path, rows = _rows(source)
+    for row in rows:
+        values = _by_schema(row) or our_fields(row, as_golden=True)
         golden = build(Golden, row, values)
         if golden.id in places and not allow_duplicates:
             what = f"duplicate id '{golden.id}'" if values.get("id") else "duplicate question with no id"
@@ -66,9 +88,10 @@ def read_goldens(
     return goldens
 
 
-def read_cases(path: Path) -> list[TestCase]:
+def read_cases(source: Any) -> list[TestCase]:
     """Test cases. Rows with no id that share a question are told apart by the rest of their content."""
-    rows = [(row, our_fields(row, as_golden=False)) for row in valid_rows(path, QUESTION_NAMES)]
+    path, given = _rows(source)
+    rows = [(row, our_fields(row, as_golden=False)) for row in given]
     if not rows:
         raise HarnessError(f"{path} holds no test cases. Each needs at least a user_input and a response.")
     asked = Counter(derived_id(values) for _, values in rows if "id" not in values)

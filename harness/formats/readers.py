@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +37,11 @@ def read_rows(path: Path, keys: Collection[str]) -> Iterator[Row]:
 
 def valid_rows(path: Path, keys: Collection[str]) -> Iterator[Row]:
     """Like `read_rows`, but the first unreadable row stops the command."""
-    for row in read_rows(path, keys):
+    return valid(read_rows(path, keys))
+
+
+def valid(rows: Iterable[Row]) -> Iterator[Row]:
+    for row in rows:
         if row.problem:
             raise row.fail(row.problem)
         yield row

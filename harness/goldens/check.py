@@ -10,10 +10,11 @@ from harness.goldens.oracle import Oracle
 from harness.goldens.release import Log
 from harness.goldens.similar import Questions
 from harness.goldens.staleness import changes
-from harness.phase1.evidence import Catalog
-from harness.phase1.resources import Resources
-from harness.phase2.replies import expected_result, read_label
+from harness.metrics.replies import expected_result, read_label
 from harness.records import Golden, digest
+from harness.retrieval.evidence import Catalog
+from harness.retrieval.library import catalog_of
+from harness.runtime.context import Context
 from harness.text.phrases import has_phrase, normalise
 
 
@@ -24,8 +25,8 @@ class Problem:
     message: str
 
 
-def check(goldens: Sequence[Golden], resources: Resources) -> list[Problem]:
-    config = resources.config
+def check(goldens: Sequence[Golden], context: Context) -> list[Problem]:
+    config = context.config
     problems = list(_duplicates(goldens, config.first_suite))
     for golden in goldens:
         if (suite := config.suites.get(config.suite_name(golden))) is None:
@@ -33,9 +34,9 @@ def check(goldens: Sequence[Golden], resources: Resources) -> list[Problem]:
             continue
         problems += unsound(golden, suite)
         if suite.structure and golden.expected is not None:
-            problems += _mismatch(golden, Oracle(suite.structure, resources.workspace))
+            problems += _mismatch(golden, Oracle(suite.structure, context.workspace))
         if golden.has_evidence and suite.catalog:
-            problems += stale(golden, resources.catalog(suite))
+            problems += stale(golden, catalog_of(suite, context))
     return problems
 
 

@@ -10,10 +10,11 @@ from harness.config import Structure, Suite
 from harness.errors import HarnessError
 from harness.formats.catalog import Entry
 from harness.goldens.oracle import Oracle
-from harness.phase1.evidence import Catalog
-from harness.phase1.resources import Resources
-from harness.phase2.replies import read_label, rule_order
+from harness.metrics.replies import read_label, rule_order
 from harness.records import Golden, Json
+from harness.retrieval.evidence import Catalog
+from harness.retrieval.library import catalog_of
+from harness.runtime.context import Context
 
 
 def untested_entries(goldens: Sequence[Golden], catalog: Catalog) -> list[Entry]:
@@ -23,21 +24,20 @@ def untested_entries(goldens: Sequence[Golden], catalog: Catalog) -> list[Entry]
     return [entry for entry in catalog.entries if entry.id not in named]
 
 
-def _untested_rules(goldens: Sequence[Golden], suite: Suite, structure: Structure, resources: Resources) -> list[str]:
+def _untested_rules(goldens: Sequence[Golden], suite: Suite, structure: Structure, context: Context) -> list[str]:
     """The rules that the catalog or the oracle names, and that no golden fails."""
-    texts = [entry.id + " " + entry.content for entry in resources.catalog(suite).entries] if suite.catalog else []
+    texts = [entry.id + " " + entry.content for entry in catalog_of(suite, context).entries] if suite.catalog else []
     with suppress(HarnessError):  # `check` reports an oracle that fails
         texts += [
-            json.dumps(Oracle(structure, resources.workspace).result(golden.data), default=str)
-            for golden in goldens[:1]
+            json.dumps(Oracle(structure, context.workspace).result(golden.data), default=str) for golden in goldens[:1]
         ]
     known = {match[0] for text in texts for match in re.finditer(rf"\b(?:{structure.rule_pattern})\b", text)}
     failed = {str(rule) for golden in goldens for rule in (golden.expected or {}).get(structure.rules_field) or ()}
     return sorted(known - failed, key=rule_order)
 
 
-def coverage(goldens: Sequence[Golden], resources: Resources) -> Json:
-    config, found = resources.config, {}
+def coverage(goldens: Sequence[Golden], context: Context) -> Json:
+    config, found = context.config, {}
     for name, suite in config.suites.items():
         if not (own := [golden for golden in goldens if config.suite_name(golden) == name]):
             continue
@@ -50,12 +50,12 @@ def coverage(goldens: Sequence[Golden], resources: Resources) -> Json:
             figures["labels"] = dict(
                 Counter(json.dumps((golden.expected or {}).get(suite.structure.verdict_field)) for golden in own)
             )
-            figures["untested_rules"] = _untested_rules(own, suite, suite.structure, resources)
+            figures["untested_rules"] = _untested_rules(own, suite, suite.structure, context)
         elif suite.labels:
             counts = Counter(read_label(golden.reference or "", suite.labels) for golden in own)
             figures["labels"] = {label: counts[label] for label in suite.labels}
         elif suite.catalog:
             figures["without_evidence"] = sum(golden.expect == "answer" and not golden.has_evidence for golden in own)
-            figures["untested_entries"] = [entry.id for entry in untested_entries(own, resources.catalog(suite))]
+            figures["untested_entries"] = [entry.id for entry in untested_entries(own, catalog_of(suite, context))]
         found[name] = figures
     return found

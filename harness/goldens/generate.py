@@ -12,12 +12,14 @@ from harness.formats.catalog import Entry
 from harness.formats.goldens import derived_id
 from harness.goldens import queue
 from harness.goldens.coverage import untested_entries
-from harness.phase1.evidence import Catalog
+from harness.judges import statements
+from harness.phase1.generators import generator_of
 from harness.phase1.outputs import Output, Request
-from harness.phase1.resources import Resources
-from harness.phase2.judges import statements
 from harness.phase2.scorer import Scorer
-from harness.records import Golden, Json, TestCase
+from harness.records import Candidate, Golden, Json, TestCase
+from harness.retrieval.evidence import Catalog
+from harness.retrieval.library import catalog_of
+from harness.runtime.context import Context
 from harness.text.sentences import all_sentences
 from harness.text.words import terms
 
@@ -77,16 +79,16 @@ def _question_in(reply: str) -> str:
 class _Writer:
     """Has the suite's model write questions, and then answer them afresh to see whether the text really does."""
 
-    def __init__(self, suite: Suite, resources: Resources) -> None:
+    def __init__(self, suite: Suite, context: Context) -> None:
         self.suite = suite
-        self.resources = resources
+        self.context = context
         self.errors = 0
 
     def _ask(self, prompts: list[str], label: str) -> list[str]:
         outputs: dict[int, Output] = {}
-        seed = self.resources.config.seed
+        seed = self.context.config.seed
         requests = [Request("", prompt=prompt, seed=seed + index) for index, prompt in enumerate(prompts)]
-        self.resources.executor.run(self.resources.generator(self.suite), requests, outputs.__setitem__, label)
+        self.context.executor.run(generator_of(self.suite, self.context), requests, outputs.__setitem__, label)
         self.errors += sum(bool(output.error) for output in outputs.values())
         return [outputs[index].response or "" for index in range(len(prompts))]
 
@@ -103,7 +105,7 @@ class _Writer:
 
     def supported(self, drafts: list[_Draft]) -> list[_Draft]:
         """The drafts whose quotations answer them or, if they are meant to be unanswerable, whose catalog doesn't."""
-        catalog, cases = self.resources.catalog(self.suite), []
+        catalog, cases = catalog_of(self.suite, self.context), []
         for number, draft in enumerate(drafts):
             for question, (entry, quote) in zip(draft.questions, draft.sources, strict=True):
                 texts = [f"{entry.title}\n{quote}".strip()]
@@ -116,9 +118,7 @@ class _Writer:
         replies = self._ask(prompts, "Trying them")
         cases = [case.model_copy(update={"response": reply}) for case, reply in zip(cases, replies, strict=True)]
         dropped = set()
-        for case, scores in Scorer(self.resources.config, self.resources, ["faithfulness", "answer_relevancy"]).judged(
-            cases
-        ):
+        for case, scores in Scorer(self.context, ["faithfulness", "answer_relevancy"]).judged(cases):
             informs = set(terms(case.response or "")) - set(terms(case.user_input))
             answered = (
                 informs and scores.scores["faithfulness"].passed and (scores.value("answer_relevancy") or 0) >= 0.5
@@ -128,25 +128,25 @@ class _Writer:
         return [draft for number, draft in enumerate(drafts) if number not in dropped]
 
 
-def generate(goldens: Sequence[Golden], name: str, resources: Resources, count: int) -> Json:
+def generate(goldens: Sequence[Golden], name: str, context: Context, count: int) -> Json:
     """The model writes the questions. References and evidence are the catalog's own sentences."""
-    config = resources.config
+    config = context.config
     suite = config.suite(name)
     if suite.kind != "rag":
         raise HarnessError(f"Goldens can be drafted only for a RAG suite, and '{name}' is a {suite.kind} suite.")
-    catalog, writer = resources.catalog(suite), _Writer(suite, resources)
-    waiting = [Golden.model_validate(item) for item in queue.Queue(resources.workspace).candidates]
+    catalog, writer = catalog_of(suite, context), _Writer(suite, context)
+    waiting = [Golden.model_validate(item) for item in queue.Queue(context.workspace).candidates]
     entries = untested_entries([*goldens, *waiting], catalog)
     drafts = _drafts(entries, catalog, count, config.seed)
     usable = writer.questioned(drafts)
     kept, added = writer.supported(usable), 0
-    with queue.editing(resources.workspace) as review:
-        settled, queued = review.settled(goldens, name, config.first_suite), review.waiting(name, config.first_suite)
+    with queue.editing(context.workspace) as review:
+        known, queued = review.known(goldens, name, config.first_suite), review.waiting(name, config.first_suite)
         for draft in kept:
             question = " ".join(draft.questions)
-            if not settled.find(question) and not queued.find(question):
-                review.candidates.append(_candidate(draft, question, name, suite.generator.model))
-                queued.add(question, None, review.candidates[-1])
+            if not known.find(question) and queued.find(question) is None:
+                queued.add(question, None, len(review.candidates))
+                review.candidates.append(Candidate.of(_candidate(draft, question, name, suite.generator.model)))
                 added += 1
     return {
         "untested_entries": len(entries),

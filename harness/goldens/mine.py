@@ -1,7 +1,7 @@
 """Turns production failures into candidates for review."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import islice
@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from harness.formats.goldens import derived_id
-from harness.formats.traces import Reading, Trace, Unreadable, read_traces
+from harness.formats.traces import Trace, TraceOptions, Unreadable, read_traces
 from harness.formats.traces.spans import decoded
 from harness.goldens import queue
-from harness.phase1.resources import Resources
 from harness.phase2.scorer import Scorer
-from harness.records import Golden, Json, TestCase
+from harness.records import Candidate, Golden, Json, TestCase
+from harness.runtime.context import Context
 
 _NO_QUESTION = "What is the result for this input?"
 _REASONS_KEPT = 5
@@ -22,13 +22,13 @@ _REASONS_KEPT = 5
 
 def _reasons(trace: Trace) -> list[str]:
     error = [f"error: {trace.error[:300]}"] if trace.error else []
-    return trace.complaints + error or ["the user sent a correction"] * bool(trace.correction)
+    return trace.complaints + error or (["the user sent a correction"] if trace.correction else [])
 
 
 def _with_reasons(
     traces: Iterable[Trace], judge: Scorer | None, counts: Counter[str]
 ) -> Iterator[tuple[Trace, list[str]]]:
-    """Each trace with what is known against it. The judge hears those that nobody complained of."""
+    """Each trace with what is known against it. The judge reads those that nobody complained of."""
     stream = iter(traces)
     while block := list(islice(stream, 500)):
         reasons = {trace.key: _reasons(trace) for trace in block}
@@ -67,23 +67,25 @@ def mine(
     paths: Sequence[Path],
     goldens: Sequence[Golden],
     suite: str,
-    resources: Resources,
-    reading: Reading,
+    context: Context,
+    options: TraceOptions,
     *,
     everything: bool,
     unfaithful: bool,
 ) -> Json:
-    config = resources.config
+    config = context.config
     structured = config.suite(suite).kind == "structured"
-    judge = Scorer(config, resources, ["faithfulness"]) if unfaithful else None
+    judge = Scorer(context, ["faithfulness"]) if unfaithful else None
     counts = Counter(
         dict.fromkeys(("traces", "picked", "added", "merged", "seen_before", "already_golden", "rejected", "errors"), 0)
     )
     unreadable, hit, unclear, example = Unreadable(), Counter[str](), 0, None
-    with queue.editing(resources.workspace) as review, closing(read_traces(paths, reading, unreadable)) as traces:  # type: ignore[type-var]
-        settled, waiting = review.settled(goldens, suite, config.first_suite), review.waiting(suite, config.first_suite)
-        seen = {key: candidate for candidate in review.candidates for key in candidate.get("traces", ())}
-        taken = {candidate["id"] for candidate in review.candidates} | {golden.id for golden in goldens}
+    with queue.editing(context.workspace) as review, closing(read_traces(paths, options, unreadable)) as traces:  # type: ignore[type-var]
+        known, waiting = review.known(goldens, suite, config.first_suite), review.waiting(suite, config.first_suite)
+        queued = review.candidates
+        seen = {key: position for position, candidate in enumerate(queued) for key in candidate.traces}
+        new_traces: dict[int, list[str]] = defaultdict(list)
+        taken = {str(candidate.id) for candidate in queued} | {golden.id for golden in goldens}
         for trace, reasons in _with_reasons(traces, judge, counts):
             counts["traces"] += 1
             if not reasons and not everything:
@@ -94,23 +96,25 @@ def mine(
             question, data = _input(trace, structured)
             if trace.key in seen:  # its comment or its correction may have come since
                 counts["seen_before"] += 1
-                _note(seen[trace.key], trace, reasons)
+                queued[seen[trace.key]] = _noted(queued[seen[trace.key]], trace, reasons)
                 continue
-            if skipped := settled.find(question, data):
+            if skipped := known.find(question, data):
                 counts[skipped[0]] += 1
-                hit.update([skipped[1]] * (skipped[0] == "already_golden"))
+                if skipped[0] == "already_golden":
+                    hit[skipped[1]] += 1
                 continue
-            if candidate := waiting.find(question, data):
+            if (position := waiting.find(question, data)) is not None:
                 counts["merged"] += 1
             else:
                 counts["added"] += 1
-                candidate = _candidate(question, data, suite, taken)
-                review.candidates.append(candidate)
-                waiting.add(question, data, candidate)
-            seen[trace.key] = candidate
-            _note(candidate, trace, reasons)
-            candidate["count"] += 1
-            candidate.setdefault("traces", []).append(trace.key)
+                waiting.add(question, data, position := len(queued))
+                queued.append(_candidate(question, data, suite, taken))
+            seen[trace.key] = position
+            queued[position] = _noted(queued[position], trace, reasons)
+            new_traces[position].append(trace.key)
+        for position, keys in new_traces.items():
+            candidate = queued[position]
+            queued[position] = candidate.replace(count=candidate.count + len(keys), traces=candidate.traces + keys)
         return dict(counts) | {
             "goldens_hit": dict(hit.most_common()),
             "waiting": len(review.candidates),
@@ -120,20 +124,23 @@ def mine(
         }
 
 
-def _candidate(question: str, data: Any, suite: str, taken: set[str]) -> Json:
+def _candidate(question: str, data: Any, suite: str, taken: set[str]) -> Candidate:
     asked = {"user_input": question} | ({} if data is None else {"data": data})
     name = derived_id(asked)
     name = f"{name}-{suite}" if name in taken else name
     taken.add(name)
-    return {"id": name, **asked, "suite": suite, "tags": ["production"], "count": 0, "why_bad": ""}
+    return Candidate.of({"id": name, **asked, "suite": suite, "tags": ["production"], "count": 0, "why_bad": ""})
 
 
-def _note(candidate: Json, trace: Trace, reasons: list[str]) -> None:
+def _noted(candidate: Candidate, trace: Trace, reasons: list[str]) -> Candidate:
+    changes: Json = {}
     # The answer on show is the first that somebody complained of.
-    if "response" not in candidate or (reasons and (not candidate.get("why_bad") or candidate["response"] is None)):
-        candidate |= {"response": trace.answer, "retrieved_contexts": trace.contexts, "source": trace.source}
-    known = candidate["why_bad"].split(" | ") if candidate.get("why_bad") else []
+    if "response" not in candidate or (reasons and (not candidate.why_bad or candidate.response is None)):
+        changes = {"response": trace.answer, "retrieved_contexts": trace.contexts, "source": trace.source}
+    known = candidate.why_bad.split(" | ") if candidate.why_bad else []
     new = [reason for reason in dict.fromkeys(reasons) if f" | {reason} | " not in " | ".join(["", *known, ""])]
-    candidate["why_bad"] = " | ".join(known + new[: max(0, _REASONS_KEPT - len(known))])
-    if trace.correction:
-        candidate.setdefault("reference", trace.correction)
+    if new := new[: max(0, _REASONS_KEPT - len(known))]:
+        changes["why_bad"] = " | ".join(known + new)
+    if trace.correction and "reference" not in candidate:
+        changes["reference"] = trace.correction
+    return candidate.replace(**changes) if changes else candidate

@@ -5,7 +5,7 @@ from typing import Any
 
 from harness.config import Structure
 from harness.errors import HarnessError, describe
-from harness.phase2.replies import expected_result
+from harness.metrics.replies import expected_result
 from harness.records import Json
 from harness.runtime.plugins import load_object
 from harness.storage.workspace import Workspace

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from harness.formats.catalog import Entry
-from harness.phase1.resources import Resources
-from harness.phase2.judges import statements
+from harness.judges import statements
 from harness.phase2.scorer import Scorer
 from harness.records import Golden, Json, TestCase
+from harness.retrieval.library import catalog_of
+from harness.runtime.context import Context
 from harness.text.phrases import has_phrase, stands_whole
 from harness.text.sentences import all_sentences
 from harness.text.words import is_number, terms
@@ -62,9 +63,9 @@ def evidence_fields(found: Sequence[tuple[str, Entry]], question: str) -> Json:
     }
 
 
-def find_evidence(goldens: Sequence[Golden], resources: Resources) -> tuple[dict[str, Json], dict[str, list[str]]]:
+def find_evidence(goldens: Sequence[Golden], context: Context) -> tuple[dict[str, Json], dict[str, list[str]]]:
     """Evidence by golden id; and, for the goldens that get none, what the catalog doesn't support."""
-    config = resources.config
+    config = context.config
     options: dict[str, dict[str, list[Entry]]] = defaultdict(dict)
     asked: dict[str, str] = {}
     trials: list[TestCase] = []
@@ -75,7 +76,7 @@ def find_evidence(goldens: Sequence[Golden], resources: Resources) -> tuple[dict
         asked[golden.id] = question = golden.user_input
         claims = [item.text for item in statements.split(golden.reference or "")]
         for claim in claims or golden.expected_facts + golden.must_include:
-            entries = resources.catalog(suite).likeliest(f"{question} {claim}", _ENTRIES_TRIED)
+            entries = catalog_of(suite, context).likeliest(f"{question} {claim}", _ENTRIES_TRIED)
             options[golden.id][claim] = (
                 entries if claims else [entry for entry in entries if has_phrase(entry.content, claim)]
             )
@@ -83,7 +84,7 @@ def find_evidence(goldens: Sequence[Golden], resources: Resources) -> tuple[dict
                 TestCase(id=golden.id, user_input=question, reference=claim, retrieved_contexts=[entry.content])
                 for entry in (entries if claims else ())
             ]
-    for case, scores in Scorer(config, resources, ["context_recall"]).judged(trials):
+    for case, scores in Scorer(context, ["context_recall"]).judged(trials):
         if scores.value("context_recall") != 1:
             entries = options[case.id][case.reference or ""]
             entries[:] = [entry for entry in entries if [entry.content] != case.retrieved_contexts]

@@ -1,14 +1,16 @@
 """The review queue: candidates that wait for a person, and the ones that were turned down."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+
+from pydantic import ValidationError
 
 from harness.errors import HarnessError, choices
 from harness.formats.fields import QUESTION_NAMES
 from harness.formats.goldens import derived_id
 from harness.formats.readers import valid_rows
 from harness.goldens.similar import Questions
-from harness.records import Golden, Json
+from harness.records import Candidate, Golden, Json
 from harness.storage import files
 from harness.storage.workspace import Workspace
 
@@ -16,12 +18,16 @@ QUEUE = "review.jsonl"
 REJECTED = "rejected.jsonl"
 
 
-def _read(workspace: Workspace, name: str) -> list[Json]:
+def _read(workspace: Workspace, name: str) -> list[Candidate]:
     path, candidates = workspace.path(name), []
     for row in valid_rows(path, QUESTION_NAMES) if path.exists() else ():
         if not isinstance(row.values.get("user_input"), str):
             raise row.fail("it has no user_input. Mend or delete that line.")
-        candidates.append({"id": derived_id(row.values), "count": 1} | row.values)
+        try:
+            candidates.append(Candidate.of({"id": derived_id(row.values), "count": 1} | row.values))
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise row.fail(f"{problem['loc'][0]}: {problem['msg']}. Mend or delete that line.") from None
     return candidates
 
 
@@ -30,27 +36,27 @@ class Queue:
         self.workspace = workspace
         self.candidates = _read(workspace, QUEUE)
 
-    def get(self, name: str) -> Json:
+    def get(self, name: str) -> Candidate:
         for candidate in self.candidates:
-            if candidate["id"] == name:
+            if str(candidate.id) == name:
                 return candidate
         raise HarnessError(
-            f"{QUEUE} has no candidate '{name}'. {choices(name, (item['id'] for item in self.candidates))}"
+            f"{QUEUE} has no candidate '{name}'. {choices(name, (str(item.id) for item in self.candidates))}"
         )
 
-    def remove(self, candidate: Json) -> None:
+    def remove(self, candidate: Candidate) -> None:
         self.candidates = [item for item in self.candidates if item is not candidate]
 
-    def reject(self, candidate: Json) -> None:
+    def reject(self, candidate: Candidate) -> None:
         """Remembers the question, so that it is not queued again."""
         kept: Json = {name: candidate[name] for name in ("id", "user_input", "data", "suite") if name in candidate}
         files.write_lines(self.workspace.path(REJECTED), [*_read(self.workspace, REJECTED), kept])
         self.remove(candidate)
 
-    def settled(self, goldens: Iterable[Golden], suite: str, first_suite: str) -> Questions[tuple[str, str]]:
+    def known(self, goldens: Iterable[Golden], suite: str, first_suite: str) -> Questions[tuple[str, str]]:
         """This suite's questions that need no review, each with the reason and the id."""
         known: Questions[tuple[str, str]] = Questions()
-        sources = {
+        sources: dict[str, Sequence[Json]] = {
             "already_golden": [golden.to_json() for golden in goldens],
             "rejected": _read(self.workspace, REJECTED),
         }
@@ -60,11 +66,12 @@ class Queue:
                     known.add(row["user_input"], row.get("data"), (reason, row["id"]))
         return known
 
-    def waiting(self, suite: str, first_suite: str) -> Questions[Json]:
-        known: Questions[Json] = Questions()
-        for candidate in self.candidates:
-            if (candidate.get("suite") or first_suite) == suite:
-                known.add(candidate["user_input"], candidate.get("data"), candidate)
+    def waiting(self, suite: str, first_suite: str) -> Questions[int]:
+        """This suite's candidates, by their positions."""
+        known: Questions[int] = Questions()
+        for position, candidate in enumerate(self.candidates):
+            if (candidate.suite or first_suite) == suite:
+                known.add(candidate.user_input, candidate.data, position)
         return known
 
 
@@ -76,4 +83,4 @@ def editing(workspace: Workspace) -> Iterator[Queue]:
         queue = Queue(workspace)
         yield queue
         if queue.candidates or path.exists():
-            files.write_lines(path, sorted(queue.candidates, key=lambda candidate: -candidate["count"]))
+            files.write_lines(path, sorted(queue.candidates, key=lambda candidate: -candidate.count))

@@ -11,11 +11,13 @@ from harness.formats.traces.mask import is_masked
 from harness.goldens import check, queue, store
 from harness.goldens.oracle import Oracle
 from harness.goldens.pin import evidence_fields
-from harness.phase1.resources import Resources
-from harness.phase2.judges import statements
-from harness.phase2.replies import read_label
+from harness.judges import statements
+from harness.metrics import BUILT_IN
+from harness.metrics.replies import read_label
 from harness.phase2.scorer import Scorer
 from harness.records import RESULT_FIELDS, Golden, Json, TestCase
+from harness.retrieval.library import catalog_of
+from harness.runtime.context import Context
 from harness.text.sentences import all_sentences
 from harness.text.words import terms
 
@@ -27,22 +29,23 @@ def excerpt(entry: Entry, question: str, limit: int = 4) -> str:
     """An entry's title, and the sentences of it that are most like the question."""
     sentences, asked = all_sentences(entry.text), set(terms(question))
     best = sorted(sentences, key=lambda text: -len(asked.intersection(terms(text))))[:limit]
-    return " ".join([f"{entry.title}:"] * bool(entry.title) + [text for text in sentences if text in best])
+    shown = " ".join(text for text in sentences if text in best)
+    return f"{entry.title}: {shown}" if entry.title else shown
 
 
-def compose(fields: Json, resources: Resources) -> Golden:
+def compose(fields: Json, context: Context) -> Golden:
     """A golden that can both pass and fail. Its oracle gives its `expected`, and its entries their quotations."""
     golden = build(Golden, Row("The new golden", fields), fields)
-    suite = resources.config.suite_of(golden)
+    suite = context.config.suite_of(golden)
     derived: Json = {}
     if suite.structure:
         if golden.data is None:
             raise HarnessError(f"A golden of the suite '{golden.suite}' needs `data` for its oracle.")
-        derived["expected"] = Oracle(suite.structure, resources.workspace).expected(golden.data)
+        derived["expected"] = Oracle(suite.structure, context.workspace).expected(golden.data)
     elif suite.labels and golden.reference:
         derived["reference"] = read_label(golden.reference, suite.labels) or golden.reference
     elif golden.reference_context_ids and suite.catalog:
-        catalog = resources.catalog(suite)
+        catalog = catalog_of(suite, context)
         for name in set(golden.reference_context_ids) - catalog.by_id.keys():
             raise HarnessError(f"The catalog has no entry '{name}' to be the evidence.")
         entries = [catalog.by_id[name] for name in golden.reference_context_ids]
@@ -61,7 +64,7 @@ def compose(fields: Json, resources: Resources) -> Golden:
     return golden
 
 
-def from_candidate(candidate: Json, answers: Json, resources: Resources) -> Golden:
+def from_candidate(candidate: Json, answers: Json, context: Context) -> Golden:
     """`answers` are the reviewer's fields. The bad answer is never one of the golden's."""
     fields = {name: value for name, value in candidate.items() if name not in _QUEUE_FIELDS}
     if answers.get("expect", "answer") != "answer":
@@ -74,47 +77,45 @@ def from_candidate(candidate: Json, answers: Json, resources: Resources) -> Gold
         log.warning("The user's correction holds a masked address or number, which no right answer has. Edit it.")
     if candidate.get("why_bad"):
         fields.setdefault("reason", f"Seen {candidate.get('count', 1)} time(s) in production: {candidate['why_bad']}")
-    return compose(fields | answers, resources)
+    return compose(fields | answers, context)
 
 
-def bad_answer_passes(candidate: Json, golden: Golden, resources: Resources) -> bool:
+def bad_answer_passes(candidate: Json, golden: Golden, context: Context) -> bool:
     """Whether the answer that was complained of would pass, so that the golden would not catch it again."""
     if candidate.get("response") is None:
         return False
     shown = {name: candidate.get(name) for name in ("response", "retrieved_contexts")}
-    suite = resources.config.suite_of(golden)
-    deciding = (
-        ["exact_match"]
-        if suite.kind != "rag"
-        else ["faithfulness", "answer_completeness", "facts", "rubric", "abstention"]
-    )
-    ((_, scores),) = Scorer(resources.config, resources, deciding).judged(
-        [TestCase.model_validate(golden.to_json() | shown)]
-    )
+    suite = context.config.suite_of(golden)
+    deciding = [
+        name
+        for name, metric in BUILT_IN.items()
+        if metric.threshold is not None and (suite.kind in metric.default_for or metric.is_stated_by(golden))
+    ]
+    ((_, scores),) = Scorer(context, deciding).judged([TestCase.model_validate(golden.to_json() | shown)])
     return scores.passed is not False and any(score.passed for score in scores.scores.values())
 
 
-def add(golden: Golden, path: Path, resources: Resources) -> Golden:
-    with store.editing(resources.workspace, path) as draft:
+def add(golden: Golden, path: Path, context: Context) -> Golden:
+    with store.editing(context.workspace, path) as draft:
         stamped = draft.stamped(golden)
         draft.add(stamped)
     return stamped
 
 
-def accept(name: str, golden: Golden, path: Path, resources: Resources) -> Golden:
+def accept(name: str, golden: Golden, path: Path, context: Context) -> Golden:
     """The golden is written before the candidate is removed, so a crash between the two loses nothing."""
-    with queue.editing(resources.workspace) as review:
+    with queue.editing(context.workspace) as review:
         candidate = review.get(name)
         present = (
             other
             for other in store.read_if_present(path)
             if other.id == golden.id and other.content_hash() == golden.content_hash()
         )
-        saved = next(present, None) or add(golden, path, resources)
+        saved = next(present, None) or add(golden, path, context)
         review.remove(candidate)
     return saved
 
 
-def reject(name: str, resources: Resources) -> None:
-    with queue.editing(resources.workspace) as review:
+def reject(name: str, context: Context) -> None:
+    with queue.editing(context.workspace) as review:
         review.reject(review.get(name))

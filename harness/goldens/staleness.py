@@ -7,8 +7,8 @@ from rapidfuzz import fuzz
 
 from harness.formats.catalog import Entry
 from harness.goldens.pin import nearness
-from harness.phase1.evidence import Catalog
 from harness.records import Golden
+from harness.retrieval.evidence import Catalog
 from harness.text.phrases import stands_whole, surroundings
 from harness.text.sentences import all_sentences
 from harness.text.words import terms

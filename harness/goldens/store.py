@@ -79,7 +79,7 @@ class Draft:
     def text(self) -> str:
         """The file, with what is new laid out like what is there."""
         layout = re.match(r"\[\s*?\n([ \t]*)\{(?:\n([ \t]+))?", self._text)
-        margin = layout[1] if layout else "  " * self._is_array
+        margin = layout[1] if layout else "  " if self._is_array else ""
         indent = (layout[2] and layout[2].removeprefix(margin)) if layout else "  " if self._is_array else None
 
         def laid_out(values: Json) -> str:
@@ -97,7 +97,7 @@ class Draft:
                 done = last
         parts.append(self._text[done:last])
         for number, values in enumerate(self._added, len(self.goldens)):
-            parts.append(f"{',' * (self._is_array and number > 0)}\n{margin}{laid_out(values)}")
+            parts.append(f"{',' if self._is_array and number else ''}\n{margin}{laid_out(values)}")
         return "".join(parts).lstrip() + ("\n]\n" if self._is_array else "\n")
 
 

@@ -1,7 +1,8 @@
 """Jobs that answer prompts: with a local model in batches, or with a hosted one."""
 
+import threading
 import time
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,10 +12,14 @@ from harness.models import hub
 from harness.models.chat import Chat
 from harness.phase1.outputs import Output, Request
 from harness.records import Json, Usage
+from harness.runtime.context import Context
 from harness.runtime.loop import in_thread
+from harness.runtime.runner import Job
 
 if TYPE_CHECKING:
     from harness.models.language_model import LocalLanguageModel
+
+_GENERATING = threading.RLock()  # a model takes every core, and its tokenizer may not be shared between threads
 
 
 def labels_to_pick(suite: Suite) -> list[str]:
@@ -27,6 +32,33 @@ def identity(suite: Suite) -> Json:
     revision = hub.revision(settings.model) if settings.is_local else None
     described = settings.model_dump(include={"model", "base_url", "temperature", "max_tokens"})
     return described | {"revision": revision, "labels": labels_to_pick(suite)}
+
+
+def result_schema(suite: Suite) -> Json | None:
+    """The shape of a structured suite's result, for a generator that can be held to one."""
+    if not (structure := suite.structure) or not suite.generator.is_hosted:
+        return None
+    fields = {
+        structure.verdict_field: {"type": "boolean"},
+        structure.rules_field: {"type": "array", "items": {"type": "string"}},
+    }
+    return {
+        "title": "result",
+        "type": "object",
+        "properties": fields,
+        "required": list(fields),
+        "additionalProperties": False,
+    }
+
+
+def generator_of(suite: Suite, context: Context) -> Job[Request, Output]:
+    settings, labels = suite.generator, labels_to_pick(suite)
+    if settings.is_local:  # they share a slot, so that two language models are never in memory together
+        return context.jobs.get("language model", lambda: LocalGenerator(settings, labels), (settings, labels))
+    return context.passing.get(
+        ("generator", settings, context.requests),
+        lambda: HostedGenerator(settings, context.requests, context.executor.root),
+    )
 
 
 class LocalGenerator:
@@ -44,7 +76,11 @@ class LocalGenerator:
         return LocalLanguageModel.load(self.settings.model)
 
     async def __call__(self, batch: list[Request]) -> list[Output]:
-        return await in_thread(partial(self._answer, batch))
+        def alone() -> list[Output]:
+            with _GENERATING:
+                return self._answer(batch)
+
+        return await in_thread(alone)
 
     def _answer(self, batch: list[Request]) -> list[Output]:
         model, settings = self.model, self.settings
@@ -86,7 +122,10 @@ class HostedGenerator:
         (request,) = batch
         try:
             reply = await self.chat.complete(
-                [("user", request.prompt)], max_tokens=self.settings.max_tokens, seed=request.seed
+                [("user", request.prompt)],
+                max_tokens=self.settings.max_tokens,
+                seed=request.seed,
+                schema=request.schema,
             )
         except CaseError as error:
             return [Output(error=str(error))]

@@ -10,8 +10,9 @@ from pydantic import BaseModel
 
 from harness.config import secrets
 from harness.errors import CaseError
+from harness.formats.documents import clean, context_id, context_text, first
 from harness.formats.fields import says_nothing
-from harness.records import Record, Usage
+from harness.records import Json, Record, Usage
 
 RESPONSE_KEYS = ("response", "answer", "output", "actual_output", "result", "text", "content")
 # A structured result may well have fields of these names.
@@ -38,6 +39,8 @@ class Request:
     prompt: str = ""
     seed: int = 0
     structured: bool = False
+    repeat: int = 0
+    schema: Json | None = None
 
 
 class Output(Record):
@@ -54,34 +57,6 @@ class Output(Record):
     dropped_options: list[str] | None = None
 
 
-def first(values: Mapping[str, Any], names: tuple[str, ...]) -> Any:
-    return next((values[name] for name in names if values.get(name) is not None), None)
-
-
-def _clean(text: str) -> str:
-    return secrets.scrub_keys(text.encode(errors="replace").decode())
-
-
-def context_text(item: Any) -> str:
-    """The text of a string, a LangChain document or a dict."""
-    text = (
-        first(item, ("page_content", "text", "content"))
-        if isinstance(item, Mapping)
-        else getattr(item, "page_content", item)
-    )
-    if not isinstance(text, str):
-        raise CaseError(f"A context must be text, a Document or a dict with `text`, not {_clean(str(item))[:80]}.")
-    return _clean(text)
-
-
-def context_id(item: Any) -> str | None:
-    fields = item if isinstance(item, Mapping) else {name: getattr(item, name, None) for name in ("id", "metadata")}
-    # A vector store makes up a document's own id, so what the user put into its metadata comes first.
-    found = first(fields.get("metadata") or {}, ("id", "source"))
-    found = first(fields, ("id", "source")) if found is None else found
-    return None if found is None else _clean(str(found))
-
-
 def output_of(result: Any, *, structured: bool = False) -> Output:
     """Reads a string, a message, a `(response, contexts)` pair or a dict. Only a structured result may be data."""
     if isinstance(result, tuple | list) and len(result) == 2:
@@ -96,14 +71,14 @@ def output_of(result: Any, *, structured: bool = False) -> Output:
         result = {**result, "response": result["messages"][-1]}
     error = result.get("error")
     if any(error.values()) if isinstance(error, Mapping) else not says_nothing(error):
-        raise CaseError(f"The target reported an error: {secrets.scrub(_clean(str(error)))[:200]}")
+        raise CaseError(f"The target reported an error: {secrets.scrub(clean(str(error)))[:200]}")
     contexts = first(result, CONTEXT_KEYS)
     contexts = None if contexts is None else [contexts] if isinstance(contexts, str) else list(contexts)
     ids = first(result, ID_KEYS) or [context_id(item) for item in contexts or ()]
     return Output(
-        response=_clean(_as_data(result) if structured else as_text(result)),
+        response=clean(_as_data(result) if structured else as_text(result)),
         retrieved_contexts=None if contexts is None else [context_text(item) for item in contexts],
-        retrieved_context_ids=[_clean(str(item)) for item in ids] if ids and None not in ids else None,
+        retrieved_context_ids=[clean(str(item)) for item in ids] if ids and None not in ids else None,
         usage=_usage(result.get("usage")),
     )
 

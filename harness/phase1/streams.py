@@ -8,7 +8,8 @@ from itertools import pairwise
 from typing import Any
 
 from harness.errors import CaseError
-from harness.phase1.outputs import CONTEXT_KEYS, ID_KEYS, RESPONSE_KEYS, as_text, first
+from harness.formats.documents import first
+from harness.phase1.outputs import CONTEXT_KEYS, ID_KEYS, RESPONSE_KEYS, as_text
 from harness.records import Json
 
 _FIELD = re.compile(r"(data|event|id|retry|):[ ]?(.*)")

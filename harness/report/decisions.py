@@ -68,7 +68,7 @@ def sweep(result: Json) -> None:
                 score.get("goldens", 0),
                 number(score["context_tokens"], ".0f"),
                 figures.seconds(score["latency_s"]),
-                *[number(score["cost_per_case"], ".3g")] * priced,
+                *([number(score["cost_per_case"], ".3g")] if priced else []),
                 ", ".join(mark for mark, applies in marks.items() if applies),
             ]
         )
@@ -82,7 +82,7 @@ def sweep(result: Json) -> None:
             ">goldens",
             ">context tokens",
             ">latency",
-            *[">cost"] * priced,
+            *([">cost"] if priced else []),
             "",
         ],
         rows,
@@ -126,9 +126,8 @@ def history(entries: list[Json], metric: str | None) -> None:
 
     def note(entry: Json) -> str:
         release = f" to release {entry['goldens']['release']}" if entry["goldens"]["release"] else ""
-        return ", ".join(
-            [f"golden set changed{release}"] * entry["goldens_changed"] + ["judge changed"] * entry["judge_changed"]
-        )
+        changes = {f"golden set changed{release}": entry["goldens_changed"], "judge changed": entry["judge_changed"]}
+        return ", ".join(words for words, changed in changes.items() if changed)
 
     say(f"{metric or 'pass_rate'} [95% interval], oldest first" if entries else "No run has been scored yet.", "bold")
     table(

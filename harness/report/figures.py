@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from harness.records import Json
+from harness.metrics import HEADLINES, traits_of
+from harness.records import Json, Summary
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-_HEADLINES = ("pass_rate", "faithfulness", "answer_completeness", "exact_match", "retrieval_recall", "context_recall")
 
 
 def printable(text: Any) -> str:
@@ -36,6 +36,10 @@ def count(figure: Json) -> str:
     return ", ".join([f"{figure['scored']}/{figure['total']}", *lost])
 
 
+def label(metric: str, summary: Summary) -> str:
+    return metric if traits_of(metric, summary).higher_is_better else f"{metric} (lower is better)"
+
+
 def shown(metrics: Json) -> Json:
     """The metrics that have something to say."""
     return {
@@ -58,7 +62,7 @@ def not_checked(suite: Json) -> list[str]:
 def headlines(groups: list[Json], limit: int) -> list[str]:
     """The most telling metrics that any of these groups has."""
     present = list(dict.fromkeys(name for metrics in groups for name in shown(metrics)))
-    return [name for name in dict.fromkeys([*_HEADLINES, *present]) if name in present][:limit]
+    return [name for name in dict.fromkeys([*HEADLINES, *present]) if name in present][:limit]
 
 
 def seconds(value: float | None) -> str:
@@ -84,8 +88,8 @@ def detectable(figure: Json) -> str:
     return f"{figure['goldens']} goldens {reach}{alone}"
 
 
-def provenance(summary: Json) -> str:
-    goldens, judge = summary["goldens"], summary["judge"]
+def provenance(summary: Summary) -> str:
+    goldens, judge = summary.goldens, summary.judge
     release = f" (release {goldens['release']})" if goldens["release"] else ""
     return f"golden set {goldens['hash']}{release}, judge {judge['name']}" + (
         f" ({judge['model']})" if judge.get("model") else ""

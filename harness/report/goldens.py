@@ -30,7 +30,7 @@ def check(result: Json) -> None:
         say(f"\nPinned the evidence of {len(result['pinned'])} goldens: {shorten(', '.join(result['pinned']), 400)}")
     problems = result["problems"]
     say(
-        f"\n{len(problems) or 'No'} problem{'s' * (len(problems) != 1)} in {result['goldens']} goldens.",
+        f"\n{len(problems) or 'No'} problem{'' if len(problems) == 1 else 's'} in {result['goldens']} goldens.",
         "bold red" if problems else "bold green",
     )
     for problem in problems:

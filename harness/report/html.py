@@ -11,17 +11,19 @@ import jinja2
 
 from harness.analysis.breakdowns import outcome
 from harness.analysis.rows import by_golden, by_suite
+from harness.metrics import BUILT_IN
 from harness.records import EXPECTATION_FIELDS, Json
 from harness.report import figures
 from harness.storage.runs import ScoredRun
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _GRID_GOLDENS = 200
+_NOTEBOOK_CASES = 20
 _CHART = {"left": 46, "width": 560, "top": 12, "height": 220}
 
 
 @cache
-def _template() -> jinja2.Template:
+def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
@@ -30,20 +32,34 @@ def _template() -> jinja2.Template:
     # The page's policy lets this one script run, and nothing be fetched.
     script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     environment.globals |= {"f": figures, "script": script, "style": style, "script_hash": script_hash}
-    return environment.get_template("report.html")
+    return environment
 
 
 def page(
     run: ScoredRun, *, baseline: ScoredRun | None = None, comparisons: Sequence[Json] = (), sweep: Json | None = None
 ) -> str:
     """The run's report, under the comparison or the sweep that led to it."""
-    return _template().render(
-        summary=run.summary,
-        comparisons=comparisons,
-        sweep=sweep,
-        chart=_chart(sweep) if sweep else None,
-        grids={name: _rule_grid(run, name) for name, suite in run.summary["suites"].items() if suite.get("per_rule")},
-        data=_cases(run, baseline, comparisons[-1] if comparisons else {}),
+    return (
+        _templates()
+        .get_template("report.html")
+        .render(
+            summary=run.summary,
+            comparisons=comparisons,
+            sweep=sweep,
+            chart=_chart(sweep) if sweep else None,
+            grids={name: _rule_grid(run, name) for name, suite in run.summary.suites.items() if suite.get("per_rule")},
+            data=_cases(run, baseline, comparisons[-1] if comparisons else {}),
+        )
+    )
+
+
+def notebook(run: ScoredRun) -> str:
+    """A run's figures and its first cases, failures first, as plain tables."""
+    rows = sorted(run.rows, key=lambda row: row[1].passed is not False)
+    return (
+        _templates()
+        .get_template("notebook.html")
+        .render(summary=run.summary, rows=rows[:_NOTEBOOK_CASES], total=len(rows))
     )
 
 
@@ -89,12 +105,12 @@ def _cases(run: ScoredRun, baseline: ScoredRun | None, comparison: Json) -> Json
             ],
         }
         cases.append(entry)
-    return {"cases": cases, "texts": list(texts)}
+    return {"cases": cases, "texts": list(texts), "shows": {name: metric.shows for name, metric in BUILT_IN.items()}}
 
 
 def _rule_grid(run: ScoredRun, suite: str) -> Json:
     """For each golden and rule: whether the rule should fail, and in how many repeats the reply said so."""
-    rules, lines = list(run.summary["suites"][suite]["per_rule"]), []
+    rules, lines = list(run.summary.suites[suite]["per_rule"]), []
     goldens = by_golden(by_suite(run.rows)[suite])
     for name, repeats in list(goldens.items())[:_GRID_GOLDENS]:
         if found := [item for _, scores in repeats if (item := outcome(scores))]:

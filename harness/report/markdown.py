@@ -34,20 +34,18 @@ def gate_summary(result: GateResult, run: ScoredRun) -> str:
             ["Suite", "Metric", "Mean", "95% interval", "Scored"],
             (
                 [name, metric, figures.number(figure["mean"]), figures.interval(figure), figures.count(figure)]
-                for name, suite in run.summary["suites"].items()
+                for name, suite in run.summary.suites.items()
                 for metric, figure in figures.shown(suite["metrics"]).items()
             ),
         ),
     ]
-    parts += [_text(note) for suite in run.summary["suites"].values() for note in figures.not_checked(suite)]
+    parts += [_text(note) for suite in run.summary.suites.values() for note in figures.not_checked(suite)]
     if failed := [
         [case.id, scores.cause or "unchecked", scores.reason]
         for case, scores in run.rows
         if scores.passed is False or scores.unchecked
     ]:
-        parts.append(
-            f"### Failed cases: {len(failed)}"
-            + f", of which the first {_MOST_FAILURES}" * (len(failed) > _MOST_FAILURES)
-        )
+        cut = f", of which the first {_MOST_FAILURES}" if len(failed) > _MOST_FAILURES else ""
+        parts.append(f"### Failed cases: {len(failed)}{cut}")
         parts.append(_table(["Golden", "Cause", "Reason"], failed[:_MOST_FAILURES]))
     return "\n\n".join(parts) + "\n"

@@ -3,7 +3,8 @@
 import json
 
 from harness.analysis.rows import by_golden
-from harness.records import EXPECTATION_FIELDS, CaseScores, Json, TestCase
+from harness.metrics import RETRIEVAL_MEASURE
+from harness.records import EXPECTATION_FIELDS, CaseScores, Json, Summary, TestCase
 from harness.report import figures
 from harness.report.console import coloured, heading, say, table
 from harness.report.figures import count, interval, number, shorten
@@ -16,32 +17,32 @@ _MOST_TAGS = 40
 def scorecard(run: ScoredRun) -> None:
     summary = run.summary
     say(f"Run {run.name}: {len(run.cases)} cases, {figures.provenance(summary)}", "bold")
-    for name, suite in summary["suites"].items():
-        _suite(name, suite)
-    answers = [case for case in run.cases if case.response and summary["suites"][case.suite]["kind"] == "rag"]
+    for name, suite in summary.suites.items():
+        _suite(name, suite, summary)
+    answers = [case for case in run.cases if case.response and summary.suites[str(case.suite)].kind == "rag"]
     if answers and all(case.retrieved_contexts is None for case in answers):
         say(
             (
-                "\nNo case has contexts, so faithfulness and retrieval were not scored. A target can return "
+                "\nNo case has contexts, so the metrics that need them were not scored. A target can return "
                 "(response, contexts)."
             ),
             "yellow",
         )
-    _tags(summary["tags"])
+    _tags(summary.tags)
     _failures(run)
-    if (usage := summary["judge_usage"])["input_tokens"] is not None:
+    if (usage := summary.judge_usage)["input_tokens"] is not None:
         cost = "" if usage["cost"] is None else f", at a cost of {usage['cost']:.3g}"
         say(f"\nThe judge read {usage['input_tokens']:,} tokens and wrote {usage['output_tokens']:,}{cost}.")
     say(f"\nReport: {run.folder / 'report.html'}")
 
 
-def _suite(name: str, suite: Json) -> None:
+def _suite(name: str, suite: Json, summary: Summary) -> None:
     spent = figures.expense(suite)
     heading(f"{name}: {suite['goldens']} goldens" + (f"; for a case, {spent}" if spent else ""))
     commonest = suite.get("commonest", {"metrics": {}})["metrics"]
     rows = [
         [
-            metric,
+            figures.label(metric, summary),
             number(figure["mean"]),
             interval(figure),
             count(figure),
@@ -108,7 +109,7 @@ def _failures(run: ScoredRun) -> None:
         elif lost := [scores for _, scores in repeats if scores.unchecked]:
             lines.append([name, shorten(case.user_input, 60), "unchecked", shorten(lost[0].reason, 170)])
         elif (
-            case.response is None and (recall := first.scores.get("retrieval_recall")) and recall.value not in (None, 1)
+            case.response is None and (recall := first.scores.get(RETRIEVAL_MEASURE)) and recall.value not in (None, 1)
         ):
             rank = f" All of it is in the top {case.evidence_rank}." if case.evidence_rank else ""
             lines.append([name, shorten(case.user_input, 60), "evidence missed", recall.reason + rank])
@@ -136,7 +137,7 @@ def exchange(case: TestCase) -> None:
     for rank, text in enumerate(case.retrieved_contexts or (), 1):
         section(f"Context {rank}" + (f": {ids[rank - 1]}" if rank <= len(ids) else ""), text)
     section(
-        "Response" + " (cut off at the token limit)" * case.truncated,
+        "Response (cut off at the token limit)" if case.truncated else "Response",
         "(empty)" if case.response == "" else case.response,
     )
     section("The server refused", case.server_refusal)

@@ -1,16 +1,17 @@
 """Loads the user's own Python objects, and calls them whether they are sync or async."""
 
+import dataclasses
 import importlib
 import inspect
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial, reduce
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from harness.config import secrets
-from harness.errors import HarnessError, describe
+from harness.errors import HarnessError, choices, describe
 from harness.records import digest
 from harness.runtime.loop import in_thread
 from harness.runtime.user_loop import on_user_loop
@@ -55,7 +56,12 @@ def _from_file(path: Path) -> ModuleType:
 def name_of(value: Any) -> str:
     """How a run records an object that was passed in from Python."""
     named = value if hasattr(value, "__qualname__") else type(value)
-    return f"{named.__module__}:{named.__qualname__}"
+    return f"{getattr(named, '__module__', 'builtins')}:{named.__qualname__}"
+
+
+def last_name(reference: str) -> str:
+    """An object's own name, without its file or module."""
+    return reference.rpartition(":")[2].rpartition(".")[2]
 
 
 async def call(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
@@ -67,3 +73,25 @@ async def call(function: Callable[..., Any], *arguments: Any, **keywords: Any) -
 async def awaited(result: Awaitable[Any]) -> Any:
     """The value of an awaitable that the user's code made."""
     return (await on_user_loop(lambda: result, None))[0]
+
+
+def is_kind(given: Any, base: type) -> bool:
+    """Whether something is a subclass of `base`, or an instance of one."""
+    return issubclass(given if isinstance(given, type) else type(given), base)
+
+
+def parameters(given: Any) -> list[str]:
+    return [field.name for field in dataclasses.fields(given)] if dataclasses.is_dataclass(given) else []
+
+
+def configured(given: Any, options: Mapping[str, Any], reference: str) -> Any:
+    """A dataclass, or an instance of one, as an instance with these fields."""
+    known = parameters(given)
+    for name in options.keys() - set(known):
+        raise HarnessError(f"'{reference}' has no parameter '{name}'. {choices(name, known)}")
+    try:
+        if isinstance(given, type):
+            return given(**options)
+        return dataclasses.replace(given, **options) if options else given
+    except (TypeError, ValueError) as error:
+        raise HarnessError(f"'{reference}' cannot be made: {describe(error)}") from error

@@ -14,6 +14,8 @@ _RELEASE_1_REASONS = {
     "The case has no response.": "response",
     "The metric returned None.": None,
 }
+_RELEASE_1_THRESHOLDS = {"faithfulness": 0.8, "answer_completeness": 0.6, "facts": 1.0, "rubric": 1.0,
+                         "abstention": 1.0, "exact_match": 1.0}  # fmt: skip
 
 
 class Outcomes:
@@ -60,11 +62,13 @@ class Outcomes:
         return self.decide(case, scores.model_copy(update={"scores": marked}))
 
     def _marked(self, metric: str, score: Score, case: TestCase) -> Score:
-        if score.status != "not_applicable" or not (
-            score.details.get("unreadable") or score.reason in _RELEASE_1_REASONS
+        if (
+            score.unchecked
+            or score.status != "not_applicable"
+            or not (score.details.get("unreadable") or score.reason in _RELEASE_1_REASONS)
         ):
             return score
         lacks = _RELEASE_1_REASONS.get(score.reason)
         details = score.details | ({"lacks": lacks} if lacks else {})
-        threshold = self.config.suite_of(case).threshold(metric, case)
+        threshold = self.config.suite_of(case).thresholds.get(metric, _RELEASE_1_THRESHOLDS.get(metric))
         return score.model_copy(update={"unchecked": True, "threshold": threshold, "details": details})

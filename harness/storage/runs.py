@@ -17,29 +17,29 @@ from pydantic import ValidationError
 
 from harness.config import Config
 from harness.errors import HarnessError
-from harness.records import CaseScores, Json, Record, TestCase, digest
+from harness.records import CaseScores, Json, Manifest, Record, ScoredManifest, Summary, TestCase, digest
+from harness.records.document import Document
 from harness.storage import files
 from harness.storage.outcomes import Outcomes
 
 FORMAT = 1
 R = TypeVar("R", bound=Record)
+D = TypeVar("D", bound=Document)
 _PACKAGES = ("golden-harness", "chromadb", "sentence-transformers", "transformers", "torch", "onnxruntime",
              "langchain-core", "bm25s", "ragas", "deepeval")  # fmt: skip
 
 
-def read_json(path: Path) -> Json:
-    """A run's run.json or summary.json. A format newer than ours is refused."""
+def read_document(path: Path, kind: type[D]) -> D:
+    """A run.json, summary.json or sweep.json. A format newer than ours is refused."""
     try:
         stored: Json = json.loads(path.read_bytes())
-        newer = stored["format"] > FORMAT
+        if stored["format"] <= FORMAT:
+            return kind.of(stored)
     except (ValueError, KeyError, TypeError) as error:
         raise HarnessError(f"{path} is damaged. Restore it, or run again with --overwrite.") from error
-    if newer:
-        raise HarnessError(
-            f"{path} has format {stored['format']}, and this release reads up to format {FORMAT}. "
-            "Upgrade golden-harness."
-        )
-    return stored
+    raise HarnessError(
+        f"{path} has format {stored['format']}, and this release reads up to format {FORMAT}. Upgrade golden-harness."
+    )
 
 
 def read_records(path: Path, kind: type[R]) -> list[R]:
@@ -69,10 +69,10 @@ def _git_commit(root: Path) -> str | None:
     return done.stdout.strip()
 
 
-def new_manifest(root: Path, name: str, **content: Any) -> Json:
+def new_manifest(kind: type[D], root: Path, name: str, **content: Any) -> D:
     created = datetime.now(UTC).isoformat(timespec="milliseconds")
     head = {"format": FORMAT, "name": name, "created": created, "complete": False}
-    return head | content | {"packages": _packages(), "git_commit": _git_commit(root)}
+    return kind.of(head | content | {"packages": _packages(), "git_commit": _git_commit(root)})
 
 
 def differences(old: Any, new: Any, path: str = "") -> Iterator[str]:
@@ -102,7 +102,7 @@ class Journal:
     """
 
     path: Path
-    manifest: Json
+    manifest: Manifest
     kept: list[Json]
     outdated: Sequence[Path] = ()
     on_start: Callable[[], None] = lambda: None
@@ -148,7 +148,7 @@ class Journal:
     def note(self, **fields: Any) -> None:
         """Changes the manifest, on disk too once the run has started."""
         if any(self.manifest.get(name) != value for name, value in fields.items()):
-            self.manifest |= fields
+            self.manifest = self.manifest.replace(**fields)
             if self._file:
                 files.write_json(self.path.with_name("run.json"), self.manifest)
 
@@ -156,17 +156,19 @@ class Journal:
         """Rewrites the rows in this order of ids and repeats, and marks the run complete."""
         (self._file or self._start()).close()
         files.write_text(self.path, self._reordered(order))
-        self.manifest |= {"complete": True, "case_count": len(set(self._written))}
+        self.manifest = self.manifest.replace(complete=True, case_count=len(set(self._written)))
         files.write_json(self.path.with_name("run.json"), self.manifest)
 
 
 class Run:
     """A phase 1 folder, or the cases of a phase 2 folder."""
 
+    manifest_kind: type[Manifest] = Manifest
+
     def __init__(self, folder: Path, cases: list[TestCase] | None = None) -> None:
         self.folder = folder
         self.name = folder.name
-        self.manifest = read_json(folder / "run.json")
+        self.manifest = read_document(folder / "run.json", self.manifest_kind)
         if cases is not None:
             self.cases = cases
 
@@ -182,21 +184,24 @@ class Run:
 class ScoredRun(Run):
     """A phase 2 folder. It holds its own copy of the cases, so it stands whatever happens to its source."""
 
+    manifest_kind = ScoredManifest
+    manifest: ScoredManifest
+
     @cached_property
     def scores(self) -> list[CaseScores]:
         return read_records(self.folder / "scores.jsonl", CaseScores)
 
     @cached_property
-    def summary(self) -> Json:
+    def summary(self) -> Summary:
         path = self.folder / "summary.json"
         if not path.exists():
             raise HarnessError(f"The scoring of '{self.name}' did not finish. Repeat its command to finish it.")
-        return read_json(path)
+        return read_document(path, Summary)
 
     @cached_property
     def rows(self) -> list[tuple[TestCase, CaseScores]]:
         """Each case with its scores. A run that has lost rows is refused, since the rest would pass for the whole."""
-        counted = sum(suite["cases"] for suite in self.summary["suites"].values())
+        counted = sum(suite.cases for suite in self.summary.suites.values())
         if {case.key for case in self.cases} - {scores.key for scores in self.scores}:
             raise HarnessError(f"The run '{self.name}' lacks some scores. Repeat its command to finish it.")
         if (present := len({case.key for case in self.cases})) != counted or present != len(self.cases):
@@ -210,17 +215,15 @@ class ScoredRun(Run):
         """The rows, without the check against a summary, which is made from them."""
         by_key = {scores.key: scores for scores in self.scores}
         rows = [(case, by_key[case.key]) for case in self.cases]
-        if "case_count" in self.manifest:  # which release 1 did not write
+        if self.manifest.case_count is not None:  # which release 1 did not write
             return rows
-        outcomes = Outcomes(
-            self.cases, Config.model_validate(self.manifest["config"]), self.manifest["settings"]["metrics"]
-        )
+        outcomes = Outcomes(self.cases, Config.model_validate(self.manifest.config), self.manifest.settings["metrics"])
         return [(case, outcomes.of_stored(case, scores)) for case, scores in rows]
 
     def is_outdated(self) -> bool:
         """Whether the phase 1 run of the same name has other results by now."""
-        source, settings = self.folder.parent.parent / "phase1" / self.name, self.manifest["settings"]
-        if self.manifest["source"] != f"phase1/{self.name}" or not (source / "run.json").exists():
+        source, settings = self.folder.parent.parent / "phase1" / self.name, self.manifest.settings
+        if self.manifest.source != f"phase1/{self.name}" or not (source / "run.json").exists():
             return False
         then, now = (
             {digest(case.input_hash(), case.response, case.error, case.retrieved_contexts) for case in run.cases}

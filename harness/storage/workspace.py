@@ -1,6 +1,7 @@
 """Where everything lives in a workspace."""
 
 import re
+import threading
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,6 +15,8 @@ from harness.storage.files import locked
 
 Phase = Literal["phase1", "phase2"]
 _NAME = re.compile(r"\w(?:[\w .=+@-]{0,118}[\w=+@-])?")
+_NAMING = threading.Lock()
+_GIVEN: set[tuple[Path, str]] = set()
 
 
 def safe_name(text: str) -> str:
@@ -53,10 +56,16 @@ class Workspace:
         raise HarnessError(f"There is no run '{given}'. {choices(given, (run.name for run in self.runs(phase)))}")
 
     def new_name(self, prefix: str = "") -> str:
+        """By the time. Threads that ask in one second get different names."""
+        with _NAMING:
+            _GIVEN.add((self.root.resolve(), name := self._free_name(prefix)))
+        return name
+
+    def _free_name(self, prefix: str) -> str:
         stamp = name = prefix + datetime.now().strftime("%Y%m%d-%H%M%S")
         taken = [path.name for phase in ("phase1", "phase2") for path in (self.root / phase).glob(f"{stamp}*")]
         count = 1
-        while any(other.startswith(name) for other in taken):
+        while any(other.startswith(name) for other in taken) or (self.root.resolve(), name) in _GIVEN:
             count += 1
             name = f"{stamp}.{count}"
         return name
@@ -65,8 +74,8 @@ class Workspace:
     def scratch(self) -> Path:
         return self.root / ".harness"
 
-    def cache(self, enabled: bool = True) -> Cache:
-        return Cache(self.scratch / "cache.sqlite" if enabled else None)
+    def cache(self) -> Cache:
+        return Cache(self.scratch / "cache.sqlite")
 
     def lock_run(self, phase: Phase, name: str) -> AbstractContextManager[None]:
         self.folder(phase, name)

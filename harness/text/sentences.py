@@ -12,6 +12,7 @@ _MAX_WORDS = 70
 _WINDOW = 4000
 _WORD = re.compile(r"\S+")
 _STOP = re.compile(r"(?<=[a-z0-9)][.!?])\s*(?=[A-Z])|(?<=[;•])\s+")
+_WRAPPED = re.compile(r"(?m)^([^\n|#]{50,}[^\s.!?:|][ \t]*)\n(?=[ \t]*(?:[a-z$(]|\d+(?![.)]\s|\d)))")
 _OPEN_END = re.compile(r"(?:\b(?:Dr|Mr|Mrs|Ms|St|Prof|Mt|vs)|(?:^|\s)[A-Z](?:\.[A-Z])*)\.\s*$")
 
 
@@ -68,5 +69,5 @@ def all_sentences(text: str) -> list[str]:
 
 
 def unwrap(text: str) -> str:
-    """Joins the lines of a hard-wrapped paragraph, as PDF and Markdown files have them."""
-    return re.sub(r"(?m)^([^\n|#]{50,}[^\s.!?:|])[ \t]*\n(?=[ \t]*(?:[a-z$(]|\d+(?![.)]\s|\d)))", r"\1 ", text)
+    """Joins the lines of a hard-wrapped paragraph, as PDF and Markdown files have them. Offsets stay as they are."""
+    return _WRAPPED.sub(r"\1 ", text)

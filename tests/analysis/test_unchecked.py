@@ -13,7 +13,7 @@ from tests.helpers import FAKE_JUDGE, ROOT, questions, read, write
 TRUE, INVENTED = "The saw costs $45.", "The saw flies."
 JUDGE = f"""
 from harness.runtime.plugins import load_object
-from harness.phase2.judges.base import Finding
+from harness.judges.base import Finding
 import pathlib
 plain = load_object({FAKE_JUDGE!r}, pathlib.Path({str(ROOT)!r}))
 class Judge:

@@ -53,7 +53,7 @@ def test_a_formula_stays_text_in_a_spreadsheet(folder, cli):
 def test_exports_and_runs_load_in_ragas_deepeval_and_datasets(shop, cli):
     import datasets
 
-    from harness.phase2.judges import deepeval_judge, ragas_judge  # noqa: F401 (they turn telemetry off)
+    from harness.judges import deepeval_judge, ragas_judge  # noqa: F401 (they turn telemetry off)
 
     ragas, deepeval = pytest.importorskip("ragas"), pytest.importorskip("deepeval.dataset")
     cli("phase1", "--name", "r")

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.formats.traces import Reading, Unreadable, read_traces
+from harness.formats.traces import TraceOptions, Unreadable, read_traces
 from harness.formats.traces.mask import masked
 from tests.helpers import write
 
@@ -172,7 +172,7 @@ EXPORTS = {
 
 def traces(path, **reading):
     unreadable = Unreadable()
-    return list(read_traces([path], Reading(**reading), unreadable)), unreadable
+    return list(read_traces([path], TraceOptions(**reading), unreadable)), unreadable
 
 
 @pytest.mark.parametrize("tool", EXPORTS)

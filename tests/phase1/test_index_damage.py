@@ -31,7 +31,7 @@ def without_vectors(path):
     ],
 )
 def test_a_damaged_index_is_built_again(shop, cli, size, pattern, damage):
-    write("catalog/entries.json", SHOP_CATALOG + [{"id": n, "text": f"Filler w{n}."} for n in range(size)])
+    write("catalog/entries.json", SHOP_CATALOG + [{"id": n, "text": f"u{n} v{n} w{n}."} for n in range(size)])
     flags = "phase1", "--retriever", "dense", "--retrieval-only", "--name"
     cli(*flags, "first")
     embedded()

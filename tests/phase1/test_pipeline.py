@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.llama import free_port, serving
 from harness.formats.catalog import Entry
-from harness.phase1.chunks import chunk
+from harness.retrieval.chunks import chunk
 from tests.helpers import SHOP_CATALOG, SHOP_GOLDENS, embedded, read, replace, write
 
 RANDOM_EMBEDDINGS = """
@@ -54,7 +54,7 @@ def test_chunks_fit_keep_their_title_and_lose_no_sentence():
 
 @pytest.mark.parametrize("scan_from", [5000, 1000])
 def test_dense_search_finds_the_true_neighbours(folder, cli, monkeypatch, scan_from):
-    monkeypatch.setattr("harness.phase1.index.SCAN_FROM", scan_from)
+    monkeypatch.setattr("harness.retrieval.index.SCAN_FROM", scan_from)
     write("vectors.py", RANDOM_EMBEDDINGS)
     write("c.jsonl", [{"id": n, "text": str(n)} for n in range(3000)])
     write("goldens.json", [{"id": n, "user_input": str(n), "reference": "x"} for n in range(5000, 5020)])

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.phase1.ranking import best
+from harness.retrieval.ranking import best
 
 
 @given(st.lists(st.integers(-3, 40), min_size=1, max_size=200), st.integers(1, 12))

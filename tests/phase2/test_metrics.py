@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import harness
-from harness.phase2.metrics import formulas
+from harness.metrics import formulas
 from tests.helpers import FAKE_JUDGE, read, write
 
 CASE = {"user_input": "q", "response": "A.", "reference": "A.", "retrieved_contexts": ["A."]}
@@ -113,7 +113,7 @@ def test_a_users_metric_is_one_function_and_its_faults_are_errors(folder):
     st.lists(st.booleans(), min_size=1, max_size=8), st.lists(st.booleans(), min_size=1, max_size=8), st.floats(0, 1)
 )
 def test_given_the_same_verdicts_our_formulas_equal_ragass(own, stated, similarity):
-    from harness.phase2.judges.ragas_judge import BaseRagasEmbedding, InstructorBaseRagasLLM, collections
+    from harness.judges.ragas_judge import BaseRagasEmbedding, InstructorBaseRagasLLM, collections
 
     def items(flags):
         return [{"statement": "s", "reason": "r", "verdict": int(flag), "attributed": int(flag)} for flag in flags]

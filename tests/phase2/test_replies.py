@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness import config
-from harness.phase2.replies import Result, read_label, read_result
+from harness.metrics.replies import Result, read_label, read_result
 from tests.helpers import ROOT
 
 STRUCTURE = config.validate(config.read(ROOT / "configs/default.yaml"), "").suites["credit"].structure
@@ -33,7 +33,7 @@ LABELS = ["payment", "basic_admin", "complex"]
             False,
             "R2 R4",
         ),
-        ("To be eligible, R11 needs a score of 620. The application is denied.", False, "R11"),
+        ("Not eligible, for these reasons:\n- R4: the income is low\n- R9: too many debts", False, "R4 R9"),
         ("No. It breaks R5.", False, "R5"),
         ("Eligible. None of the rules R1 to R15 failed.", True, ""),
         ("Not eligible. R1 and R2 passed, R3 did not.", False, "R3"),
@@ -86,6 +86,10 @@ def test_a_result_is_read_from_json_or_prose(reply, verdict, rules):
     [
         "",
         "R4",
+        "Not eligible because of R4. R5 and R6 look good.",
+        "Denied for R4. No concerns: R5, R6.",
+        "Approved. R1 gave us no trouble.",
+        "To be eligible, R11 needs a score of 620. The application is denied.",
         "There are no debts.",
         "It is eligible. It is not eligible.",
         "Is it eligible?",
@@ -96,7 +100,7 @@ def test_a_result_is_read_from_json_or_prose(reply, verdict, rules):
         '{"eligible": true or false}',
     ],
 )
-def test_a_reply_without_one_verdict_is_unreadable(reply):
+def test_a_reply_that_leaves_a_doubt_is_unreadable(reply):
     assert read_result(reply, STRUCTURE) is None
 
 
@@ -119,7 +123,7 @@ def test_rules_said_to_pass_are_never_failures(outcomes, separator, form):
 @given(st.text(st.sampled_from('R14 {}[]":,.\nİ'), max_size=60))
 def test_no_reply_crashes_the_reader(text):
     result = read_result(f"Denied.\n{text}", STRUCTURE)
-    assert result.verdict is False
+    assert result is None or result.verdict is False
 
 
 @given(

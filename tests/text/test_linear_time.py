@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.parsers import PARSERS, hostile
-from harness.phase2.replies import Result
+from harness.metrics.replies import Result
 
 
 @pytest.mark.parametrize("unit", ["\n", " ", "*", "```\n"])

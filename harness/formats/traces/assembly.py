@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -15,7 +16,7 @@ from harness.formats.readers import read_rows
 from harness.formats.rows import field_name
 from harness.formats.traces import langfuse, langsmith, otel, plain
 from harness.formats.traces.mask import masked
-from harness.formats.traces.spans import Reading, Span
+from harness.formats.traces.spans import Span, TraceOptions
 from harness.records import Json, digest
 
 log = logging.getLogger(__name__)
@@ -53,12 +54,12 @@ class Unreadable:
             self.named.append(f"{where}: {masked(why)}")
 
 
-def read_traces(paths: Sequence[Path], reading: Reading, unreadable: Unreadable) -> Iterator[Trace]:
-    for name in reading.fields.keys() - plain.NAMES.keys():
+def read_traces(paths: Sequence[Path], options: TraceOptions, unreadable: Unreadable) -> Iterator[Trace]:
+    for name in options.fields.keys() - plain.NAMES.keys():
         raise HarnessError(f"--map cannot set '{name}'. {choices(name, plain.NAMES)}")
     with closing(sqlite3.connect("")) as spool:  # an unnamed database is a temporary file
         spool.execute("CREATE TABLE spans (trace, id, place, content)")
-        spool.executemany("INSERT INTO spans VALUES (?, ?, ?, ?)", _all_spans(paths, reading, unreadable))
+        spool.executemany("INSERT INTO spans VALUES (?, ?, ?, ?)", _all_spans(paths, options, unreadable))
         # Feedback may name only the span that it is about.
         spool.execute("CREATE INDEX by_id ON spans (id)")
         spool.execute(
@@ -79,12 +80,12 @@ def read_traces(paths: Sequence[Path], reading: Reading, unreadable: Unreadable)
                 unreadable.add(place, "its trace has no question. Export whole traces with their inputs and outputs.")
 
 
-def _all_spans(paths: Sequence[Path], reading: Reading, unreadable: Unreadable) -> Iterator[Stored]:
+def _all_spans(paths: Sequence[Path], options: TraceOptions, unreadable: Unreadable) -> Iterator[Stored]:
     keys = (
         *_TABLE_KEYS,
-        *(field_name(name) for path in reading.fields.values() for name in (path, path.split(".")[0])),
+        *(field_name(name) for path in options.fields.values() for name in (path, *re.findall(r"[\w-]+", path))),
     )
-    unseen = {name: path for name, path in reading.fields.items() if name != "question"}
+    unseen = {name: path for name, path in options.fields.items() if name != "question"}
     present: set[str] = set()
     for path in paths:
         copies: Counter[int] = Counter()
@@ -94,7 +95,7 @@ def _all_spans(paths: Sequence[Path], reading: Reading, unreadable: Unreadable) 
                     raise ValueError(row.problem)
                 unseen = {name: place for name, place in unseen.items() if plain.at(row.values, place) is None}
                 present.update(row.columns or row.values if unseen and len(present) < 200 else ())
-                yield from [_stored(span, row.where) for span in _spans(row.values, reading, copies)]
+                yield from [_stored(span, row.where) for span in _spans(row.values, options, copies)]
             except (ValueError, TypeError, KeyError, AttributeError, IndexError, RecursionError) as error:
                 why = str(error) if isinstance(error, ValueError) else f"an unknown shape ({describe(error)})"
                 unreadable.add(row.where, why)
@@ -103,17 +104,17 @@ def _all_spans(paths: Sequence[Path], reading: Reading, unreadable: Unreadable) 
             log.warning("--map %s=%s: no record has that field. %s", name, place, choices(place, present))
 
 
-def _spans(record: Json, reading: Reading, copies: Counter[int]) -> Iterator[Span]:
+def _spans(record: Json, options: TraceOptions, copies: Counter[int]) -> Iterator[Span]:
     tool = next((tool for tool in (otel, langsmith, langfuse) if tool.recognises(record)), None)
-    if tool and not plain.claims(record, reading):
+    if tool and not plain.claims(record, options):
         # In a tool's record, --map names the key of a step's input that holds the question.
-        key = reading.fields.get("question", "").rpartition(".")[2]
-        for step in tool.spans(record, reading):
+        key = options.fields.get("question", "").rpartition(".")[2]
+        for step in tool.spans(record, options):
             if not step.question and isinstance(step.data, dict) and isinstance(step.data.get(key), str):
                 step.question, step.data = step.data[key], None
             yield step
         return
-    span = plain.span(record, reading)
+    span = plain.span(record, options)
     # A log's ids may start again in each file, so a row is known by its content, and by which copy of that it is.
     content = digest(record)
     copies[int(content, 16)] += 1

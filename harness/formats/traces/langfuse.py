@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from harness.formats.traces.spans import Reading, Span, answer_in, decoded, documents_in
+from harness.formats.traces.spans import Span, TraceOptions, answer_in, decoded, documents_in
 from harness.records import Json
 
 _TRACE_FIELDS = {"sessionId", "userId", "bookmarked", "projectId", "htmlPath", "project_id"}
@@ -45,11 +45,11 @@ def _is_plain(record: Json) -> bool:
     )
 
 
-def spans(record: Json, reading: Reading) -> Iterator[Span]:
+def spans(record: Json, options: TraceOptions) -> Iterator[Span]:
     if {"dataType", "data_type"} & record.keys() or ("value" in record and "input" not in record):
-        yield _score(record, None, reading)
+        yield _score(record, None, options)
     elif "type" in record and {"traceId", "trace_id"} & record.keys():
-        yield _observation(record, None, reading)
+        yield _observation(record, None, options)
     else:
         trace = record.get("trace") or (record if "id" in record else {})
         name = trace.get("id")
@@ -57,16 +57,16 @@ def spans(record: Json, reading: Reading) -> Iterator[Span]:
             root = Span(name, f"trace:{name}", tool="langfuse").read(trace.get("input"), trace.get("output"))
             for key, values in _flattened_scores(trace).items():
                 for value in values:
-                    root.complain(key, value, None, reading)
+                    root.complain(key, value, None, options)
             yield root
         # The list inside a downloaded trace repeats the outer one without inputs; the API's lists may hold only ids.
         observations = decoded(record.get("observations") or trace.get("observations")) or []
-        yield from (_observation(item, name, reading) for item in observations if isinstance(item, dict))
+        yield from (_observation(item, name, options) for item in observations if isinstance(item, dict))
         scores = decoded(record.get("scores") or trace.get("scores")) or []
-        yield from (_score(item, name, reading) for item in scores if isinstance(item, dict))
+        yield from (_score(item, name, options) for item in scores if isinstance(item, dict))
 
 
-def _observation(record: Json, trace: str | None, reading: Reading) -> Span:
+def _observation(record: Json, trace: str | None, options: TraceOptions) -> Span:
     trace = _get(record, "traceId", "trace_id") or trace
     is_root = str(record.get("isRootObservation")).lower() in ("true", "1")
     parent = None if is_root else _get(record, "parentObservationId", "parent_observation_id")
@@ -75,14 +75,14 @@ def _observation(record: Json, trace: str | None, reading: Reading) -> Span:
     )
     span.is_model = record.get("type") == "GENERATION"
     span.read(record.get("input"), record.get("output"))
-    if record.get("name") == reading.retriever_span if reading.retriever_span else record.get("type") == "RETRIEVER":
+    if record.get("name") == options.retriever_span if options.retriever_span else record.get("type") == "RETRIEVER":
         span.contexts, span.answer = documents_in(record.get("output")), None
     if record.get("level") == "ERROR":
         span.error = _get(record, "statusMessage", "status_message") or "an observation failed"
     return span
 
 
-def _score(record: Json, trace: str | None, reading: Reading) -> Span:
+def _score(record: Json, trace: str | None, options: TraceOptions) -> Span:
     subject = record.get("subject") or {}
     trace = (
         _get(record, "traceId", "trace_id")
@@ -96,6 +96,6 @@ def _score(record: Json, trace: str | None, reading: Reading) -> Span:
     else:
         value = text if (kind == "CATEGORICAL" and text) or record.get("value") is None else record["value"]
         span.complain(
-            str(record.get("name")), value, record.get("comment"), reading, by_model=record.get("source") == "EVAL"
+            str(record.get("name")), value, record.get("comment"), options, by_model=record.get("source") == "EVAL"
         )
     return span

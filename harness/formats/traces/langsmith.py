@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from harness.formats.traces.spans import Reading, Span, answer_in, decoded, documents_in
+from harness.formats.traces.spans import Span, TraceOptions, answer_in, decoded, documents_in
 from harness.records import Json
 
 
@@ -15,7 +15,7 @@ def recognises(record: Json) -> bool:
     )
 
 
-def spans(record: Json, reading: Reading, trace: str | None = None, parent: str | None = None) -> Iterator[Span]:
+def spans(record: Json, options: TraceOptions, trace: str | None = None, parent: str | None = None) -> Iterator[Span]:
     if "key" in record:
         span = Span(
             record.get("trace_id"),
@@ -24,7 +24,7 @@ def spans(record: Json, reading: Reading, trace: str | None = None, parent: str 
             correction=answer_in(record.get("correction")),
         )
         score = record.get("score")
-        span.complain(record["key"], record.get("value") if score is None else score, record.get("comment"), reading)
+        span.complain(record["key"], record.get("value") if score is None else score, record.get("comment"), options)
         yield span
         return
     name = record.get("id") or record.get("run_id")
@@ -42,14 +42,14 @@ def spans(record: Json, reading: Reading, trace: str | None = None, parent: str 
     outputs = decoded(record.get("outputs"))
     # A run that is sent in two parts has its type in the first, and its documents in the second.
     patched = "run_type" not in record and isinstance(outputs, dict) and list(outputs) == ["documents"]
-    if record.get("name") == reading.retriever_span if reading.retriever_span else kind == "retriever" or patched:
+    if record.get("name") == options.retriever_span if options.retriever_span else kind == "retriever" or patched:
         span.contexts, span.answer = documents_in(outputs), None
     if record.get("error") or str(record.get("status")).lower() == "error":
         span.error = str(record.get("error") or "the run failed")
     for key, stats in (decoded(record.get("feedback_stats")) or {}).items():
         comment = "; ".join(filter(None, stats.get("comments") or ()))
         for value in [stats.get("avg"), *(label for label, count in (stats.get("values") or {}).items() if count)]:
-            span.complain(key, value, comment, reading)
+            span.complain(key, value, comment, options)
     yield span
     for child in record.get("child_runs") or ():
-        yield from spans(child, reading, span.trace, name)
+        yield from spans(child, options, span.trace, name)

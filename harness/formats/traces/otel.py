@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from harness.formats.traces.spans import Reading, Span, decoded, documents_in
+from harness.formats.traces.spans import Span, TraceOptions, decoded, documents_in
 from harness.records import Json
 
 _ENVELOPES = ("resourceSpans", "resource_spans", "batches", "resourceLogs", "resource_logs")
@@ -27,11 +27,11 @@ def _first(record: Json, *names: str) -> Any:
     return next((record[name] for name in names if record.get(name) not in (None, "")), None)
 
 
-def spans(record: Json, reading: Reading) -> Iterator[Span]:
+def spans(record: Json, options: TraceOptions) -> Iterator[Span]:
     if record.keys() & set(_ENVELOPES):
         for resource in _first(record, *_ENVELOPES):
             for scope in _first(resource, *_SCOPES) or ():
-                yield from (_span(item, reading) for item in _first(scope, *_ITEMS) or ())
+                yield from (_span(item, options) for item in _first(scope, *_ITEMS) or ())
     elif "annotator_kind" in record:
         flat = _flat(record)
         span = Span(record.get("trace_id"), _first(record, "span_id", "context.span_id"), tool="phoenix")
@@ -40,12 +40,12 @@ def spans(record: Json, reading: Reading) -> Iterator[Span]:
             str(_first(record, "name", "annotation_name")),
             value,
             _first(flat, "result.explanation", "explanation"),
-            reading,
+            options,
             by_model=record["annotator_kind"] == "LLM",
         )
         yield span
     else:
-        yield _span(record, reading)
+        yield _span(record, options)
 
 
 def _unwrapped(value: Any) -> Any:
@@ -85,7 +85,7 @@ def _indexed(attributes: Json, prefix: str) -> list[Json]:
     return [items[index] for index in sorted(items)]
 
 
-def _span(record: Json, reading: Reading) -> Span:
+def _span(record: Json, options: TraceOptions) -> Span:
     columns = {
         name.removeprefix("attributes."): value for name, value in record.items() if name.startswith("attributes.")
     }
@@ -110,7 +110,7 @@ def _span(record: Json, reading: Reading) -> Span:
     for name in ("retrieval.documents", "gen_ai.retrieval.documents", "reranker.output_documents"):
         if documents := _indexed(attributes, re.escape(name)) or attributes.get(name):
             span.contexts, span.reranked, span.answer = documents_in(documents), name.startswith("reranker"), None
-    if span.contexts is None and reading.retriever_span and record.get("name") == reading.retriever_span:
+    if span.contexts is None and options.retriever_span and record.get("name") == options.retriever_span:
         span.contexts, span.answer = documents_in(returned), None
     events = {event.get("name"): _attributes(event.get("attributes")) for event in _listed(record.get("events"))}
     if (
@@ -128,11 +128,11 @@ def _span(record: Json, reading: Reading) -> Span:
     for note in _indexed(attributes, r"(?:trace\.|session\.)?annotations") + _indexed(
         attributes, r"(?:trace\.|session\.)?evaluations"
     ):
-        span.complain(str(note.get("name")), _first(note, "score", "label"), note.get("explanation"), reading)
+        span.complain(str(note.get("name")), _first(note, "score", "label"), note.get("explanation"), options)
     for result in (attributes, *(_attributes(event.get("attributes")) for event in _listed(record.get("events")))):
         if evaluation := result.get("gen_ai.evaluation.name"):
             value = _first(result, "gen_ai.evaluation.score.value", "gen_ai.evaluation.score.label")
-            span.complain(evaluation, value, result.get("gen_ai.evaluation.explanation"), reading)
+            span.complain(evaluation, value, result.get("gen_ai.evaluation.explanation"), options)
     # Late feedback is a span of its own that links to its target.
     if span.complaints and not span.question and (links := _listed(record.get("links"))):
         return Span(_first(links[0], "traceId", "trace_id"), tool=span.tool, complaints=span.complaints)

@@ -1,15 +1,14 @@
 """A plain log: one question and its answer in each record."""
 
 import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
-from harness.formats import cells
+from harness.formats import cells, paths
 from harness.formats.fields import says_nothing
 from harness.formats.rows import field_name
 from harness.formats.traces import feedback
-from harness.formats.traces.spans import Reading, Span, answer_in, decoded, documents_in
+from harness.formats.traces.spans import Span, TraceOptions, answer_in, decoded, documents_in
 from harness.records import Json
 
 NAMES = {
@@ -28,23 +27,25 @@ _SCORE_KEYS = ("score", "value", "label", "sentiment", "type")
 
 
 def at(record: Json, path: str) -> Any:
-    """A field by its name in any spelling, or by a path such as `request.messages[0].text`."""
-    found: Any = record
-    for step in re.findall(r"[^.\[\]]+", path):
-        found = decoded(found)
-        if isinstance(found, list) and re.fullmatch(r"-?\d+", step) and -len(found) <= int(step) < len(found):
-            found = found[int(step)]
-        else:
-            found = found.get(step) if isinstance(found, dict) else None
-    if found is None:
-        return {field_name(name): value for name, value in record.items()}.get(field_name(path))
-    return found
+    """A field by its name in any spelling, or by a path, which also leads into values that are JSON text."""
+    found = {field_name(name): value for name, value in record.items()}.get(field_name(path))
+    exact = record[path] if path in record else paths.search(record, path)
+    if exact is None and found is None:
+        return paths.search(_opened(record), path)
+    return found if exact is None else exact
 
 
-def claims(record: Json, reading: Reading) -> bool:
+def _opened(value: Any) -> Any:
+    inner = decoded(value)
+    if isinstance(inner, dict):
+        return {name: _opened(item) for name, item in inner.items()}
+    return [_opened(item) for item in inner] if isinstance(inner, list) else value
+
+
+def claims(record: Json, options: TraceOptions) -> bool:
     """No tool puts the question at the top of a record, so this is a plain log whatever else it holds."""
-    own = reading.fields.get("question", "question")
-    if len(reading.fields) > 1 and at(record, own) is not None:  # the user has described the record
+    own = options.fields.get("question", "question")
+    if len(options.fields) > 1 and at(record, own) is not None:  # the user has described the record
         return True
     return any(isinstance(record.get(name), str) for name in ("question", "user_input", own))
 
@@ -65,14 +66,14 @@ def _feedback(name: str, value: Any) -> Iterator[tuple[str, Any, Any]]:
         yield name, value, None
 
 
-def span(record: Json, reading: Reading) -> Span:
+def span(record: Json, options: TraceOptions) -> Span:
     spelt = {field_name(name): value for name, value in record.items() if value is not None}
 
     if "thumbs_down" in spelt:
         spelt.pop("thumbs_up", None)
 
     def every(ours: str) -> list[Any]:
-        path = reading.fields.get(ours) or (reading.feedback_key if ours == "feedback" else None)
+        path = options.fields.get(ours) or (options.feedback_key if ours == "feedback" else None)
         return [at(record, path)] if path else [spelt[name] for name in NAMES[ours] if name in spelt]
 
     def get(ours: str) -> Any:
@@ -86,10 +87,10 @@ def span(record: Json, reading: Reading) -> Span:
     )
     found.data = cells.structure(data) if isinstance(data := get("data"), str) else data or found.data
     if found.question is None and found.data is None:
-        sought = f" at '{path}'" if (path := reading.fields.get("question")) else ""
+        sought = f" at '{path}'" if (path := options.fields.get("question")) else ""
         raise ValueError(f"it has no question{sought}. Give --map question=NAME, of: {', '.join(record)[:200]}")
     found.contexts, found.correction = documents_in(get("contexts")), answer_in(get("correction"))
-    usual = Reading(threshold=reading.threshold)
+    usual = TraceOptions(threshold=options.threshold)
     for ours in ("thumbs_down", "feedback"):
         for name, value, comment in _feedback(ours, every(ours)):
             found.complain(name, value, get("comment") or comment, usual)

@@ -45,7 +45,7 @@ _ASKING = re.compile(
 
 
 @dataclass(frozen=True)
-class Reading:
+class TraceOptions:
     """How to read an application's traces. `fields` maps our names to a plain log's."""
 
     fields: dict[str, str] = field(default_factory=dict)
@@ -90,12 +90,12 @@ class Span:
             self.data = decoded(call.get("data", None if self.question else call)) if isinstance(call, dict) else None
         return self
 
-    def complain(self, name: str, value: Any, comment: Any, reading: Reading, *, by_model: bool = False) -> None:
+    def complain(self, name: str, value: Any, comment: Any, options: TraceOptions, *, by_model: bool = False) -> None:
         """Notes a score if it is the user's, and a complaint. An evaluator's counts only when it is asked for."""
-        key = reading.feedback_key
+        key = options.feedback_key
         if value in (None, "") or not (name == key if key else feedback.is_users(name) and not by_model):
             return
-        negative = feedback.is_negative(name, value, reading.threshold)
+        negative = feedback.is_negative(name, value, options.threshold)
         if negative:
             self.complaints.append(str(comment) if comment else f"{name}: {value}")
         elif negative is None:

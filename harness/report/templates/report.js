@@ -1,6 +1,6 @@
 "use strict";
 // Users' text only ever enters the page as text nodes.
-const { cases, texts } = JSON.parse(document.getElementById("data").textContent);
+const { cases, texts, shows } = JSON.parse(document.getElementById("data").textContent);
 const [search, list, more, count] = ["search", "list", "more", "count"].map((id) => document.getElementById(id));
 const filters = [...document.querySelectorAll("select[data-field]")];
 const PAGE = 50;
@@ -46,9 +46,9 @@ const written = (value) => (typeof value === "string" ? value : JSON.stringify(v
 const pill = (kind, text = kind) => element("span", `pill ${kind}`, text);
 
 function detail(item) {
-  const claimsOf = (metric) => item.scores.find((score) => score[0] === metric)?.[6] ?? [];
-  const wanting = (metric) => claimsOf(metric).filter((c) => c[0] !== "supported").map((c) => [c[2] ?? c[1], c[0]]);
-  const evidence = [...claimsOf("faithfulness"), ...claimsOf("context_recall")].flatMap((claim) => claim[3]);
+  const claimsOf = (kind) => item.scores.filter((score) => shows[score[0]] === kind).flatMap((score) => score[6]);
+  const wanting = (kind) => claimsOf(kind).filter((c) => c[0] !== "supported").map((c) => [c[2] ?? c[1], c[0]]);
+  const evidence = [...claimsOf("invention"), ...claimsOf("coverage")].flatMap((claim) => claim[3]);
   const { reference, reference_contexts: quotes = [], ...others } = item.expects;
   const highlights = [...evidence, ...quotes].map((passage) => [passage, "evidence"]);
   const rest = Object.entries(others).map(([name, value]) => `${name}: ${written(value)}`).join("\n");
@@ -67,8 +67,8 @@ function detail(item) {
     block("Question", item.data === null ? item.question : `${item.question}\n${written(item.data)}`),
     element("div", "pair",
       item.before === null ? null : block("The baseline's response", item.before),
-      item.response === null ? null : block(response, item.response, wanting("faithfulness")),
-      reference ? block("Reference (what the response lacks is marked)", reference, wanting("answer_completeness")) : null,
+      item.response === null ? null : block(response, item.response, wanting("invention")),
+      reference ? block("Reference (what the response lacks is marked)", reference, wanting("omission")) : null,
       rest ? block("Expected", rest) : null),
     element("div", "pair", ...item.contexts.map((index, rank) =>
       block(`Context ${rank + 1}${item.ids?.[rank] ? `: ${item.ids[rank]}` : ""}`, texts[index], highlights))),

@@ -1,0 +1,68 @@
+"""Owns the models, indexes and caches, for any number of runs and threads."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+from typing import Self
+
+from harness.api.plan import Plan
+from harness.config import secrets
+from harness.runtime import events
+from harness.runtime.context import Context
+from harness.runtime.pool import Pool
+from harness.runtime.runner import Executor
+from harness.storage.cache import Cache
+
+
+class Engine:
+    """Pass one as `engine=` to keep models loaded from one call to the next. `listener` gets the progress events."""
+
+    def __init__(self, listener: events.Listener | None = None) -> None:
+        self._listener = listener
+        self._workspaces = Pool()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._workspaces.close()
+
+    @contextmanager
+    def context(self, plan: Plan) -> Iterator[Context]:
+        workspace = plan.workspace
+        secrets.remember_environment()
+        secrets.remember_files(workspace.root)
+        # A relative root is part of the slot, since what is kept holds paths under it.
+        lasting = self._workspaces.get((workspace.root.resolve(), workspace.root), Pool, close=Pool.close)
+        cache = lasting.get("cache", workspace.cache) if plan.config.cache else Cache()
+        own = Pool()  # with no cache, a model that remembers its results must not outlive the command
+        executor = Executor(workspace.root)
+        if plan.config.executor.name == "ray":
+            from harness.runtime.cluster import RayExecutor
+
+            executor = RayExecutor(plan.config, workspace.root)
+        with closing(own), closing(Pool()) as passing, closing(executor), events.listening(self._listener):
+            yield Context(
+                workspace,
+                plan.config,
+                executor,
+                cache,
+                lasting if plan.config.cache else own,
+                passing,
+                plan.objects,
+            )
+
+
+@contextmanager
+def working(plan: Plan, engine: Engine | None = None) -> Iterator[Context]:
+    """A context from this engine, or from one that lasts as long as the block."""
+    with ExitStack() as stack:
+        yield stack.enter_context((engine or stack.enter_context(Engine())).context(plan))
+
+
+def under(plan: Plan, context: Context) -> Context:
+    """The same models and caches under another plan's config."""
+    return replace(context, config=plan.config, objects=plan.objects)

@@ -1,0 +1,73 @@
+"""The review queue, for any front end: filling it, and turning its candidates into goldens."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness.api.plan import Plan
+from harness.config import Suite
+from harness.errors import HarnessError
+from harness.formats.catalog import Entry
+from harness.formats.traces import TraceOptions
+from harness.goldens import generate, mine, review
+from harness.goldens.queue import Queue
+from harness.goldens.store import read_if_present
+from harness.records import Candidate, Golden, Json
+from harness.retrieval.library import catalog_of
+from harness.runtime.context import Context
+
+PASSES_ANYWAY = "The bad answer would pass this golden, so it would not catch that failure again."
+_PASSAGES = 5
+
+
+class Review:
+    """Each call reads the queue afresh and saves at once, so several people can work on it."""
+
+    def __init__(self, plan: Plan, context: Context) -> None:
+        self.plan = plan
+        self.context = context
+
+    def candidates(self) -> list[Candidate]:
+        return Queue(self.plan.workspace).candidates
+
+    def get(self, name: str) -> Candidate:
+        return Queue(self.plan.workspace).get(name)
+
+    def suite_of(self, candidate: Candidate) -> Suite:
+        return self.plan.config.suite(candidate.suite or self.plan.config.first_suite)
+
+    def passages(self, candidate: Candidate) -> list[Entry] | None:
+        """The catalog's likeliest entries for a candidate. None if its suite has no evidence to give."""
+        suite = self.suite_of(candidate)
+        if suite.kind != "rag" or not suite.catalog:
+            return None
+        return catalog_of(suite, self.context).likeliest(
+            f"{candidate.user_input} {candidate.reference or ''}", _PASSAGES
+        )
+
+    def has_entry(self, candidate: Candidate, name: str) -> bool:
+        return name in catalog_of(self.suite_of(candidate), self.context).by_id
+
+    def draft(self, candidate: Candidate, answers: Json) -> tuple[Golden, bool]:
+        """The golden that a reviewer's fields make of a candidate, and whether the bad answer would pass it."""
+        golden = review.from_candidate(candidate, answers, self.context)
+        return golden, review.bad_answer_passes(candidate, golden, self.context)
+
+    def accept(self, candidate: Candidate, golden: Golden) -> Golden:
+        return review.accept(str(candidate.id), golden, self.plan.goldens_path, self.context)
+
+    def reject(self, candidate: Candidate) -> None:
+        review.reject(str(candidate.id), self.context)
+
+    def mine(self, files: Sequence[Path], options: TraceOptions, *, everything: bool, unfaithful: bool) -> Json:
+        known = read_if_present(self.plan.goldens_path)
+        result = mine.mine(
+            files, known, self.plan.suite, self.context, options, everything=everything, unfaithful=unfaithful
+        )
+        if result["unreadable"] and not result["traces"]:
+            raise HarnessError(
+                f"None of the {result['unreadable']} records could be read. {result['unreadable_records'][0]}"
+            )
+        return result
+
+    def generate(self, count: int) -> Json:
+        return generate.generate(read_if_present(self.plan.goldens_path), self.plan.suite, self.context, count)

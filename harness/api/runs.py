@@ -1,0 +1,76 @@
+"""A workspace's runs, for any front end: their history, single cases and pages."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness.api import decisions
+from harness.api.results import Results, load
+from harness.errors import HarnessError, choices
+from harness.records import CaseScores, Comparison, Comparisons, Json, Summary, Sweep, TestCase
+from harness.report import html
+from harness.storage import files
+from harness.storage.runs import Run, read_document
+from harness.storage.workspace import Workspace, safe_name
+
+
+class Runs:
+    def __init__(self, workspace: str | Path = ".") -> None:
+        self.workspace = Workspace(Path(workspace))
+
+    def load(self, run: str) -> Results:
+        return load(run, self.workspace.root)
+
+    def summaries(self) -> list[Summary]:
+        """Those of every scored run, oldest first."""
+        paths = (folder / "summary.json" for folder in self.workspace.runs("phase2"))
+        return sorted((read_document(path, Summary) for path in paths if path.exists()), key=lambda item: item.created)
+
+    def history(self, metric: str | None = None) -> list[Json]:
+        """Every scored run, marked where its golden set or its judge differs from the run before."""
+        summaries = self.summaries()
+        known = {name for summary in summaries for suite in summary.suites.values() for name in suite.metrics}
+        if metric and metric not in known:
+            raise HarnessError(f"No run has the metric '{metric}'. {choices(metric, known)}")
+        return [
+            {name: summary[name] for name in ("name", "created", "goldens", "judge", "git_commit")}
+            | {
+                "goldens_changed": summary.goldens.hash != before.goldens.hash,
+                "judge_changed": summary.judge != before.judge,
+            }
+            | {"suites": {name: {"metrics": suite.metrics} for name, suite in summary.suites.items()}}
+            for before, summary in zip([*summaries[:1], *summaries], summaries, strict=False)
+        ]
+
+    def case(self, run: str, golden: str, repeat: int | None = None) -> tuple[TestCase, CaseScores | None]:
+        """One case, the first that failed among its repeats. It has no scores if they are not of this response."""
+        root, name = self.workspace.root, Path(run).name
+        answered = (root / "phase1" / name).is_dir()
+        results = None if answered and not (root / "phase2" / name / "summary.json").exists() else self.load(run)
+        rows: Sequence[tuple[TestCase, CaseScores | None]]
+        if results is None or (answered and results.is_outdated()):
+            rows = [(case, None) for case in Run(self.workspace.find("phase1", run)).cases]
+        else:
+            rows = results.rows
+        own = [row for row in rows if row[0].id == golden and repeat in (None, row[0].repeat)]
+        if not own:
+            wanted = f"'{golden}'" + ("" if repeat is None else f", repeat {repeat}")
+            raise HarnessError(
+                f"The run '{run}' has no case {wanted}. {choices(golden, {case.id for case, _ in rows})}"
+            )
+        return next((row for row in own if row[1] and row[1].passed is False), own[0])
+
+    def compare(self, runs: Sequence[str], page: Path | None = None) -> tuple[Comparison | Comparisons, Path]:
+        """The comparison and its page, which by default goes into the last run's folder."""
+        page = page or self.load(runs[-1]).folder / f"against-{safe_name(self.load(runs[0]).name)}.html"
+        return decisions.compare(*runs, workspace=self.workspace.root, report=page), page
+
+    def report(self, runs: Sequence[str], page: Path | None = None) -> Path:
+        """Writes the page of a run, of a sweep or of a comparison."""
+        if len(runs) > 1:
+            return self.compare(runs, page)[1]
+        swept = self.workspace.root / "phase2" / Path(runs[0]).name / "sweep.json"
+        if not swept.is_file():
+            return self.load(runs[0]).write_report(page)
+        page, sweep = page or swept.with_name("report.html"), read_document(swept, Sweep)
+        files.write_text(page, html.page(self.load(sweep.recommended), sweep=sweep))
+        return page

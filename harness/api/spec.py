@@ -1,0 +1,70 @@
+"""What a command or a function is asked to do. The command line's shared flags are made from these fields."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+from harness.errors import HarnessError, choices
+
+Names = str | Sequence[str]
+
+
+def _option(description: str, flag: Any = str, *, key: str | None = None) -> Any:
+    """`flag` is its type on the command line, and `key` the config key that it sets."""
+    return field(default=False if flag is bool else None, metadata={"help": description, "flag": flag, "key": key})
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunSpec:
+    """In Python a target, a retriever or a metric may be the object itself, and `goldens` the data."""
+
+    workspace: str | Path = "."
+    name: str | None = _option("The run's name. Repeating it resumes the run.")
+    overwrite: bool = _option("Replace a run of this name.", bool)
+    executor: str | None = _option("local or ray.", key="executor.name")
+    address: str | None = _option("An existing Ray cluster.", key="executor.address")
+    config: str | Path | None = _option("A config file, or a run whose stored config to use.")
+    set: Mapping[str, Any] | None = _option("Change a config key, as KEY=VALUE.", list[str])
+    goldens: Any = _option("The golden set.", key="goldens")
+    suite: Names | None = _option("Only this suite; flags for the pipeline then apply to it.", list[str])
+    split: Names | None = _option("dev, test or holdout.", list[str])
+    tag: Names | None = _option("Only goldens with one of these tags.", list[str])
+    id: Names | None = _option("Only these goldens.", list[str])
+    limit: int | None = _option("Only the first so many goldens.", int)
+    failed: str | None = _option("Only the goldens that failed in this run.")
+    catalog: str | Path | None = _option("A file or folder to retrieve from.", key="catalog")
+    retriever: Any = _option("dense, bm25, hybrid, rerank, mmr, all, or file.py:object.", key="retriever")
+    top_k: int | str | Sequence[int] | None = _option("How many chunks go into the prompt.", key="top_k")
+    repeats: int | None = _option("How often each golden runs.", int, key="repeats")
+    retrieval_only: bool = _option("Retrieve, and generate nothing.", bool)
+    model: Names | None = _option("A Hugging Face model, a server's model, or provider:model.", key="generator.model")
+    base_url: str | None = _option("An OpenAI-compatible server for --model.", key="generator.base_url")
+    target: Any = _option("Your application: file.py:function, module:function or a URL.", key="target")
+    metrics: str | Sequence[Any] | None = _option("Score only these, with commas between them.", list[str])
+    judge: str | None = _option("local, llm, ragas or deepeval.", key="judge.name")
+    judge_model: str | None = _option("The judge's chat model.", key="judge.model")
+    judge_base_url: str | None = _option("An OpenAI-compatible server for --judge-model.", key="judge.base_url")
+
+    def __post_init__(self) -> None:
+        # An empty value comes from an unset variable, and must not be taken for an option that was left out.
+        for name, given in vars(self).items():
+            values = given if isinstance(given, list | tuple) else [given]
+            if any(isinstance(value, str) and not value.strip(", \t\n") for value in values):
+                raise HarnessError(f"--{name.replace('_', '-')} is empty. Give it a value, or leave it out.")
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any], base: "RunSpec | None" = None) -> "RunSpec":
+        """From keywords, which change `base` if there is one."""
+        for name in options.keys() - FIELDS.keys():
+            raise HarnessError(f"Unknown option '{name}'. {choices(name, FIELDS)}")
+        return replace(base or cls(), **{name: value for name, value in options.items() if value is not None})
+
+
+FIELDS = {item.name: item.metadata for item in fields(RunSpec)}
+
+
+def names(given: Any) -> list[str]:
+    """One name, several, or several with commas between them."""
+    items = [given] if isinstance(given, str | int) else given or ()
+    return [part.strip() for item in items for part in str(item).split(",") if part.strip()]

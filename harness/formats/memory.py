@@ -1,0 +1,70 @@
+"""Rows from data in memory: dicts, records, a DataFrame, and the datasets of Hugging Face, ragas and deepeval."""
+
+import dataclasses
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
+
+from harness.errors import HarnessError
+from harness.formats.rows import Row
+from harness.formats.tables import decoded_row
+
+ORIGIN = "the data in memory"
+
+
+def is_path(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def rows_of(data: Any) -> Iterator[Row]:
+    for number, item in enumerate(_items(data), 1):
+        where = f"{ORIGIN.capitalize()}, row {number}"
+        fields = _fields(item)
+        if not isinstance(fields, Mapping):
+            raise HarnessError(f"{where}: this is a {type(item).__name__}. Give a dict or a record with named fields.")
+        plain = to_jsonable_python(
+            {str(name): value for name, value in fields.items()}, inf_nan_mode="null", fallback=_plain
+        )
+        yield decoded_row(
+            where,
+            {name: value for name, value in plain.items() if value is not None and value == value},
+            from_table=False,
+        )
+
+
+def _items(data: Any) -> Iterable[Any]:
+    if hasattr(data, "iloc") and hasattr(data, "columns"):  # pandas, whose several kinds of missing value become None
+        return list(data.astype(object).where(data.notna(), None).to_dict("records"))
+    if hasattr(data, "test_cases") and hasattr(data, "goldens"):  # deepeval
+        return list(data.test_cases or data.goldens)
+    if isinstance(data, Mapping):
+        columns = list(data.values())
+        if columns and all(hasattr(part, "features") for part in columns):  # a Hugging Face dataset in splits
+            return [row for part in columns for row in part]
+        if columns and all(isinstance(part, list) and len(part) == len(columns[0]) for part in columns):
+            return [dict(zip(data, row, strict=True)) for row in zip(*columns, strict=True)]
+        return [data]
+    items = getattr(data, "samples", data)  # ragas
+    if isinstance(items, BaseModel):
+        return [items]
+    if not isinstance(items, Iterable) or isinstance(items, bytes):
+        raise HarnessError(
+            f"A {type(data).__name__} holds no rows. Give a path, a list of dicts, a DataFrame or a dataset."
+        )
+    return items
+
+
+def _fields(item: Any) -> Any:
+    if isinstance(item, BaseModel):
+        return item.model_dump(exclude_unset=True)
+    if dataclasses.is_dataclass(item) and not isinstance(item, type):
+        return dataclasses.asdict(item)
+    return item._asdict() if hasattr(item, "_asdict") else item
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's arrays and numbers as lists and numbers, and anything else as text."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)

@@ -1,0 +1,146 @@
+"""What a judge can be asked, and what it gives back. Each ask is about one case, and is read with its question."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, Protocol
+
+from harness.records import Claim, Record, Usage
+
+
+@dataclass(frozen=True)
+class Verify:
+    """Split a text into claims, and give each a verdict against some passages: `Finding.claims`.
+
+    A response's courtesies and declines are no claims, while all of a reference is. With `against="answer"`, the
+    passage is another answer to the same question. With no passages, it only splits, and nothing is supported.
+    """
+
+    text: str
+    passages: Sequence[str]
+    role: Literal["response", "reference"] = "response"
+    against: Literal["evidence", "answer"] = "evidence"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(
+            self, "passages", (self.passages,) if isinstance(self.passages, str) else tuple(self.passages)
+        )
+
+
+@dataclass(frozen=True)
+class Relevance:
+    """How directly does a text address the question, true or not? `Finding.value`, from 0 to 1."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Usefulness:
+    """Which passages help to reach a reference? `Finding.useful`, one for each."""
+
+    reference: str
+    passages: Sequence[str]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "passages", tuple(self.passages))
+
+
+@dataclass(frozen=True)
+class Similarity:
+    """How alike are two texts in meaning? `Finding.value`, a cosine."""
+
+    first: str
+    second: str
+
+
+@dataclass(frozen=True)
+class Declines:
+    """Does a response decline to answer? `Finding.declined`."""
+
+    text: str
+
+
+Ask = Verify | Relevance | Usefulness | Similarity | Declines
+
+
+class Finding(Record):
+    """The answer to one ask. `whole` is the value of the whole metric, from a judge with a formula of its own."""
+
+    claims: list[Claim] = []
+    set_aside: list[str] = []
+    useful: list[bool] = []
+    value: float | None = None
+    declined: bool | None = None
+    whole: float | None = None
+    error: str | None = None
+    unreadable: str | None = None
+    judge: str | None = None
+    raw: list[str] = []
+
+
+@dataclass(frozen=True)
+class Request:
+    """What one metric asks, for one of the references if it uses those."""
+
+    metric: str
+    reference: str | None
+    about_response: bool
+    asks: tuple[Ask, ...]
+
+
+@dataclass(frozen=True)
+class Brief:
+    """The texts of one case with all that its metrics ask, so that a judge can serve many asks in one call."""
+
+    user_input: str
+    response: str
+    contexts: tuple[str, ...]
+    references: tuple[str, ...]
+    requests: tuple[Request, ...]
+
+    @cached_property
+    def asks(self) -> list[Ask]:
+        return list(dict.fromkeys(ask for request in self.requests for ask in request.asks))
+
+    @property
+    def about_response(self) -> bool:
+        return any(request.about_response for request in self.requests)
+
+    def findings(self, found: Mapping[Ask, Finding]) -> list[list[Finding]]:
+        """Findings in the order of the requests and of their asks."""
+        return [[found[ask] for ask in request.asks] for request in self.requests]
+
+
+class Answers(Record):
+    """A judge's findings for a brief, and whether its response declines."""
+
+    findings: list[list[Finding]] = []
+    declined: bool | None = None
+    usage: Usage | None = None
+    dropped_options: list[str] = []
+
+    @property
+    def has_error(self) -> bool:
+        return any(finding.error for findings in self.findings for finding in findings)
+
+
+@dataclass(frozen=True)
+class Spending:
+    """What a brief would cost a chat judge."""
+
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    def __add__(self, other: "Spending") -> "Spending":
+        return Spending(
+            *(ours + theirs for ours, theirs in zip(vars(self).values(), vars(other).values(), strict=True))
+        )
+
+
+class Judge(Protocol):
+    """It loads nothing until it is asked."""
+
+    concurrency: int
+
+    async def answer(self, brief: Brief) -> Answers: ...

@@ -1,0 +1,129 @@
+"""What the `ragas` and `deepeval` judges share.
+
+The libraries run their own prompts and formulas, but reach the model through our client, which gives them the cache,
+the rate limit and the retries, and lets us refuse a reply that they would turn into a false score.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from harness.errors import CaseError, HarnessError, describe
+from harness.judges.base import Answers, Ask, Brief, Declines, Finding, Request, Spending, Verify
+from harness.judges.client import Client, Ledger
+from harness.judges.llm import LlmJudge
+from harness.judges.local.judge import LocalJudge
+from harness.records import Claim
+from harness.runtime.runner import together
+from harness.text.words import estimate_tokens
+
+_REPLY_TOKENS = 150
+Guard = Callable[[Any, list[Any]], None]
+
+
+class Exchange:
+    """The calls of one metric on one case. `guard` sees each reply with the earlier ones, and may raise ValueError."""
+
+    def __init__(self, client: Client, ledger: Ledger, guard: Guard) -> None:
+        self.client = client
+        self.ledger = ledger
+        self.guard = guard
+        self.raw: list[str] = []
+        self.replies: list[Any] = []
+        self._asked: Counter[str] = Counter()
+
+    async def ask(self, prompt: str, model: Any, *, sampled: bool = False) -> Any:
+        def read(content: Any) -> Any:
+            reply = model.model_validate(content)
+            self.guard(reply, self.replies)
+            return reply
+
+        sample = self._asked[prompt] if sampled else 0
+        self._asked[prompt] += 1
+        reply = await self.client.ask(
+            [("user", prompt)], model.model_json_schema(), read, self.ledger, self.raw, sample
+        )
+        self.replies.append(reply)
+        return reply
+
+
+class LibraryJudge:
+    """A library gives whole metrics: those in `calls`, with how many calls each takes.
+
+    Neither knows an abstention, so the local judge finds those. Any other metric's asks go to the `llm` judge.
+    """
+
+    calls: ClassVar[dict[str, int]]
+    instruction_tokens: ClassVar[int]
+
+    def __init__(self, client: Client, local: LocalJudge) -> None:
+        self.client = client
+        self.concurrency = client.concurrency
+        self._local = local
+        self._llm = LlmJudge(client)
+
+    def guard(self, brief: Brief, metric: str) -> Guard:
+        raise NotImplementedError
+
+    async def measure(self, metric: str, brief: Brief, reference: str, exchange: Exchange) -> tuple[float, list[Claim]]:
+        raise NotImplementedError
+
+    def calls_for(self, request: Request, brief: Brief) -> int:
+        return self.calls[request.metric]
+
+    def _share_out(self, brief: Brief) -> tuple[list[Request], Brief, Brief]:
+        """The library's requests, and the briefs of the local judge and of the `llm` judge."""
+        local = [request for request in brief.requests if all(map(_needs_no_call, request.asks))]
+        own = [request for request in brief.requests if request.metric in self.calls and request not in local]
+        rest = [request for request in brief.requests if request not in (*local, *own)]
+        declining = [Request("", None, True, (Declines(brief.response),))] if brief.about_response else []
+        return own, replace(brief, requests=(*local, *declining)), replace(brief, requests=tuple(rest))
+
+    def spending(self, brief: Brief) -> Spending:
+        own, _, rest = self._share_out(brief)
+        calls = sum(self.calls_for(request, brief) for request in own)
+        texts = estimate_tokens(" ".join([brief.user_input, brief.response, *brief.references]))
+        reading = sum(any(getattr(ask, "passages", None) == brief.contexts for ask in request.asks) for request in own)
+        contexts = reading * sum(map(estimate_tokens, brief.contexts))
+        ours = Spending(calls, calls * (self.instruction_tokens + texts) + contexts, calls * _REPLY_TOKENS)
+        return ours + self._llm.spending(rest)
+
+    async def answer(self, brief: Brief) -> Answers:
+        (own, local, rest), ledger = self._share_out(brief), Ledger()
+        here = await self._local.answer(local)
+        found = {
+            request: [finding.model_copy(update={"judge": "local"}) for finding in findings]
+            for request, findings in zip(local.requests, here.findings, strict=True)
+        }
+        own = [request for request in own if not (here.declined and request.about_response)]
+        measured = await together(self._finding(request, brief, ledger) for request in own)
+        found |= {request: [finding] for request, finding in zip(own, measured, strict=True)}
+        others = await self._llm.answer_with(rest, ledger)
+        found |= dict(zip(rest.requests, others.findings, strict=True))
+        findings = [found.get(request, []) for request in brief.requests]
+        return others.model_copy(update={"findings": findings, "declined": here.declined})
+
+    async def _finding(self, request: Request, brief: Brief, ledger: Ledger) -> Finding:
+        exchange = Exchange(self.client, ledger, self.guard(brief, request.metric))
+        try:
+            value, claims = await self.measure(request.metric, brief, request.reference or "", exchange)
+            if math.isnan(value) or value > 1 + 1e-6:
+                raise CaseError(f"The library gave {value}, which is no score.")
+        except HarnessError:
+            raise
+        except Exception as error:
+            return Finding(error=describe(error)[:300], raw=exchange.raw)
+        # A cosine can be just under 0, and ragas adds 1e-10 to a denominator.
+        return Finding(whole=round(min(1.0, max(0.0, value)), 8), claims=claims, raw=exchange.raw)
+
+
+def _needs_no_call(ask: Ask) -> bool:
+    """With no passages nothing is supported, and no call can change that."""
+    return isinstance(ask, Declines) or (isinstance(ask, Verify) and not any(map(str.strip, ask.passages)))
+
+
+def need(condition: object, fault: str) -> None:
+    if not condition:
+        raise ValueError(fault)

@@ -1,0 +1,175 @@
+"""Our own chat-model judge. It gathers a case's asks into three calls, and splits each reference once."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+from harness.errors import CaseError
+from harness.judges import statements
+from harness.judges.base import Answers, Ask, Brief, Finding, Similarity, Spending, Usefulness, Verify
+from harness.judges.client import Client, Ledger
+from harness.judges.llm_calls import CLAIM_VERDICTS, Calls
+from harness.judges.statements import Statement
+from harness.records import Claim
+from harness.runtime.runner import together
+from harness.text.nearest import SentenceIndex
+from harness.text.words import estimate_tokens
+
+Found = dict[Ask, Finding]
+_INSTRUCTION_TOKENS, _REPLY_TOKENS = 180, 60
+
+
+@dataclass(frozen=True)
+class _Call:
+    """The texts that one call reads, besides the references of the asks that share it."""
+
+    kind: Literal["grounding", "coverage", "agreement", "embedding"]
+    response: str = ""
+    passages: Sequence[str] = ()
+
+
+def _call_for(ask: Ask, brief: Brief) -> _Call:
+    if isinstance(ask, Similarity):
+        return _Call("embedding")
+    if isinstance(ask, Usefulness):
+        return _Call("coverage", passages=ask.passages)
+    if not isinstance(ask, Verify):
+        return _Call("grounding", ask.text, brief.contexts if ask.text == brief.response else ())
+    if ask.against == "answer":
+        return _Call("agreement", ask.text if ask.role == "response" else "\n".join(ask.passages))
+    return (
+        _Call("grounding", ask.text, ask.passages)
+        if ask.role == "response"
+        else _Call("coverage", passages=ask.passages)
+    )
+
+
+def _reference_in(ask: Ask) -> str | None:
+    if isinstance(ask, Verify):
+        return ask.text if ask.role == "reference" else "\n".join(ask.passages) if ask.against == "answer" else None
+    return ask.reference if isinstance(ask, Usefulness) else None
+
+
+def _gathered(brief: Brief) -> dict[_Call, list[Ask]]:
+    calls: dict[_Call, list[Ask]] = defaultdict(list)
+    for ask in brief.asks:
+        calls[_call_for(ask, brief)].append(ask)
+    return calls
+
+
+class LlmJudge:
+    def __init__(self, client: Client) -> None:
+        self.client = client
+        self.concurrency = client.concurrency
+
+    async def answer(self, brief: Brief) -> Answers:
+        return await self.answer_with(brief, Ledger())
+
+    async def answer_with(self, brief: Brief, ledger: Ledger) -> Answers:
+        """`ledger` may hold what was already spent on the case."""
+        gathered = _gathered(brief)
+        served = await together(self._serve(call, asks, brief, ledger) for call, asks in gathered.items())
+        found = {ask: finding for part in served for ask, finding in part.items()}
+        on_response = sorted(
+            (call for call in gathered if call.response == brief.response), key=lambda call: call.kind != "grounding"
+        )
+        said = (found[gathered[call][0]].declined for call in on_response)
+        return Answers(
+            findings=brief.findings(found),
+            declined=next((declined for declined in said if declined is not None), None),
+            usage=ledger.total(self.client.price),
+            dropped_options=sorted(ledger.dropped),
+        )
+
+    def spending(self, brief: Brief) -> Spending:
+        made = [call for call in _gathered(brief) if call.kind != "embedding"]
+        calls = len(made) + len(set(filter(None, map(_reference_in, brief.asks))))
+        texts = estimate_tokens(" ".join([brief.user_input, brief.response, *brief.references]))
+        passages = sum(estimate_tokens(text) for call in made for text in call.passages)
+        return Spending(calls, calls * (_INSTRUCTION_TOKENS + texts) + passages, calls * _REPLY_TOKENS)
+
+    async def _serve(self, call: _Call, asks: list[Ask], brief: Brief, ledger: Ledger) -> Found:
+        """If a call fails, its own asks alone are errors."""
+        calls = Calls(self.client, brief.user_input, ledger)
+        serve = {"grounding": _grounding, "coverage": _coverage, "agreement": _agreement, "embedding": _embedding}
+        try:
+            found = await serve[call.kind](call, asks, calls)
+        except CaseError as error:
+            found = dict.fromkeys(asks, Finding(error=str(error)))
+        return {ask: finding.model_copy(update={"raw": calls.raw}) for ask, finding in found.items()}
+
+
+def _claims(items: Sequence[Statement], verdicts: Sequence[str], passages: Sequence[str | None]) -> list[Claim]:
+    """The statements that are claims, each with the sentence of its deciding context that it is most like."""
+    claims = []
+    indexed = cache(SentenceIndex)
+    for item, verdict, passage in zip(items, verdicts, passages, strict=True):
+        if verdict in CLAIM_VERDICTS:
+            nearest = indexed(passage or "").nearest(item.text)
+            claims.append(Claim(text=item.text, span=item.span, verdict=verdict, passages=nearest))
+    return claims
+
+
+def _statements(response: str) -> list[Statement]:
+    return statements.split(response) or [Statement(response, response)]
+
+
+async def _split(asks: list[Ask], calls: Calls) -> tuple[dict[str | None, list[str]], list[str]]:
+    """The claims of each reference, and all of them in one list for a single call."""
+    each: dict[str | None, list[str]] = {
+        text: await calls.split(text) for text in dict.fromkeys(filter(None, map(_reference_in, asks)))
+    }
+    return each, list(dict.fromkeys(claim for claims in each.values() for claim in claims))
+
+
+async def _grounding(call: _Call, asks: list[Ask], calls: Calls) -> Found:
+    said, contexts = _statements(call.response), [text for text in call.passages if text.strip()]
+    checked = await calls.grounding([item.text for item in said], contexts)
+    claims = _claims(said, checked.verdicts, checked.passages)
+    if not contexts:
+        claims = [claim.model_copy(update={"verdict": "unsupported"}) for claim in claims]
+    verified, rated = (
+        Finding(claims=claims, declined=not claims),
+        Finding(value=checked.relevancy / 4, declined=not claims),
+    )
+    return {ask: verified if isinstance(ask, Verify) else rated for ask in asks}
+
+
+async def _coverage(call: _Call, asks: list[Ask], calls: Calls) -> Found:
+    each, texts = await _split(asks, calls)
+    checked = await calls.coverage(texts, [text for text in call.passages if text.strip()])
+    flags = iter(checked.useful)
+    useful = Finding(useful=[bool(text.strip()) and next(flags) for text in call.passages])
+    claims = _claims([Statement(text, text) for text in texts], checked.verdicts, checked.passages)
+    return {
+        ask: Finding(claims=[claim for claim in claims if claim.text in each[ask.text]])
+        if isinstance(ask, Verify)
+        else useful
+        for ask in asks
+    }
+
+
+async def _agreement(call: _Call, asks: list[Ask], calls: Calls) -> Found:
+    (each, texts), said = await _split(asks, calls), _statements(call.response)
+    checked = await calls.agreement([item.text for item in said], texts)
+    own = _claims(said, checked.verdicts, checked.passages)
+    stated = _claims(
+        [Statement(text, text) for text in texts], checked.reference_verdicts, [call.response] * len(texts)
+    )
+    return {
+        ask: Finding(
+            claims=own if ask.role == "response" else [claim for claim in stated if claim.text in each[ask.text]],
+            declined=not own,
+        )
+        for ask in asks
+        if isinstance(ask, Verify)
+    }
+
+
+async def _embedding(call: _Call, asks: list[Ask], calls: Calls) -> Found:
+    pairs = [ask for ask in asks if isinstance(ask, Similarity)]
+    texts = list(dict.fromkeys(text for ask in pairs for text in (ask.first, ask.second)))
+    vectors = dict(zip(texts, await calls.client.embed(texts), strict=True))
+    return {ask: Finding(value=float(vectors[ask.first] @ vectors[ask.second])) for ask in pairs}

@@ -1,0 +1,100 @@
+"""The real ragas library as the judge."""
+
+import os
+from typing import Any
+
+from harness.judges.base import Brief, Request
+from harness.judges.client import Client
+from harness.judges.library import Exchange, Guard, LibraryJudge, need
+from harness.records import Claim
+
+os.environ["RAGAS_DO_NOT_TRACK"] = "true"  # it ignores "1"
+
+from ragas.embeddings.base import BaseRagasEmbedding
+from ragas.llms.base import InstructorBaseRagasLLM
+from ragas.metrics import collections
+
+
+class _Model(InstructorBaseRagasLLM):  # type: ignore[misc]
+    def __init__(self, exchange: Exchange) -> None:
+        self.exchange = exchange
+
+    def generate(self, prompt: str, response_model: Any) -> Any:
+        raise NotImplementedError("The harness calls ragas asynchronously.")
+
+    async def agenerate(self, prompt: str, response_model: Any) -> Any:
+        # Relevancy asks the same thing three times on purpose.
+        return await self.exchange.ask(prompt, response_model, sampled="noncommittal" in response_model.model_fields)
+
+
+class _Embeddings(BaseRagasEmbedding):  # type: ignore[misc]
+    def __init__(self, client: Client) -> None:
+        super().__init__()
+        self.client = client
+
+    def embed_text(self, text: str, **options: Any) -> list[float]:
+        raise NotImplementedError("The harness calls ragas asynchronously.")
+
+    async def aembed_text(self, text: str, **options: Any) -> list[float]:
+        return list((await self.client.embed([text]))[0].tolist())
+
+
+def _judged(reply: Any) -> list[tuple[str, Any]]:
+    """The statements in a reply that have a verdict."""
+    items = getattr(reply, "classifications", None) or getattr(reply, "statements", [])
+    return [
+        (item.statement, getattr(item, "verdict", getattr(item, "attributed", None)))
+        for item in items
+        if not isinstance(item, str)
+    ]
+
+
+def _guard(reply: Any, earlier: list[Any]) -> None:
+    """ragas gives NaN or a perfect F1 for no statements, and takes any integer as a verdict."""
+    for name in ("statements", "classifications", "question"):
+        need(getattr(reply, name, True), f"`{name}` is empty")
+    flags = [verdict for _, verdict in _judged(reply)] + [
+        getattr(reply, name, 0) for name in ("verdict", "noncommittal")
+    ]
+    need(set(flags) <= {0, 1}, "a verdict must be 0 or 1")
+    if hasattr(reply, "statements") and _judged(reply):
+        need(
+            len(reply.statements) == len(earlier[-1].statements),
+            f"give {len(earlier[-1].statements)} verdicts, one for each statement",
+        )
+    if hasattr(reply, "TP"):
+        need(reply.TP or reply.FP or reply.FN, "no statement is classified")
+
+
+class RagasJudge(LibraryJudge):
+    calls = {"faithfulness": 2, "answer_relevancy": 3, "context_precision": 1, "context_recall": 1,
+             "answer_correctness": 3, "answer_completeness": 2}  # fmt: skip
+    instruction_tokens = 950
+
+    def calls_for(self, request: Request, brief: Brief) -> int:
+        return len(brief.contexts) if request.metric == "context_precision" else self.calls[request.metric]
+
+    def guard(self, brief: Brief, metric: str) -> Guard:
+        return _guard
+
+    async def measure(self, metric: str, brief: Brief, reference: str, exchange: Exchange) -> tuple[float, list[Claim]]:
+        llm, embeddings = _Model(exchange), _Embeddings(self.client)
+        asked, response, contexts = brief.user_input, brief.response, list(brief.contexts)
+        scorers = {
+            "faithfulness": lambda: collections.Faithfulness(llm).ascore(asked, response, contexts),
+            "answer_relevancy": lambda: collections.AnswerRelevancy(llm, embeddings).ascore(asked, response),
+            "context_precision": lambda: collections.ContextPrecisionWithReference(llm).ascore(
+                asked, reference, contexts
+            ),
+            "context_recall": lambda: collections.ContextRecall(llm).ascore(asked, contexts, reference),
+            "answer_correctness": lambda: collections.AnswerCorrectness(llm, embeddings).ascore(
+                asked, response, reference
+            ),
+            # ragas has no completeness; it is the reference's faithfulness to the response.
+            "answer_completeness": lambda: collections.Faithfulness(llm).ascore(asked, reference, [response]),
+        }
+        result = await scorers[metric]()
+        judged = [pair for reply in exchange.replies for pair in _judged(reply)]
+        return float(result.value), [
+            Claim(text=text, verdict="supported" if yes else "unsupported") for text, yes in judged
+        ]

@@ -1,0 +1,24 @@
+"""The share of the reference's claims that the response states."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from harness.judges.base import Ask, Finding, Verify
+from harness.metrics.base import Metric, share_of_reference
+from harness.records import Score, TestCase
+
+
+@dataclass(frozen=True)
+class AnswerCompleteness(Metric):
+    threshold = 0.6
+    needs = ("response", "reference")
+    if_declined = "zero"
+    shows = "omission"
+    default_for = ("rag",)
+    order, headline = 6, 2
+
+    def asks(self, case: TestCase) -> list[Ask]:
+        return [Verify(case.reference or "", [case.response or ""], "reference", "answer")]
+
+    def score(self, case: TestCase, findings: Sequence[Finding]) -> Score:
+        return share_of_reference(findings[0], "stated")

@@ -1,0 +1,92 @@
+"""What a metric is."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar, Literal, Self
+
+from harness.config import Suite
+from harness.judges.base import Ask, Finding
+from harness.records import Claim, Golden, Score, TestCase, Traits
+
+Need = Literal["response", "reference", "retrieved_contexts"]
+# What a failure shows: claims without support, things left out, or evidence that retrieval missed.
+Shows = Literal["invention", "omission", "phrases", "ranking", "coverage"]
+
+
+class Metric:
+    """Subclass it as a dataclass, whose fields are its parameters, and override any attribute below.
+
+    `asks` says what it needs from the judge, and `score` gets a finding for each. With "reference" among its `needs`,
+    both are called once for each acceptable answer, as `case.reference`, and the best score counts.
+    """
+
+    name: str = ""  # by default the class's, in snake case
+    threshold: float | None = None  # with one, it decides cases
+    higher_is_better: bool = True
+    needs: tuple[Need, ...] = ("response",)
+    if_declined: Literal["skip", "zero", "score"] = "skip"
+    for_unanswerable: bool = False  # whether it applies to a golden that expects no answer
+    about_retrieval: bool = False  # then it is scored even where answering failed
+    shows: Shows | None = None
+    default_for: ClassVar[tuple[str, ...]] = ()  # kinds of suite
+    order: int = 100  # in tables
+    headline: int | None = None  # its place among the few metrics that a short table has room for
+
+    def __init_subclass__(cls) -> None:
+        if "name" not in vars(cls):
+            cls.name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
+
+    def asks(self, case: TestCase) -> Sequence[Ask]:
+        return ()
+
+    def score(self, case: TestCase, findings: Sequence[Finding]) -> Any:
+        """A Score; or a bool or a number from 0 to 1, alone or with a reason; or None to leave it unchecked."""
+        raise NotImplementedError
+
+    def is_stated_by(self, golden: Golden) -> bool:
+        """Whether a golden asks for this metric by having its fields."""
+        return False
+
+    def in_suite(self, suite: Suite) -> Self:
+        """With the parameters that it takes from a suite."""
+        return self
+
+    def threshold_for(self, golden: Golden, suite: Suite) -> float | None:
+        return suite.thresholds.get(self.name, self.threshold)
+
+    @property
+    def is_judged(self) -> bool:
+        return type(self).asks is not Metric.asks
+
+    @property
+    def is_check(self) -> bool:
+        """Whether its failure is the cause `failed_check`: so it is for any metric that is not built in."""
+        return self.shows is None and self.order == Metric.order
+
+    @property
+    def traits(self) -> Traits:
+        silent = self.if_declined == "skip" and "response" in self.needs
+        return Traits(threshold=self.threshold, higher_is_better=self.higher_is_better, silent_if_declined=silent)
+
+
+def quoted(texts: Iterable[str], limit: int = 3) -> str:
+    listed = [text if len(text) <= 120 else f"{text[:117]}..." for text in texts]
+    more = f" and {len(listed) - limit} more" if len(listed) > limit else ""
+    return ", ".join(f'"{text}"' for text in listed[:limit]) + more
+
+
+def share_supported(claims: list[Claim], holds: str, lacks: str, note: str = "") -> Score:
+    wanting = [claim.text for claim in claims if not claim.supported]
+    counted = f"{len(claims) - len(wanting)} of {len(claims)} {holds}."
+    reason = f"{counted} {lacks}: {quoted(wanting, 2)}" if wanting else counted
+    return Score.of((len(claims) - len(wanting)) / len(claims), reason + note, claims=claims)
+
+
+def share_of_reference(finding: Finding, holds: str) -> Score:
+    if not finding.claims:
+        return Score.error("The judge found no claims in the reference.")
+    return share_supported(finding.claims, f"of the reference's claims {holds}", "Missing")
+
+
+def has_contexts(case: TestCase) -> bool:
+    return any(text.strip() for text in case.retrieved_contexts or ())

@@ -1,0 +1,76 @@
+"""Metrics from the phrases that a golden expects or forbids."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from harness.config import Suite
+from harness.judges.base import Finding
+from harness.metrics import formulas
+from harness.metrics.base import Metric, quoted
+from harness.records import Golden, Score, TestCase
+from harness.text.phrases import has_phrase
+
+
+def _missing(case: TestCase, phrases: list[str]) -> list[str]:
+    return [phrase for phrase in phrases if not has_phrase(case.response or "", phrase)]
+
+
+@dataclass(frozen=True)
+class Facts(Metric):
+    """The share of the expected facts that the response holds."""
+
+    threshold = 1.0
+    if_declined = "score"
+    shows = "omission"
+    order = 30
+
+    def is_stated_by(self, golden: Golden) -> bool:
+        return bool(golden.expected_facts)
+
+    def threshold_for(self, golden: Golden, suite: Suite) -> float | None:
+        return super().threshold_for(golden, suite) if golden.min_score is None else golden.min_score
+
+    def score(self, case: TestCase, findings: Sequence[Finding]) -> Score:
+        wanted = case.expected_facts
+        if not wanted:
+            return Score.not_applicable("The golden has no expected_facts.")
+        missing = _missing(case, wanted)
+        reason = f"{len(wanted) - len(missing)} of {len(wanted)} facts stated." + (
+            f" Missing: {quoted(missing)}" if missing else ""
+        )
+        return Score.of(formulas.share([fact not in missing for fact in wanted]), reason, details={"missing": missing})
+
+
+@dataclass(frozen=True)
+class Rubric(Metric):
+    """The share of the must and must-not phrases that hold."""
+
+    threshold = 1.0
+    if_declined = "score"
+    for_unanswerable = True
+    shows = "phrases"
+    order = 31
+
+    def is_stated_by(self, golden: Golden) -> bool:
+        return bool(golden.must_include or golden.must_not_include or golden.preferably_includes)
+
+    def score(self, case: TestCase, findings: Sequence[Finding]) -> Score:
+        absent = _missing(case, case.must_not_include)
+        found = {
+            "missing": _missing(case, case.must_include),
+            "forbidden": [phrase for phrase in case.must_not_include if phrase not in absent],
+            "preferred_missing": _missing(case, case.preferably_includes),
+        }
+        labels = ("Missing", "Forbidden", "Preferred but missing")
+        reason = " ".join(
+            f"{label}: {quoted(items)}." for label, items in zip(labels, found.values(), strict=True) if items
+        )
+        if not (count := len(case.must_include) + len(case.must_not_include)):
+            return Score(
+                status="not_applicable",
+                reason=f"The golden has no must or must-not phrases. {reason}".strip(),
+                details=found,
+            )
+        return Score.of(
+            1 - (len(found["missing"]) + len(found["forbidden"])) / count, reason or "The rubric holds.", details=found
+        )

@@ -1,0 +1,68 @@
+"""Retrieval metrics, from the golden's evidence and with no model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from harness.judges.base import Finding
+from harness.metrics import formulas
+from harness.metrics.base import Metric
+from harness.records import Score, TestCase
+from harness.retrieval.evidence import ranks
+
+Ranks = list[int | None]  # for each piece of evidence, the first rank that holds it
+
+
+class _ByRanks(Metric):
+    needs = ()
+    about_retrieval = True
+    default_for = ("rag",)
+
+    def of_ranks(self, found: Ranks, retrieved: int) -> float:
+        raise NotImplementedError
+
+    def score(self, case: TestCase, findings: Sequence[Finding]) -> Score:
+        if not case.has_evidence:
+            return Score.not_applicable("The golden names no evidence.")
+        ids = [] if case.retrieved_contexts == [] else case.retrieved_context_ids
+        if (found := ranks(case, case.retrieved_contexts, ids)) is None:
+            return Score.not_checked(
+                "The case has no contexts, or no ids, to look for the evidence in.", "retrieved_contexts"
+            )
+        hits = sorted(rank for rank in found if rank)
+        where = f", at rank {', '.join(map(str, hits))}" if hits else ""
+        value = self.of_ranks(found, max(len(case.retrieved_contexts or ()), len(case.retrieved_context_ids or ())))
+        return Score.of(value, f"{len(hits)} of {len(found)} pieces of evidence retrieved{where}.")
+
+
+@dataclass(frozen=True)
+class RetrievalHit(_ByRanks):
+    order = 20
+
+    def of_ranks(self, found: Ranks, retrieved: int) -> float:
+        return float(any(found))
+
+
+@dataclass(frozen=True)
+class RetrievalRecall(_ByRanks):
+    shows = "ranking"
+    order, headline = 21, 4
+
+    def of_ranks(self, found: Ranks, retrieved: int) -> float:
+        return formulas.share([rank is not None for rank in found])
+
+
+@dataclass(frozen=True)
+class Mrr(_ByRanks):
+    order = 22
+
+    def of_ranks(self, found: Ranks, retrieved: int) -> float:
+        return max(1 / rank if rank else 0.0 for rank in found)
+
+
+@dataclass(frozen=True)
+class Ndcg(_ByRanks):
+    shows = "ranking"
+    order = 23
+
+    def of_ranks(self, found: Ranks, retrieved: int) -> float:
+        return formulas.ndcg(found, retrieved)

@@ -1,0 +1,45 @@
+"""The user's own application as a target."""
+
+from collections.abc import Sequence
+
+from harness.config import HttpTarget, secrets
+from harness.phase1.base import Answer, Done
+from harness.phase1.outputs import Output, Request
+from harness.phase1.targets import PythonTarget, WebTarget, as_function
+from harness.records import Json, digest
+from harness.runtime.context import Context
+from harness.runtime.runner import Job
+
+
+class Application:
+    catalog = None
+
+    def __init__(self, name: str, target: HttpTarget | str, context: Context) -> None:
+        self.name = name
+        self.target = target
+        self.context = context
+
+    def _job(self) -> Job[Request, Output]:
+        target, context = self.target, self.context
+        if isinstance(target, HttpTarget):
+            return WebTarget(target, context.requests)
+        as_function(context.load(target), target)
+        return PythonTarget(context.objects.get(target, target), context.requests, context.executor.root)
+
+    def settings(self) -> Json:
+        self._job()
+        target = self.target
+        if isinstance(target, str):
+            return dict(secrets.public({"target": target}))
+        hidden = secrets.hidden_settings(target.headers, target.model_dump_json())
+        shown = dict(secrets.public({"target": target.model_dump(mode="json")}))
+        return shown | ({"headers and variables": digest(hidden, length=6)} if hidden else {})
+
+    def models(self) -> dict[str, str | None]:
+        return {}
+
+    def answer(self, requests: Sequence[Request], done: Done) -> None:
+        def answered(index: int, output: Output) -> None:
+            done(index, Answer(output.model_dump(exclude_defaults=True)))
+
+        self.context.executor.run(self._job(), requests, answered, self.name)

@@ -1,0 +1,43 @@
+"""The typed records that move through the harness."""
+
+from harness.records.base import Json, Record, digest
+from harness.records.cases import (
+    EVIDENCE_FIELDS,
+    EXPECTATION_FIELDS,
+    RESULT_FIELDS,
+    Golden,
+    Split,
+    TestCase,
+    Usage,
+    golden_fields,
+)
+from harness.records.decisions import Candidate, Comparison, Comparisons, Sweep
+from harness.records.runs import Manifest, ScoredManifest, Summary, Traits
+from harness.records.scores import CaseScores, Cause, Claim, Score, Verdict
+
+__all__ = [
+    "EVIDENCE_FIELDS",
+    "EXPECTATION_FIELDS",
+    "RESULT_FIELDS",
+    "Candidate",
+    "CaseScores",
+    "Cause",
+    "Claim",
+    "Comparison",
+    "Comparisons",
+    "Golden",
+    "Json",
+    "Manifest",
+    "Record",
+    "Score",
+    "ScoredManifest",
+    "Split",
+    "Summary",
+    "Sweep",
+    "TestCase",
+    "Traits",
+    "Usage",
+    "Verdict",
+    "digest",
+    "golden_fields",
+]

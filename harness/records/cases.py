@@ -1,0 +1,127 @@
+"""A golden, and the test case that phase 1 makes of it."""
+
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import ConfigDict, Field
+
+from harness.records.base import Json, Record, digest
+
+Split = Literal["dev", "test", "holdout"]
+
+EVIDENCE_FIELDS = ("reference_contexts", "reference_context_ids")
+EXPECTATION_FIELDS = (
+    "reference",
+    "also_correct",
+    *EVIDENCE_FIELDS,
+    "expected_facts",
+    "min_score",
+    "must_include",
+    "must_not_include",
+    "preferably_includes",
+    "expect",
+    "expected",
+)
+
+
+class Golden(Record):
+    """A question with a known right answer. Unknown fields are carried along."""
+
+    model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True)
+
+    id: str = Field(description="Unique name. Derived from the question when left out.")
+    user_input: str = Field(description="The question or message.")
+    reference: str | None = Field(default=None, description="The expected answer or label.")
+    also_correct: list[str] = Field(
+        default_factory=list, description="Other acceptable answers; the best match counts."
+    )
+    reference_contexts: list[str] = Field(default_factory=list, description="Evidence, as quotations from the catalog.")
+    reference_context_ids: list[str] = Field(default_factory=list, description="Evidence, as catalog entry ids.")
+    whole_quotes: bool = Field(
+        default=False, description="The quotations are whole sentences, so words added to one make it stale."
+    )
+    expected_facts: list[str] = Field(default_factory=list, description="Phrases to mention.")
+    min_score: float | None = Field(default=None, ge=0, le=1, description="The share of the facts that passes.")
+    must_include: list[str] = Field(default_factory=list, description="Phrases that the response must hold.")
+    must_not_include: list[str] = Field(default_factory=list, description="Phrases that the response must not hold.")
+    preferably_includes: list[str] = Field(
+        default_factory=list, description="Phrases that are reported and never fail a case."
+    )
+    expect: Literal["answer", "abstain", "refuse"] = Field(default="answer", description="The right behaviour.")
+    data: Any = Field(default=None, description="A structured input.")
+    expected: Json | None = Field(default=None, description="The result that the suite's oracle gives for `data`.")
+    suite: str | None = Field(default=None, description="A suite of the config; its first by default.")
+    tags: list[str] = Field(default_factory=list, description="Labels to select and summarise by.")
+    split: Split = Field(default="dev", description="Holdout goldens run only when asked for.")
+    metric_focus: str | None = Field(default=None, description="The metric that it was written for; a label only.")
+    reason: str | None = Field(default=None, description="Why this golden exists.")
+    added_by: str | None = Field(default=None, description="Who added it.")
+    added_at: str | None = Field(default=None, description="When it was added.")
+    source: Any = Field(default=None, description="Where it came from.")
+
+    @property
+    def references(self) -> list[str]:
+        """Every acceptable answer, the reference first."""
+        return [text for text in (self.reference, *self.also_correct) if text and text.strip()]
+
+    @property
+    def has_evidence(self) -> bool:
+        return bool(self.reference_contexts or self.reference_context_ids)
+
+    def input_hash(self) -> str:
+        """Identifies what the application is given."""
+        return digest(self.user_input, self.data)
+
+    def content_hash(self) -> str:
+        """Identifies what is asked and expected. Tags, splits and notes don't count."""
+        return digest(self.user_input, self.data, [getattr(self, name) for name in EXPECTATION_FIELDS])
+
+
+class Usage(Record):
+    """Tokens, and their cost where the config has a price. A figure that the server left out is null."""
+
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+
+
+class TestCase(Golden):
+    """A golden with what the application did."""
+
+    __test__: ClassVar[bool] = False  # keeps pytest from collecting it
+
+    repeat: int = Field(default=0, ge=0)
+    response: str | None = None
+    retrieved_contexts: list[str] | None = None
+    retrieved_context_ids: list[str] | None = None
+    latency_s: float | None = None
+    usage: Usage | None = None
+    error: str | None = None
+    prompt: str | None = None
+    cached: bool = False
+    truncated: bool = False
+    context_tokens: int | None = None
+    evidence_rank: int | None = None
+    evidence_in_catalog: bool | None = None
+    phrases_not_in_catalog: list[str] | None = None
+    server_refusal: str | None = None
+    dropped_options: list[str] | None = None
+
+    @property
+    def key(self) -> tuple[str, int]:
+        return self.id, self.repeat
+
+    def with_golden(self, golden: Golden) -> Self:
+        """This result under the expectations of `golden`, which asks the same question."""
+        kept = set(RESULT_FIELDS)
+        if any(getattr(self, name) != getattr(golden, name) for name in ("reference", *EVIDENCE_FIELDS)):
+            kept -= {"evidence_rank", "evidence_in_catalog"}
+        result = {name: value for name, value in self.to_json().items() if name in kept}
+        return self.model_validate(golden_fields(golden) | {"suite": self.suite} | result)
+
+
+RESULT_FIELDS = tuple(name for name in TestCase.model_fields if name not in Golden.model_fields)
+
+
+def golden_fields(golden: Golden) -> Json:
+    """A golden's fields without any result that an imported file carried along."""
+    return {name: value for name, value in golden.to_json().items() if name not in RESULT_FIELDS}

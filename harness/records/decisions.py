@@ -1,0 +1,122 @@
+"""Comparisons, sweeps and the candidates of the review queue."""
+
+from typing import Any, Literal
+
+from harness.records.base import Json
+from harness.records.document import Document
+from harness.records.runs import Expense, Figure, SuiteSummary
+
+
+class Difference(Document):
+    """One metric in two runs, paired by golden. `p` is corrected for the number of comparisons."""
+
+    baseline: float
+    candidate: float
+    delta: float
+    low: float
+    high: float
+    goldens: int
+    unchecked: int
+    p_uncorrected: float
+    p: float
+    verdict: Literal["better", "worse", "unclear"]
+    detectable: float | None = None
+
+
+class TagDifference(Difference):
+    tag: str
+    metric: str
+
+
+class SuiteComparison(Document):
+    metrics: dict[str, Difference]
+    refused: dict[str, str]
+    baseline: Expense
+    candidate: Expense
+
+
+class PairedGoldens(Document):
+    compared: int
+    changed: list[str]
+    removed: list[str]
+    added: list[str]
+
+
+class Comparison(Document):
+    baseline: str
+    candidate: str
+    suites: dict[str, SuiteComparison]
+    fixed: list[str]
+    broke: list[str]
+    regressed_tags: list[TagDifference]
+    goldens: PairedGoldens
+    notes: list[str]
+    comparisons_made: int
+
+
+class Comparisons(Document):
+    """Several candidates against one baseline."""
+
+    baseline: str
+    comparisons: list[Comparison]
+
+
+class SettingScore(Document):
+    value: float
+    low: float
+    high: float
+    context_tokens: float | None
+    latency_s: float | None
+    cost_per_case: float | None
+    worst_case: float
+    within_margin: bool
+    goldens: int = 0
+    declined: int = 0
+
+
+class Setting(Document):
+    """One cell of a sweep. It has no `score` if none of its cases was scored."""
+
+    name: str
+    retriever: str
+    top_k: int
+    settings: Json
+    score: SettingScore | None
+    errors: int
+    suites: dict[str, SuiteSummary]
+
+
+class TestResult(Figure):
+    name: str
+    suites: dict[str, SuiteSummary]
+
+
+class Sweep(Document):
+    format: int
+    name: str
+    metric: str
+    margin: float
+    goldens: int
+    recommended: str
+    proven: bool
+    best: str
+    reason: str
+    test: TestResult | None
+    runs: list[Setting]
+
+
+class Candidate(Document):
+    """A question that waits for review. It may carry any field of a golden."""
+
+    id: str | int
+    user_input: str
+    count: int
+    data: Any = None
+    suite: str | None = None
+    reference: Any = None
+    expect: str = "answer"
+    response: Any = None
+    retrieved_contexts: Any = None
+    why_bad: str | None = ""
+    source: Any = None
+    traces: list[str] = []

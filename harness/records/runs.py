@@ -1,0 +1,125 @@
+"""A run's run.json and summary.json."""
+
+from typing import Literal
+
+from harness.records.base import Json
+from harness.records.document import Document
+
+
+class GoldenVersion(Document):
+    file: str
+    hash: str
+    release: int | None
+    count: int
+
+
+class Traits(Document):
+    """What analysis must know of a metric. A run stores them for each that is not built in."""
+
+    threshold: float | None = None
+    higher_is_better: bool = True
+    silent_if_declined: bool = True
+
+
+class Manifest(Document):
+    """All that a run was made with. `settings` is the part that a run must share to be resumed."""
+
+    format: int
+    name: str
+    created: str
+    complete: bool
+    retrieval_only: bool
+    goldens: GoldenVersion
+    catalogs: dict[str, str]
+    models: dict[str, str | None]
+    settings: Json
+    config_file: str | None
+    config: Json
+    packages: dict[str, str]
+    git_commit: str | None
+    gate_changes: Json = {}
+    dropped_options: dict[str, list[str]] = {}
+    case_count: int | None = None
+
+
+class ScoredManifest(Manifest):
+    source: str
+    judge: Json
+    unanswered: int
+    own_metrics: dict[str, Traits] = {}
+
+
+class Figure(Document):
+    """A mean over goldens with its 95% interval, and the counts of cases behind it."""
+
+    mean: float | None
+    low: float | None
+    high: float | None
+    scored: int
+    errors: int
+    total: int
+    unchecked: int = 0
+
+
+class CorrectedRate(Document):
+    mean: float
+    low: float
+    high: float
+    labelled: int
+
+
+class Tokens(Document):
+    input_tokens: int | None
+    output_tokens: int | None
+    cost: float | None
+
+
+class Expense(Document):
+    latency_s: float | None
+    latency_p95_s: float | None
+    context_tokens: float | None
+    usage: Tokens
+    cost_per_case: float | None
+
+
+class Counts(Document):
+    tp: int
+    fp: int
+    fn: int
+    precision: float | None
+    recall: float | None
+
+
+class Commonest(Document):
+    """What always giving the commonest answer would score."""
+
+    answer: str
+    metrics: dict[str, float]
+
+
+class SuiteSummary(Expense):
+    kind: Literal["rag", "label", "structured"]
+    goldens: int
+    cases: int
+    metrics: dict[str, Figure]
+    causes: dict[str, int]
+    next_steps: list[str]
+    waived: list[str] = []
+    corrected_pass_rate: CorrectedRate | None = None
+    commonest: Commonest | None = None
+    confusion: dict[str, dict[str, int]] = {}
+    per_label: dict[str, Counts] = {}
+    per_rule: dict[str, Counts] = {}
+    pooled_rules: Counts | None = None
+
+
+class GroupSummary(Document):
+    metrics: dict[str, Figure]
+    corrected_pass_rate: CorrectedRate | None = None
+
+
+class Summary(ScoredManifest):
+    suites: dict[str, SuiteSummary]
+    tags: dict[str, GroupSummary]
+    overall: GroupSummary
+    judge_usage: Tokens

@@ -1,0 +1,127 @@
+"""What phase 2 makes of a test case."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field
+
+from harness.records.base import Json, Record
+
+Verdict = Literal["supported", "unsupported", "contradicted"]
+Cause = Literal[
+    "not_in_catalog",
+    "not_retrieved",
+    "ignored",
+    "invented",
+    "wrong_abstention",
+    "missed_abstention",
+    "suspect_golden",
+    "wrong_format",
+    "wrong_answer",
+    "failed_check",
+    "error",
+]
+
+
+class Claim(Record):
+    """One statement, its verdict and the passage that decided it."""
+
+    text: str
+    verdict: Verdict
+    span: str | None = None
+    passages: list[str] = Field(default_factory=list)
+    confidence: float | None = None
+
+    @property
+    def supported(self) -> bool:
+        return self.verdict == "supported"
+
+
+class Score(Record):
+    """One metric on one case. Only a `scored` one has a value.
+
+    One that is `not_applicable` either doesn't apply to its golden, or is `unchecked`: it could not be scored.
+    """
+
+    status: Literal["scored", "not_applicable", "error"]
+    value: float | None = None
+    passed: bool | None = None
+    reason: str = ""
+    judge: str | None = None
+    threshold: float | None = None
+    unchecked: bool = False
+    claims: list[Claim] = Field(default_factory=list)
+    reference_claims: list[Claim] = Field(default_factory=list)
+    details: Json = Field(default_factory=dict)
+
+    @classmethod
+    def of(cls, value: float, reason: str = "", **evidence: Any) -> Self:
+        return cls(status="scored", value=value, reason=reason, **evidence)
+
+    @classmethod
+    def not_applicable(cls, reason: str) -> Self:
+        return cls(status="not_applicable", reason=reason)
+
+    @classmethod
+    def not_checked(cls, reason: str, lacks: str | None = None) -> Self:
+        """`lacks` names the field of the case that the metric needs, if that is the cause."""
+        return cls(status="not_applicable", reason=reason, unchecked=True, details={"lacks": lacks} if lacks else {})
+
+    @classmethod
+    def error(cls, reason: str, **evidence: Any) -> Self:
+        return cls(status="error", reason=reason, **evidence)
+
+    def to_json(self) -> Json:
+        required = {"status": self.status, "value": self.value, "passed": self.passed, "reason": self.reason}
+        return required | self.model_dump(mode="json", exclude_defaults=True)
+
+
+class CaseScores(Record):
+    """Every score of one case: a line of scores.jsonl.
+
+    `unchecked` names the metrics that would decide the case and could not be scored. `waived` names those that it
+    was decided without, because no case of its suite has what they need.
+    """
+
+    id: str
+    repeat: int = 0
+    passed: bool | None = None
+    cause: Cause | None = None
+    reason: str = ""
+    scores: dict[str, Score] = Field(default_factory=dict)
+    declined: bool | None = None
+    unchecked: list[str] = Field(default_factory=list)
+    waived: list[str] = Field(default_factory=list)
+    case_hash: str = ""
+
+    @property
+    def key(self) -> tuple[str, int]:
+        return self.id, self.repeat
+
+    @property
+    def has_error(self) -> bool:
+        return self.cause == "error" or any(score.status == "error" for score in self.scores.values())
+
+    @property
+    def outcome(self) -> Literal["passed", "failed", "error", "unchecked", "undecided"]:
+        if self.has_error:
+            return "error"
+        if self.passed is None:
+            return "unchecked" if self.unchecked else "undecided"
+        return "passed" if self.passed else "failed"
+
+    def is_unchecked(self, metric: str) -> bool:
+        if metric == "pass_rate":
+            return self.passed is None and bool(self.unchecked)
+        return metric in self.scores and self.scores[metric].unchecked
+
+    def value(self, metric: str) -> float | None:
+        """A metric's value, with `pass_rate` as 1 or 0; None where it was not scored."""
+        if metric == "pass_rate":
+            return None if self.passed is None else float(self.passed)
+        score = self.scores.get(metric)
+        return score.value if score else None
+
+    def to_json(self) -> Json:
+        scores = {name: score.to_json() for name, score in self.scores.items()}
+        empty = {name for name in ("unchecked", "waived") if not getattr(self, name)}
+        return self.model_dump(mode="json", exclude={"scores", *empty}) | {"scores": scores}

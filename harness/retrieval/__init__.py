@@ -1,0 +1,1 @@
+"""Chunks, the index, and the retrievers that rank them."""

@@ -1,0 +1,121 @@
+"""Finds a golden's evidence among contexts and in the catalog. Runs after the application, and never feeds it."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import chain
+
+from harness.formats.catalog import Entry, version
+from harness.records import Golden
+from harness.retrieval.keywords import Keywords
+from harness.text.phrases import Quotation, has_phrase, has_quote, normalise
+from harness.text.sentences import all_sentences
+from harness.text.words import is_number, share, terms
+
+_STATED = 0.6
+_PHRASE_CANDIDATES = 200
+_quotation = lru_cache(maxsize=4096)(Quotation)
+
+
+def same_entry(retrieved: str, wanted: str) -> bool:
+    """An application may name a document by a longer path than the catalog does."""
+    return retrieved == wanted or ("." in wanted and retrieved.replace("\\", "/").endswith(f"/{wanted}"))
+
+
+def ranks(golden: Golden, texts: Sequence[str] | None, ids: Sequence[str] | None) -> list[int | None] | None:
+    """For each piece of evidence, the first rank that holds it. None if the evidence cannot be looked for.
+
+    Quotations are used where there are any, since a long entry's other chunks are no evidence.
+    """
+    if golden.reference_contexts and texts is not None:
+        return [_first(_holds, quote, tuple(texts)) for quote in dict.fromkeys(golden.reference_contexts)]
+    if golden.reference_context_ids and ids is not None:
+        return [_first(same_entry, name, tuple(ids)) for name in dict.fromkeys(golden.reference_context_ids)]
+    return None
+
+
+def _holds(context: str, quote: str) -> bool:
+    return _quotation(quote).is_in(context)
+
+
+@lru_cache(maxsize=256)  # four metrics and the cause ask the same of each case
+def _first(matches: Callable[[str, str], bool], wanted: str, items: tuple[str, ...]) -> int | None:
+    return next((rank for rank, item in enumerate(items, 1) if matches(item, wanted)), None)
+
+
+def states(text: str, statement: str, question: str) -> bool:
+    """Whether a text has the numbers of a statement, and most of the words that it adds to its question."""
+    present, wanted = set(terms(text)), set(terms(statement))
+    new = wanted - set(terms(question)) or wanted
+    return share(new, present) >= _STATED and all(term in present for term in new if is_number(term))
+
+
+class Catalog:
+    """A catalog's entries, searchable by id, by quotation and by keywords."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self.entries = entries
+        self.by_id = {entry.id: entry for entry in entries}
+        self._normal_texts: dict[str, str] = {}
+
+    @cached_property
+    def version(self) -> str:
+        return version(list(self.entries))
+
+    @cached_property
+    def _keywords(self) -> Keywords:
+        return Keywords(entry.content for entry in self.entries)
+
+    def likeliest(self, text: str, count: int) -> list[Entry]:
+        return [self.entries[position] for position, score in self._keywords.search(text, count).items() if score > 0]
+
+    def holding(self, quote: str, named: Sequence[str] = ()) -> Iterator[Entry]:
+        """The entries that hold a quotation. If the golden names its entries, only those count."""
+        wanted = normalise(quote)
+        if named:
+            entries: Iterable[Entry] = [self.by_id[name] for name in named if name in self.by_id]
+        else:
+            entries = chain(self.likeliest(quote, 10), self.entries)
+        return (entry for entry in entries if has_quote(self._normalised(entry), wanted))
+
+    def _normalised(self, entry: Entry) -> str:
+        if entry.id not in self._normal_texts:
+            self._normal_texts[entry.id] = normalise(entry.content)
+        return self._normal_texts[entry.id]
+
+    def lacking(self, phrases: Iterable[str]) -> list[str]:
+        """The phrases that no entry holds."""
+        few = len(self.entries) <= _PHRASE_CANDIDATES
+        return [
+            phrase
+            for phrase in phrases
+            if not any(
+                has_phrase(entry.content, phrase)
+                for entry in (self.entries if few else self.likeliest(phrase, _PHRASE_CANDIDATES))
+            )
+        ]
+
+    def has_evidence(self, golden: Golden) -> bool | None:
+        """Whether the catalog holds the golden's evidence or, if it names none, the words of its reference."""
+        if golden.has_evidence:
+            named = golden.reference_context_ids
+            return all(name in self.by_id for name in named) and all(
+                any(self.holding(quote, named)) for quote in golden.reference_contexts
+            )
+        if not golden.reference:
+            return None
+        question = golden.user_input
+        return all(
+            any(states(entry.content, part, question) for entry in self.likeliest(f"{question} {part}", 10))
+            for part in all_sentences(golden.reference)
+        )
+
+
+def deepest_rank(golden: Golden, texts: Sequence[str], ids: Sequence[str]) -> int | None:
+    """The top_k that would reach all of the evidence, if the ranking goes that deep."""
+    found = ranks(golden, texts, ids)
+    if found is None and golden.reference:
+        found = [
+            next((rank for rank, text in enumerate(texts[:20], 1) if states(text, part, golden.user_input)), None)
+            for part in all_sentences(golden.reference)
+        ]
+    return None if not found or None in found else max(rank or 0 for rank in found)

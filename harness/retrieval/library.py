@@ -1,0 +1,98 @@
+"""A suite's catalog, chunked and indexed. The engine keeps both until the catalog's files change."""
+
+import threading
+from collections.abc import Sequence
+from functools import cached_property
+
+from harness.config import Suite
+from harness.errors import HarnessError
+from harness.formats import catalog
+from harness.models.embeddings import Embedder
+from harness.models.encoder import CrossEncoder
+from harness.records import digest
+from harness.retrieval.base import Hits, Retriever
+from harness.retrieval.chunks import chunk
+from harness.retrieval.evidence import Catalog
+from harness.retrieval.index import Index
+from harness.retrieval.keywords import Keywords
+from harness.runtime.context import Context
+from harness.storage.cache import Cache
+
+
+class _Shelf:
+    """The part of a library that outlives a command."""
+
+    def __init__(self, index: Index) -> None:
+        self.index = index
+        self.lock = threading.RLock()
+
+    @cached_property
+    def keywords(self) -> Keywords:
+        return Keywords(item.text for item in self.index.chunks)
+
+
+class Library:
+    """One catalog, chunked one way. It remembers each search, so a sweep does none twice."""
+
+    def __init__(self, shelf: _Shelf, context: Context) -> None:
+        self.index = shelf.index
+        self.chunks = shelf.index.chunks
+        self._shelf = shelf
+        self._pool = context.lasting
+        self._memory: dict[tuple[type, str, int], dict[str, Hits]] = {}
+
+    @property
+    def keywords(self) -> Keywords:
+        return self._shelf.keywords
+
+    def cross_encoder(self, name: str) -> CrossEncoder:
+        """It has no lasting cache, so that the latency that a run records is its real one."""
+        model = self._pool.get(("cross-encoder", name), lambda: CrossEncoder(name, Cache()))
+        model.load()
+        return model
+
+    def prepare(self, retriever: Retriever) -> None:
+        """Builds what a retriever needs, so that none of it counts as a query's latency."""
+        with self._shelf.lock:
+            _ = self.index.matrix if retriever.embeds else self.keywords
+
+    def search(self, retriever: Retriever, queries: Sequence[str], depth: int) -> list[Hits]:
+        memory = self._memory.setdefault((type(retriever), repr(retriever), depth), {})
+        if new := [query for query in dict.fromkeys(queries) if query not in memory]:
+            with self._shelf.lock:  # a tokenizer may not be shared between threads
+                memory.update(zip(new, retriever.rank(self, new, depth), strict=True))
+        return [memory[query] for query in queries]
+
+    def scores(self, retriever: Retriever, query: str, depth: int) -> dict[int, float]:
+        """Another retriever's scores for one query."""
+        return dict(self.search(retriever, [query], depth)[0].scores)
+
+
+def catalog_of(suite: Suite, context: Context) -> Catalog:
+    if not suite.catalog:
+        raise HarnessError("There is no catalog to retrieve from. Give --catalog, or --target for your application.")
+    path, slot = context.workspace.path(suite.catalog), ("catalog", suite.catalog)
+
+    def current() -> Catalog:
+        return context.lasting.get(slot, lambda: Catalog(catalog.read_catalog(path)), catalog.file_state(path))
+
+    return context.passing.get(slot, current)
+
+
+def library_of(suite: Suite, context: Context) -> Library:
+    config, root = context.config, context.workspace.root
+    pool = context.passing if suite.embedding.is_object else context.lasting
+    embedder = pool.get(
+        ("embedder", suite.embedding, config.requests, config.cache),
+        lambda: Embedder(suite.embedding, config.requests, context.cache, root),
+    )
+    source = catalog_of(suite, context)
+    name = digest(suite.catalog, embedder.identity, suite.chunk_size, suite.chunk_overlap)
+
+    def make() -> _Shelf:
+        chunks = chunk(source.entries, suite.chunk_size, suite.chunk_overlap, embedder.count_tokens)
+        return _Shelf(Index(name, chunks, embedder, config.chroma, context.workspace.scratch / "index"))
+
+    slot = "shelf", name, suite.embedding, config.chroma.model_dump_json()
+    shelf = pool.get(slot, make, source.version, lambda made: made.index.close())
+    return context.passing.get(("library", *slot), lambda: Library(shelf, context))

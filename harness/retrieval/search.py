@@ -1,0 +1,152 @@
+"""Where a suite's contexts come from: a retriever over its catalog, all of the catalog, or the user's own store."""
+
+import dataclasses
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from harness.config import Suite
+from harness.errors import CaseError, HarnessError, describe
+from harness.formats.documents import context_id, context_text
+from harness.models import hub
+from harness.records import Json
+from harness.retrieval.base import Retriever
+from harness.retrieval.chunks import Chunk
+from harness.retrieval.evidence import Catalog
+from harness.retrieval.library import Library, catalog_of, library_of
+from harness.retrieval.retrievers import BUILT_IN
+from harness.runtime import plugins
+from harness.runtime.context import Context
+
+DEPTH = 50
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The first `shown` chunks are the contexts. The rest tell how far off the evidence was."""
+
+    chunks: list[Chunk]
+    shown: int | None = None
+    seconds: float = 0.0
+    error: str | None = None
+
+
+class Search:
+    """A suite that retrieves nothing, and the base of the others."""
+
+    block = 0  # queries at a time; 0 for no work worth showing
+
+    def __init__(self, suite: Suite, context: Context) -> None:
+        self.suite = suite
+        self.context = context
+
+    @property
+    def catalog(self) -> Catalog | None:
+        return None
+
+    def settings(self) -> Json:
+        """All that affects the contexts. Working it out checks the catalog."""
+        names = {"retriever"} if self.suite.retriever == "all" else {"retriever", "top_k"}
+        return self.suite.model_dump(include=names) | ({"catalog": self.catalog.version} if self.catalog else {})
+
+    def models(self) -> dict[str, str | None]:
+        """The models in use, with the revisions of the local ones."""
+        return {}
+
+    def prepare(self) -> None:
+        """Does what must not count as a query's latency."""
+
+    def rank(self, queries: Sequence[str]) -> Sequence[Ranking | None]:
+        return [None] * len(queries)
+
+
+class WholeCatalog(Search):
+    @property
+    def catalog(self) -> Catalog:
+        return catalog_of(self.suite, self.context)
+
+    def rank(self, queries: Sequence[str]) -> Sequence[Ranking]:
+        return [Ranking([Chunk(entry.id, entry.content) for entry in self.catalog.entries])] * len(queries)
+
+
+class CatalogSearch(WholeCatalog):
+    def __init__(self, suite: Suite, context: Context, retriever: Retriever) -> None:
+        super().__init__(suite, context)
+        self.retriever = retriever
+        self.block = retriever.block
+
+    @property
+    def library(self) -> Library:
+        return library_of(self.suite, self.context)
+
+    def settings(self) -> Json:
+        chunking = self.suite.model_dump(mode="json", include={"chunk_size", "chunk_overlap", "embedding"})
+        for name in ("api_key_env", "batch_size"):
+            del chunking["embedding"][name]
+        own = self.retriever.settings()
+        return chunking | (own if self.suite.retriever in BUILT_IN else {"retriever_options": own}) | super().settings()
+
+    def models(self) -> dict[str, str | None]:
+        embedding = self.suite.embedding
+        found = {embedding.model: hub.revision(embedding.model) if embedding.is_local else None}
+        return found | {name: hub.revision(name) for name in self.retriever.local_models()}
+
+    def prepare(self) -> None:
+        self.library.prepare(self.retriever)
+
+    def rank(self, queries: Sequence[str]) -> Sequence[Ranking]:
+        library, top_k = self.library, self.suite.top_k
+        depth = max(DEPTH, top_k)
+        try:
+            found = library.search(self.retriever, queries, depth)
+            return [Ranking([library.chunks[at] for at in hits.order[:depth]], top_k, hits.seconds) for hits in found]
+        except (HarnessError, OSError):
+            raise
+        except Exception as error:
+            if len(queries) > 1:
+                return [ranking for query in queries for ranking in self.rank([query])]
+            said = str(error) if isinstance(error, CaseError) else f"The retriever failed: {describe(error)}"
+            return [Ranking([], error=said)]
+
+
+class OwnStore(Search):
+    """The user's LangChain retriever, or any function from a question to documents."""
+
+    block = 1
+
+    def __init__(self, suite: Suite, context: Context, retriever: Any) -> None:
+        super().__init__(suite, context)
+        self._invoke = retriever.invoke if hasattr(retriever, "invoke") else retriever
+        self._memory: dict[str, Ranking] = context.passing.get(("rankings", suite.retriever), dict)
+
+    def rank(self, queries: Sequence[str]) -> Sequence[Ranking]:
+        return [dataclasses.replace(self._ranked(query), shown=self.suite.top_k) for query in queries]
+
+    def _ranked(self, query: str) -> Ranking:
+        if query not in self._memory:
+            start = time.perf_counter()
+            try:
+                chunks = [Chunk(context_id(item) or "", context_text(item)) for item in self._invoke(query)]
+            except (Exception, SystemExit) as error:
+                return Ranking([], error=f"The retriever failed: {describe(error)}")
+            self._memory[query] = Ranking(chunks, seconds=time.perf_counter() - start)
+        return self._memory[query]
+
+
+def search_of(suite: Suite, context: Context) -> Search:
+    name = suite.retriever
+    given = BUILT_IN.get(name) or (None if name == "all" else context.load(name))
+    is_ours = given is None or plugins.is_kind(given, Retriever)
+    if suite.retriever_options and (name in BUILT_IN or given is None or not is_ours):
+        raise HarnessError(f"The retriever '{name}' takes no retriever_options. They are for a Retriever of your own.")
+    if not is_ours:
+        if not hasattr(given, "invoke") and not callable(given):
+            raise HarnessError(f"The retriever '{name}' is no Retriever, LangChain retriever or function.")
+        return OwnStore(suite, context, given)
+    if not suite.catalog and suite.kind != "rag":
+        return Search(suite, context)
+    if given is None:
+        return WholeCatalog(suite, context)
+    from_suite = suite.model_dump(include=set(plugins.parameters(given))) if name in BUILT_IN else {}
+    return CatalogSearch(suite, context, plugins.configured(given, from_suite | suite.retriever_options, name))
