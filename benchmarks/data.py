@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from harness.judges.local.features import SENTENCE_MODEL
+from harness.judges.local.relevance import SENTENCE_MODEL
 from harness.models.encoder import SentenceEncoder
 from harness.records import Json, digest
 from harness.storage.cache import Cache
@@ -79,8 +79,3 @@ def ragchecker_sides(folder: Path) -> list[Json]:
         for pair in rows(folder / "ragchecker_pairs.jsonl")
         for side in "ab"
     ]
-
-
-def fold_weights(number: int) -> Path:
-    """Where the judge's weights are that were fitted without this fold."""
-    return CACHE.with_name(f"weights-{number}.json")

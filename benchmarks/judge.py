@@ -1,11 +1,10 @@
-"""The local judge against people's labels, through phase 2: `python -m benchmarks.judge DATA`.
+"""The local judge against people's labels, through phase 2: `python -m benchmarks.judge DATA [SET...]`.
 
-After `benchmarks.fitting`, it also scores each fold with the weights that were fitted without it.
+A set that the judge learnt from is measured on fold 4 alone, which had no part in training or fitting.
 """
 
 import sys
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,116 +14,177 @@ import harness
 from benchmarks import data
 from benchmarks.common import print_table, scratch
 from harness.analysis.calibration import accuracy, auroc, balanced_accuracy, with_interval
-from harness.records import Json, Score
+from harness.records import CaseScores, Json
+from harness.text.phrases import has_phrase
+from harness.text.words import share, terms, words
 
 Statistic = Callable[[Any, Any], float]
-# From a set's rows and their scores: the people's values, ours, and each value's group.
-Reader = Callable[[list[Json], list[Score]], tuple[Any, Any, list[Any]]]
+_INPUTS = ("id", "user_input", "response", "reference", "also_correct", "retrieved_contexts")
 
 
-def scored(rows: list[Json], metric: str, weights: Path | None = None) -> list[Score]:
+def scored(rows: list[Json], metric: str) -> list[CaseScores]:
     with scratch(shared_cache=True) as folder:
-        file = data.write_rows(
-            folder / f"{folder.name}.jsonl",
-            [{k: v for k, v in row.items() if not k.startswith("peer_")} for row in rows],
-        )
-        changes = {"judge.weights": str(weights.resolve())} if weights else {}
-        return [
-            scores.scores[metric]
-            for scores in harness.score(file, workspace=folder, metrics=metric, set=changes).scores
-        ]
+        cases = [{name: row[name] for name in _INPUTS if name in row} | {"expect": "answer"} for row in rows]
+        return harness.score(cases, workspace=folder, name=folder.name.strip("_"), metrics=metric).scores
 
 
-def held_out(rows: list[Json], metric: str) -> list[Score]:
-    found: dict[str, Score] = {}
-    for fold in {data.fold(row["group"]) for row in rows}:
-        own = [row for row in rows if data.fold(row["group"]) == fold]
-        found |= dict(zip((row["id"] for row in own), scored(own, metric, data.fold_weights(fold)), strict=True))
-    return [found[row["id"]] for row in rows]
+def unseen(rows: list[Json]) -> list[Json]:
+    return [row for row in rows if data.fold(row["group"]) == 4]
 
 
-def values(rows: list[Json], scores: list[Score]) -> tuple[Any, Any, list[Any]]:
-    kept = [(row, score.value) for row, score in zip(rows, scores, strict=True) if score.value is not None]
-    return (
-        np.array([bool(row["label"]) for row, _ in kept]),
-        np.array([value for _, value in kept]),
-        [row["group"] for row, _ in kept],
-    )
+def figure(statistic: Statistic, truth: Any, given: Any, rows: Sequence[Json]) -> str:
+    found = with_interval(statistic, np.array(truth), np.array(given), [row["group"] for row in rows])
+    return "{value:.3f} [{low:.2f}, {high:.2f}]".format(**found)
 
 
-def passes(rows: list[Json], scores: list[Score]) -> tuple[Any, Any, list[Any]]:
-    """A row that could not be scored counts as a fail."""
-    return (
-        np.array([bool(row["label"]) for row in rows]),
-        np.array([bool(score.passed) for score in scores]),
-        [row["group"] for row in rows],
-    )
+def overlap(row: Json) -> float:
+    """The plain baseline: the share of a response's content words that its contexts hold."""
+    return share(set(terms(row["response"])), set(terms(" ".join(row["retrieved_contexts"]))))
 
 
-def preferences(rows: list[Json], scores: list[Score]) -> tuple[Any, Any, list[Any]]:
-    given = np.array([score.value or 0.0 for score in scores])
-    return (
-        np.array([row["preferred"] for row in rows[::2]]),
-        given[1::2] - given[::2],
-        [row["group"] for row in rows[::2]],
-    )
-
-
-def useful(rows: list[Json], scores: list[Score]) -> tuple[Any, Any, list[Any]]:
-    pairs = [
-        (known, verdict, row["group"])
-        for row, score in zip(rows, scores, strict=True)
-        for known, verdict in zip(row["known"], score.details.get("useful", ()), strict=False)
+def faithfulness(name: str, rows: list[Json]) -> list[Any]:
+    """A response that declines has nothing unfaithful in it. One that could not be scored counts as a fail."""
+    scores = [row.scores["faithfulness"] for row in scored(rows, "faithfulness")]
+    lost = np.array([score.status == "error" or score.unchecked for score in scores])
+    chances = np.array([1.0 if score.p_pass is None else score.p_pass for score in scores]) * ~lost
+    passes = np.array([score.passed is not False for score in scores]) & ~lost
+    truth = np.array([bool(row["label"]) for row in rows])
+    surer = np.argsort(-np.where(passes, chances, 1 - chances), kind="stable")[: len(rows) // 2]
+    caught = (~passes & ~truth).sum()
+    return [
+        f"{name} ({len(rows)})",
+        figure(auroc, truth, chances, rows),
+        f"{auroc(truth, np.array([overlap(row) for row in rows])):.3f}",
+        f"{(~passes & truth).sum()} of {truth.sum()}",
+        f"{(passes & ~truth).sum()} of {(~truth).sum()}",
+        f"{2 * caught / ((~passes).sum() + (~truth).sum()):.2f}",
+        f"{accuracy(truth[surer], passes[surer]):.2f}",
+        f"{chances.mean():.2f}, {truth.mean():.2f}",
     ]
-    known, verdicts, groups = zip(*pairs, strict=True)
-    return np.array(known), np.array(verdicts), list(groups)
+
+
+def short_answers(name: str, rows: list[Json]) -> list[list[Any]]:
+    scores, truth = scored(rows, "answer_completeness"), np.array([bool(row["label"]) for row in rows])
+    held = [
+        any(has_phrase(row["response"], text) for text in (row["reference"], *row.get("also_correct", ())))
+        for row in rows
+    ]
+    passes, title = [bool(row.passed) for row in scores], f"{name} ({len(rows)})"
+    lines = [
+        [
+            title,
+            "`answer_completeness`, accuracy",
+            figure(accuracy, truth, passes, rows),
+            f"containment {accuracy(truth, np.array(held)):.3f}",
+        ]
+    ]
+    if "declined" in rows[0]:
+        refused, found = (
+            np.array([bool(row["declined"]) for row in rows]),
+            np.array([bool(row.declined) for row in scores]),
+        )
+        lines.append(
+            [
+                title,
+                "refusals found",
+                f"{found[refused].sum()} of {refused.sum()}",
+                f"and {found[~refused].sum()} of {(~refused).sum()} answers taken for one",
+            ]
+        )
+    return lines
+
+
+def _token_f1(row: Json) -> float:
+    ours, theirs = set(words(row["response"])), set(words(row["reference"]))
+    return 2 * len(ours & theirs) / (len(ours) + len(theirs))
 
 
 def pearson(first: Any, second: Any) -> float:
     return float(np.corrcoef(first, second)[0, 1])
 
 
-def _sets(folder: Path) -> Iterator[tuple[str, list[Json], str, Reader, Statistic, str]]:
-    """The baselines are those in the data folder's README."""
-    yield "RAGTruth QA", data.rows(folder / "ragtruth_qa.jsonl"), "faithfulness", values, auroc, "word overlap 0.768"
-    yield "MTRAG", data.rows(folder / "mtrag.jsonl"), "faithfulness", values, auroc, "word overlap 0.850; RAGAS 0.778"
-    yield (
-        "NQ301",
-        data.rows(folder / "nq301.jsonl"),
-        "answer_completeness",
-        passes,
-        accuracy,
-        "containment 0.763; GPT-4 0.856",
-    )
-    yield "EVOUNA", data.rows(folder / "evouna_nq.jsonl"), "answer_completeness", passes, accuracy, "containment 0.833"
-    yield (
-        "RAGChecker pairs",
-        data.ragchecker_sides(folder),
-        "answer_correctness",
-        preferences,
-        pearson,
-        "token F1 0.511",
-    )
-    yield "SQuAD 2.0, top 5", data.with_top_five(folder / "squad2"), "context_precision", useful, balanced_accuracy, ""
-    yield "CLAPNQ", data.near_topic_answers(folder), "answer_relevancy", values, auroc, ""
+def preferences(folder: Path) -> list[list[Any]]:
+    rows = data.ragchecker_sides(folder)
+    ours = np.array([row.value("answer_correctness") or 0.0 for row in scored(rows, "answer_correctness")])
+    plain, truth = np.array([_token_f1(row) for row in rows]), [row["preferred"] for row in rows[::2]]
+    baseline = f"token F1 {pearson(truth, plain[1::2] - plain[::2]):.3f}"
+    return [
+        [
+            f"RAGChecker ({len(truth)} pairs)",
+            "`answer_correctness`, Pearson's r",
+            figure(pearson, truth, ours[1::2] - ours[::2], rows[::2]),
+            baseline,
+        ]
+    ]
 
 
-def _line(name: str, rows: list[Json], metric: str, read: Reader, statistic: Statistic, baselines: str) -> list[str]:
-    def figure(scores: list[Score]) -> str:
-        return "{value:.3f} [{low:.3f}, {high:.3f}]".format(**with_interval(statistic, *read(rows, scores)))
+def contexts(folder: Path) -> list[list[Any]]:
+    rows = unseen(data.with_top_five(folder / "squad2"))
+    useful = [
+        flag for row in scored(rows, "context_precision") for flag in row.scores["context_precision"].details["useful"]
+    ]
+    truth = np.array([known for row in rows for known in row["known"]])
+    held = np.array([has_phrase(text, row["reference"]) for row in rows for text in row["retrieved_contexts"]])
+    ours = figure(balanced_accuracy, truth, useful, [row for row in rows for _ in row["known"]])
+    return [
+        [
+            f"SQuAD 2.0, top 5 ({len(rows)})",
+            "useful contexts, balanced accuracy",
+            ours,
+            f"containment {balanced_accuracy(truth, held):.3f}",
+        ]
+    ]
 
-    shipped = scored(rows, metric)
-    crossed = figure(held_out(rows, metric)) if data.fold_weights(0).exists() else "not fitted here"
-    count = f"{Counter(score.status for score in shipped)['scored']}/{len(rows)}"
-    return [name, f"`{metric}`, {statistic.__name__}", count, crossed, figure(shipped), baselines]
+
+def relevancy(folder: Path) -> list[list[Any]]:
+    rows = unseen(data.near_topic_answers(folder))
+    truth = np.array([bool(row["label"]) for row in rows])
+    ours = [row.value("answer_relevancy") or 0.0 for row in scored(rows, "answer_relevancy")]
+    plain = np.array([share(set(terms(row["user_input"])), set(terms(row["response"]))) for row in rows])
+    return [
+        [
+            f"CLAPNQ ({len(rows)})",
+            "`answer_relevancy`, AUROC",
+            figure(auroc, truth, ours, rows),
+            f"word overlap {auroc(truth, plain):.3f}",
+        ]
+    ]
 
 
-def main(folder: Path) -> None:
+def main(folder: Path, names: Sequence[str]) -> None:
+    def read(name: str) -> list[Json]:
+        return data.rows(folder / f"{name}.jsonl")
+
+    long: dict[str, Callable[[], list[Json]]] = {
+        "RAGTruth": lambda: read("ragtruth_official"),
+        "MTRAG": lambda: read("mtrag"),
+        "LFQA": lambda: read("lfqa"),
+        "Records": lambda: unseen(read("train/ragtruth_records")),
+    }
+    others: dict[str, Callable[[], list[list[Any]]]] = {
+        "FinanceBench": lambda: short_answers("FinanceBench", read("financebench")),
+        "NQ301": lambda: short_answers("NQ301", unseen(read("nq301"))),
+        "EVOUNA": lambda: short_answers("EVOUNA", unseen(read("evouna_nq"))),
+        "SQuAD": lambda: contexts(folder),
+        "CLAPNQ": lambda: relevancy(folder),
+        "RAGChecker": lambda: preferences(folder),
+    }
     print_table(
-        ["Set", "Measure", "Scored", "Cross-validated", "Shipped weights", "Baselines"],
-        (_line(*item) for item in _sets(folder)),
+        [
+            "Set",
+            "AUROC of `p_pass`",
+            "Word overlap",
+            "False fails",
+            "False passes",
+            "F1",
+            "Surer half",
+            "Mean `p_pass`, and share good",
+        ],
+        (faithfulness(name, rows()) for name, rows in long.items() if name in names or not names),
     )
+    lines = (line for name, measure in others.items() if name in names or not names for line in measure())
+    print_table(["Set", "Measure", "Local judge", "Baseline"], lines)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), sys.argv[2:])

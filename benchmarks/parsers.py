@@ -11,12 +11,12 @@ from harness.config import Structure, secrets
 from harness.formats.catalog import Entry
 from harness.formats.traces.mask import masked
 from harness.goldens.similar import Questions
-from harness.judges import statements
 from harness.judges.client import json_in
+from harness.judges.local.passages import Evidence
 from harness.metrics.replies import read_label, read_result
 from harness.phase1.streams import stream_events
 from harness.retrieval.chunks import chunk
-from harness.text import language, phrases, sentences, words
+from harness.text import code, language, phrases, quantities, sentences, statements, words
 from harness.text.nearest import SentenceIndex
 from harness.text.thinking import without_thinking
 
@@ -42,13 +42,16 @@ UNITS = (
 def _nearest(text: str) -> None:
     """As the `llm` judge finds each claim's deciding sentence."""
     index = SentenceIndex(text)
-    for sentence in index.sentences:
-        index.nearest(sentence)
+    for start, end in index.spans:
+        index.nearest(text[start:end])
 
 
 PARSERS: dict[str, Callable[[str], Any]] = {
     "sentences": sentences.all_sentences,
-    "statements": statements.split,
+    "statements": statements.of_answer,
+    "evidence": lambda text: Evidence([text]),
+    "quantities": quantities.find.__wrapped__,
+    "code": lambda text: (code.terms_of(text, "python"), code.terms_of(text, "sh"), code.terms_in_prose(text)),
     "deciding sentences": _nearest,
     "words": words.terms,
     "language": language.is_foreign,

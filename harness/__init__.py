@@ -8,7 +8,8 @@ import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from harness.api.decisions import calibrate, compare, gate
+    from harness.api.calibrating import calibrate
+    from harness.api.decisions import compare, gate
     from harness.api.engine import Engine
     from harness.api.phases import answer, run, score
     from harness.api.results import Results, load
@@ -51,7 +52,7 @@ __all__ = [
 os.environ.update(ORT_DISABLE_TELEMETRY="1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 _MODULES = ("errors", "api.spec", "records", "judges.base", "retrieval.base", "metrics.base", "api.engine",
-            "api.results", "api.phases", "api.decisions", "api.sweeps", "api.testing")  # fmt: skip
+            "api.results", "api.phases", "api.decisions", "api.sweeps", "api.testing", "api.calibrating")  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:

@@ -1,5 +1,6 @@
 """Measures a judge against people's labels."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 
 from harness.analysis.rows import ScoredCase
 from harness.errors import HarnessError
-from harness.records import Json, TestCase, digest
+from harness.records import CaseScores, Json, TestCase, digest
 
 _TRUE = frozenset({"1", "1.0", "true", "yes", "y", "pass", "correct", "faithful", "good"})
 _FALSE = frozenset({"0", "0.0", "false", "no", "n", "fail", "incorrect", "wrong", "unfaithful", "bad"})
@@ -74,25 +75,46 @@ def best_threshold(labels: Any, scores: Any) -> float:
     return round(float((cut + below.max()) / 2 if len(below) else cut), 3)
 
 
-def calibrate(rows: Sequence[ScoredCase], metric: str, threshold: float | None, source: str) -> Json:
-    """`threshold` is the one in force. The suggested one is judged only on groups that it was not chosen on."""
+def folds_of(cases: Sequence[TestCase]) -> tuple[list[str], Any]:
+    """Each case's group, and its fold. Related cases share both."""
+    groups = [str((case.model_extra or {}).get("group") or case.input_hash()) for case in cases]
+    groups = groups if len(set(groups)) >= _FOLDS else [f"{case.id}/{case.repeat}" for case in cases]
+    fold_of = {name: index % _FOLDS for index, name in enumerate(sorted(set(groups), key=digest))}
+    return groups, np.array([fold_of[name] for name in groups])
+
+
+def passed(scores: CaseScores, metric: str) -> bool | None:
+    return scores.passed if metric == "pass_rate" else scores.scores[metric].passed
+
+
+def _certainty(scores: CaseScores, metric: str) -> float | None:
+    """The judge's probability of a pass, where it gives one."""
+    if metric != "pass_rate":
+        return scores.scores[metric].p_pass
+    deciding = [score for score in scores.scores.values() if score.passed is not None]
+    if all(score.p_pass is None for score in deciding) or (scores.passed is False and all(s.passed for s in deciding)):
+        return scores.value(metric)
+    return math.prod(float(bool(score.passed)) if score.p_pass is None else score.p_pass for score in deciding)
+
+
+def calibrate(
+    rows: Sequence[ScoredCase], metric: str, threshold: float | None, source: str, *, higher_is_better: bool = True
+) -> Json:
+    """`threshold` is the one in force. Another is suggested only if it wins on groups that it was not chosen on."""
     labelled = [(case, scores, label) for case, scores in rows if (label := label_of(case, source)) is not None]
     usable = [(case, scores, label) for case, scores, label in labelled if scores.value(metric) is not None]
-    labels = np.array([label for _, _, label in usable], dtype=bool)
-    values = np.array([scores.value(metric) for _, scores, _ in usable], dtype=float)
+    labels, sign = np.array([label for _, _, label in usable], dtype=bool), 1 if higher_is_better else -1
+    values = sign * np.array([scores.value(metric) for _, scores, _ in usable], dtype=float)
     if min(labels.sum(), (~labels).sum()) < 2:
         raise HarnessError(
             f"{source} has {labels.sum()} good and {(~labels).sum()} bad cases that are scored for {metric}. "
             "At least two of each are needed."
         )
-    groups = [str((case.model_extra or {}).get("group") or case.input_hash()) for case, _, _ in usable]
-    groups = groups if len(set(groups)) >= _FOLDS else [f"{case.id}/{case.repeat}" for case, _, _ in usable]
-    fold_of = {name: index % _FOLDS for index, name in enumerate(sorted(set(groups), key=digest))}
-    folds = np.array([fold_of[name] for name in groups])
+    groups, folds = folds_of([case for case, _, _ in usable])
     held_out = np.zeros(len(labels), dtype=bool)
     for fold in set(folds.tolist()):
         rest = folds != fold
-        cut = best_threshold(labels[rest], values[rest]) if 0 < labels[rest].mean() < 1 else 0.5
+        cut = best_threshold(labels[rest], values[rest]) if 0 < labels[rest].mean() < 1 else sign * 0.5
         held_out[~rest] = values[~rest] >= cut
 
     def agreement(passes: Any) -> Json:
@@ -100,18 +122,26 @@ def calibrate(rows: Sequence[ScoredCase], metric: str, threshold: float | None, 
             item.__name__: with_interval(item, labels, passes, groups) for item in (balanced_accuracy, kappa, accuracy)
         }
 
-    suggested = best_threshold(labels, values)
-    wrong = np.flatnonzero((values >= (suggested if threshold is None else threshold)) != labels)
-    worst = sorted(wrong, key=lambda index: -abs(values[index] - labels[index]))[:10]
+    cut = best_threshold(labels, values)
+    today = values >= cut if threshold is None else np.array([bool(passed(scores, metric)) for _, scores, _ in usable])
+    is_better = threshold is None or balanced_accuracy(labels, held_out) > balanced_accuracy(labels, today)
+    certainties = [_certainty(scores, metric) for _, scores, _ in usable]
+    ranking = with_interval(auroc, labels, values, groups)
+    by_certainty = None if None in certainties else with_interval(auroc, labels, np.array(certainties), groups)
+    worst = sorted(np.flatnonzero(today != labels), key=lambda index: -abs(values[index] + (sign < 0) - labels[index]))[
+        :10
+    ]
     return {
         "metric": metric,
         "scored": len(usable),
         "labelled": len(labelled),
         "errors": sum(scores.has_error for _, scores, _ in labelled),
-        "auroc": with_interval(auroc, labels, values, groups),
-        "threshold": suggested,
-        **agreement(held_out),
-        "current": None if threshold is None else {"threshold": threshold, **agreement(values >= threshold - 1e-9)},
+        "auroc": ranking,
+        "auroc_of_p_pass": by_certainty,
+        "better_than_chance": max(ranking["low"], (by_certainty or ranking)["low"]) > 0.5,
+        "threshold": abs(cut) if is_better else threshold,
+        **agreement(held_out if is_better else today),
+        "current": None if threshold is None else {"threshold": threshold, **agreement(today)},
         "disagreements": [
             {"id": case.id, "label": int(label), "value": scores.value(metric), "response": case.response}
             | {"reason": scores.scores[metric].reason if metric in scores.scores else scores.reason}

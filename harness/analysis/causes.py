@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from harness.analysis.rows import ScoredCase
-from harness.metrics.base import Metric, Shows
+from harness.metrics.base import Metric, Shows, is_contradicted
 from harness.metrics.silence import silence
 from harness.records import CaseScores, Cause, Claim, Json, Score, TestCase
 from harness.retrieval.evidence import ranks
@@ -16,6 +16,7 @@ _NEXT_STEPS: dict[Cause, str] = {
     "not_retrieved": "not retrieved; try another retriever or chunk size with `harness sweep`",
     "ignored": "retrieved but left out of the answer; try another prompt or a stronger model",
     "invented": "with claims that the contexts don't support; tighten the prompt, or use a stronger model",
+    "contradicted": "with a claim that the contexts contradict; try a stronger model, or fewer contexts",
     "wrong_abstention": "declined though an answer was expected; soften the prompt's rule on declining",
     "missed_abstention": "answered where declining was expected; tell the prompt when to decline",
     "suspect_golden": "where the contexts back the response and contradict the reference; review the golden",
@@ -54,6 +55,8 @@ def explain(case: TestCase, scores: CaseScores, kind: str, metrics: Sequence[Met
     """One cause for a failed case, the earliest in the pipeline, with its reason."""
     if scores.passed is not False:
         return None, scores.reason
+    if scores.cause:  # a person has overruled the scores
+        return scores.cause, scores.reason
     if case.error or scores.has_error:
         return "error", case.error or next(
             f"{name}: {s.reason}" for name, s in scores.scores.items() if s.status == "error"
@@ -89,7 +92,7 @@ def _explain_rag(case: TestCase, declined: bool, signs: _Signs, reason: str) -> 
     if declined:
         return "wrong_abstention", silence(case)
     if invented:
-        return "invented", invented.reason
+        return "contradicted" if is_contradicted(invented) else "invented", invented.reason
     if omitted and case.retrieved_contexts:
         return _explain_omission(case, omitted)
     return "wrong_answer", reason

@@ -22,6 +22,8 @@ from harness.analysis.summary import expense
 from harness.errors import HarnessError
 from harness.metrics import BUILT_IN, RETRIEVAL_MEASURE, traits_of
 from harness.records import Comparison, Json
+from harness.storage.labels import response_hash
+from harness.storage.outcomes import Outcomes
 from harness.storage.runs import ScoredRun
 
 
@@ -46,8 +48,13 @@ class Pairing:
         self.shared = {name for name in old if old[name] == new.get(name)}
         self.changed = sorted(old.keys() & new.keys() - self.shared)
         self.removed, self.added = sorted(old.keys() - new.keys()), sorted(new.keys() - old.keys())
+        # One answer must not count as fixed because it was labelled between the two runs.
+        labels = {
+            response_hash(case): s.label for run in (baseline, candidate) for case, s in run.rows if s.label is not None
+        }
         self.before, self.after = (
-            by_suite(row for row in run.rows if row[0].id in self.shared) for run in (baseline, candidate)
+            by_suite(_labelled(row, labels) for row in run.rows if row[0].id in self.shared)
+            for run in (baseline, candidate)
         )
         # A run holds every golden that was chosen for it. A file of test cases may just have lost rows.
         from_file = not candidate.manifest.source.startswith("phase1/")
@@ -146,6 +153,12 @@ class Pairing:
             if lost := {case.id for rows in groups.values() for case, scores in rows if scores.unchecked}:
                 notes.append(f"{len(lost)} goldens were not fully checked in {run.name}; {effect}.")
         return notes
+
+
+def _labelled(row: ScoredCase, labels: dict[str, bool]) -> ScoredCase:
+    case, scores = row
+    label = labels.get(response_hash(case)) if labels and not scores.has_error else None
+    return row if label is None else (case, Outcomes.overruled(scores, label, scores.passed))
 
 
 def _pass_rule(run: ScoredRun, suite: str, scored: set[str]) -> Json:

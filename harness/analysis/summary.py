@@ -90,6 +90,8 @@ def summarise(rows: Sequence[ScoredCase], suites: Mapping[str, Suite], labels: M
         )
         head: Json = {"kind": suite.kind, "goldens": len(by_golden(own)), "cases": len(own), "metrics": _metrics(own)}
         head["waived"] = sorted(waived(own))
+        counts = {"unsure": sum(s.is_unsure for _, s in own), "labelled": sum(s.label is not None for _, s in own)}
+        head |= {key: count for key, count in counts.items() if count}
         figures[name] = head | _corrected(own, labels) | causes.tally(own) | tables | expense(own)
     return {
         "suites": figures,

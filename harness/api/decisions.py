@@ -1,23 +1,17 @@
-"""Comparing, gating and calibrating."""
+"""Comparing and gating."""
 
 import logging
 import os
 from pathlib import Path
 from typing import Any
 
-from harness.analysis import calibration
 from harness.analysis import compare as comparing
 from harness.analysis import gate as gating
-from harness.api import selection
-from harness.api.engine import Engine, working
 from harness.api.plan import plan_of, workspace_of
 from harness.api.results import Results, load
 from harness.api.spec import RunSpec
 from harness.errors import HarnessError
-from harness.formats import memory
-from harness.formats.goldens import read_cases
-from harness.phase2.scorer import Scorer
-from harness.records import Comparison, Comparisons, Golden, Json
+from harness.records import Comparison, Comparisons
 from harness.report import html, junit, markdown
 from harness.storage import files
 
@@ -74,25 +68,3 @@ def gate(
         with Path(step_summary).open("a", encoding="utf-8") as file:
             file.write(summary)
     return outcome
-
-
-def calibrate(file: Any, metric: Any, *, engine: Engine | None = None, **options: Any) -> Json:
-    """Measures a judge on test cases that have a `label`. The metric `pass_rate` measures the whole pass or fail."""
-    plan = plan_of(RunSpec.of(options | {"metrics": [] if metric == "pass_rate" else [metric]}))
-    source = plan.workspace.path(file) if memory.is_path(file) else file
-    origin = str(source) if memory.is_path(file) else memory.ORIGIN.capitalize()
-    cases = [
-        case for case in selection.in_suites(read_cases(source), plan) if calibration.label_of(case, origin) is not None
-    ]
-    if not cases:
-        raise HarnessError(f"{origin} has no case with a `label`. Write 1 for good and 0 for bad.")
-    with working(plan, engine) as context:
-        scorer = Scorer(context, plan.metrics)
-        rows = scorer.judged(cases)
-    measured = scorer.metrics_for(cases[0])[0] if plan.metrics else None
-    threshold = (
-        measured.threshold_for(Golden(id="", user_input=""), plan.config.suite_of(cases[0])) if measured else None
-    )
-    return calibration.calibrate(rows, measured.name if measured else metric, threshold, origin) | {
-        "judge": scorer.judge
-    }

@@ -32,12 +32,13 @@ def _line(step: str, model: str, spent: Spending, plan: Plan, *, free: bool = Fa
 
 
 def _judging(cases: Sequence[TestCase], scorer: Scorer, plan: Plan) -> list[Json]:
-    settings = plan.config.judge
-    if not settings.model or not (spending := getattr(scorer.judging.judge, "spending", None)):
+    chat = scorer.panels[-1]
+    if not chat.settings.model:
         return []
     briefs = {brief for case in cases if (brief := scorer.sheet(case).brief)}
-    spent = sum((spending(brief) for brief in briefs if not scorer.stored_answers(brief)), Spending())
-    return [_line(f"judge {settings.name}", settings.model, spent, plan)]
+    spent = sum((chat.spending(brief) for brief in briefs if not chat.stored(brief)), Spending())
+    step = f"judge {plan.config.judge.name}" + (", at most" if len(scorer.panels) > 1 else "")
+    return [_line(step, chat.settings.model, spent, plan)]
 
 
 def _answering(maker: CaseMaker, answering: Answering, cases: list[TestCase]) -> list[Json]:

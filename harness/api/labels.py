@@ -2,16 +2,18 @@
 
 import logging
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from pathlib import Path
 
 from harness.analysis.calibration import label_of
-from harness.api.results import Results, response_hash
+from harness.api.results import Results
 from harness.api.scoring import write_summary
 from harness.errors import HarnessError
 from harness.formats.export import write_rows
 from harness.formats.goldens import read_cases
 from harness.records import Json, TestCase, digest
 from harness.storage import files
+from harness.storage.labels import FILE, response_hash
 from harness.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -34,7 +36,7 @@ class Labels:
 
     def __init__(self, results: Results) -> None:
         self.results = results
-        self.path = results.folder / "labels.jsonl"
+        self.path = results.folder / FILE
         self._workspace = Workspace(results.folder.parent.parent)
         self._rows = self._read()
 
@@ -64,6 +66,7 @@ class Labels:
             self._rows = self._read()
             for case, good in labelled:
                 row = case.to_json() | {"repeat": case.repeat, "label": int(good), "response_hash": response_hash(case)}
+                row["labelled_at"] = datetime.now(UTC).isoformat(timespec="milliseconds")
                 if self.has(case):
                     before = self._rows[case.key]
                     row["earlier_labels"] = [*before.get("earlier_labels", []), before["label"]]
@@ -94,7 +97,14 @@ class Labels:
     def summarise(self) -> Json:
         with self._workspace.lock_file(self.path):
             self._rows = self._read()
-            write_summary(self.results, {"judge_usage": self.results.summary.judge_usage})
+            write_summary(
+                self.results,
+                {
+                    name: self.results.summary[name]
+                    for name in ("judge_usage", "cascade")
+                    if name in self.results.summary
+                },
+            )
         corrected = {name: suite.get("corrected_pass_rate") for name, suite in self.results.summary.suites.items()}
         return {"labelled": sum(map(self.has, self.results.cases)), "suites": corrected} | dict(
             self.results.summary.overall

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from harness.formats.export import to_dataset
-from harness.records import Json, TestCase, digest
+from harness.records import Json
 from harness.report import html
 from harness.storage import files
 from harness.storage.runs import ScoredRun
@@ -52,8 +52,3 @@ class Results(ScoredRun):
 def load(run: "str | Path | Results", workspace: str | Path = ".") -> Results:
     """A scored run, by its name or its folder."""
     return run if isinstance(run, Results) else Results(Workspace(Path(workspace)).find("phase2", str(run)))
-
-
-def response_hash(case: TestCase) -> str:
-    """Identifies what a person's label is about."""
-    return digest(case.content_hash(), case.response, case.retrieved_contexts)

@@ -8,7 +8,7 @@ from harness.analysis import causes
 from harness.analysis.summary import summarise, total_usage
 from harness.api import selection
 from harness.api.plan import Plan
-from harness.api.results import Results, response_hash
+from harness.api.results import Results
 from harness.api.sources import Source, free_name, settings_of, with_todays_goldens
 from harness.config import Config, secrets
 from harness.errors import HarnessError
@@ -18,6 +18,7 @@ from harness.records import CaseScores, Golden, Json, ScoredManifest, Summary, T
 from harness.runtime import events
 from harness.runtime.context import Context
 from harness.storage import files, runs
+from harness.storage.labels import FILE, latest, response_hash
 from harness.storage.runs import Journal
 
 log = logging.getLogger(__name__)
@@ -62,6 +63,7 @@ class Scoring:
     def run(self, source: Source, name: str | None, *, rescore: bool = False) -> Results:
         workspace, config, scorer = self.plan.workspace, self.plan.config, self.scorer
         cases, version = self.prepare(source, rescore=rescore)
+        cases = scorer.as_expected(cases)
         settings = scorer.settings({str(case.suite) for case in cases})
         settings |= {"source": source.origin, "goldens": version["hash"] if rescore else None}
         # Scoring part of a source, or a file as another suite, must not replace the scores of the whole.
@@ -81,6 +83,7 @@ class Scoring:
             if old and len(done) == len(cases):  # nothing new, so it keeps its place in the history
                 manifest = manifest.replace(created=old.created)
             spent = _spent_on(folder) if done else []
+            labels = latest(workspace)
             kept = [scores.to_json() for scores in done.values()]
             scorer.dropped.extend(source.manifest.dropped_options if source.manifest else {}, quietly=True)
             scorer.dropped.extend(old.dropped_options if old else {})
@@ -92,6 +95,8 @@ class Scoring:
             with Journal(folder / "scores.jsonl", manifest, kept, outdated, started) as journal:
 
                 def save(case: TestCase, scores: CaseScores) -> None:
+                    if labels and (given := labels.get(response_hash(case))):
+                        scores = scores.model_copy(update={"label": bool(given["label"])})
                     scores = outcomes.decide(case, scores)
                     cause, reason = causes.explain(case, scores, config.suite_of(case).kind, scorer.metrics_for(case))
                     done[case.key] = scores.model_copy(
@@ -105,7 +110,9 @@ class Scoring:
             files.write_lines(folder / "cases.jsonl", rows.values())
             results = Results(folder, cases)
             results.scores = [done[case.key] for case in cases]
-            write_summary(results, {"judge_usage": total_usage([*spent, *scorer.spent])})
+            write_summary(
+                results, {"judge_usage": total_usage([*spent, *scorer.spent])} | scorer.calls_saved(results.paired())
+            )
         return results
 
     def check_resume(self, name: str, suites: set[str]) -> None:
@@ -167,7 +174,7 @@ def _spent_on(folder: Path) -> list[Usage]:
 def write_summary(results: Results, extra: Json) -> None:
     """Writes summary.json and report.html, with any labels that a person gave to these same responses."""
     rows = results.paired()
-    given = {(row["id"], row["repeat"]): row for row in files.read_lines(results.folder / "labels.jsonl")}
+    given = {(row["id"], row["repeat"]): row for row in files.read_lines(results.folder / FILE)}
     labels = {
         case.key: bool(row["label"])
         for case in results.cases

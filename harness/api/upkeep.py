@@ -15,7 +15,7 @@ from harness.goldens import check as checks
 from harness.goldens import review, store
 from harness.goldens.coverage import coverage
 from harness.goldens.oracle import Oracle
-from harness.goldens.pin import find_evidence
+from harness.goldens.pin import Pins, find_evidence
 from harness.goldens.release import Log
 from harness.records import EVIDENCE_FIELDS, EXPECTATION_FIELDS, Golden, Json, Split
 
@@ -27,15 +27,15 @@ _IF_UNANSWERABLE = "If the question has no answer, set `expect` to abstain."
 def check(plan: Plan, *, pin: bool, strict: bool) -> Json:
     path = plan.goldens_path
     problems: list[checks.Problem] = []
-    pinned: dict[str, Json] = {}
+    pins = Pins({}, {}, {})
     with working(plan) as context:
         if pin:
             with store.editing(plan.workspace, path) as draft:
-                pinned, unsupported = find_evidence(_of_suites(draft.goldens, plan), context)
+                pins = find_evidence(_of_suites(draft.goldens, plan), context)
                 for position, golden in enumerate(draft.goldens):
-                    if golden.id in pinned and not golden.has_evidence:
-                        draft.update(position, pinned[golden.id])
-            for name, claims in unsupported.items():
+                    if golden.id in pins.sure and not golden.has_evidence:
+                        draft.update(position, pins.sure[golden.id])
+            for name, claims in pins.unsupported.items():
                 problems.append(
                     checks.Problem(
                         name, "unsupported", f'The catalog does not support "{claims[0]}". {_IF_UNANSWERABLE}'
@@ -46,7 +46,9 @@ def check(plan: Plan, *, pin: bool, strict: bool) -> Json:
         problems += [*checks.check(goldens, context), *checks.against_log(stored, Log(path), strict=strict)]
         covered = coverage(goldens, context)
     asked = {golden.id: golden.user_input for golden in stored}
-    head = {"goldens": len(goldens), "hash": store.set_hash(stored), "pinned": list(pinned)}
+    head: Json = {"goldens": len(goldens), "hash": store.set_hash(stored), "pinned": list(pins.sure)}
+    for key, found in (("pins", pins.sure), ("doubtful", pins.doubtful)):
+        head[key] = [{"id": name, "user_input": asked[name]} | fields for name, fields in found.items()]
     return (
         {"problems": [vars(problem) | {"user_input": asked.get(problem.id)} for problem in problems]}
         | head

@@ -85,14 +85,19 @@ def history(metric: Annotated[str | None, option("The metric to show; pass_rate 
 @command(app, *CONFIG, "suite", *JUDGE)
 def calibrate(
     spec: RunSpec,
-    file: Annotated[Path, argument("Test cases with a `label`: 1 for good, 0 for bad.", "FILE")],
-    metric: Annotated[str, option("The metric that the labels are about, or pass_rate.")],
+    file: Annotated[
+        Path | None, argument("Test cases with a `label` of 1 or 0; by default the workspace's labels.", "[FILE]")
+    ] = None,
+    metric: Annotated[str, option("The metric that the labels are about; pass_rate by default.")] = "pass_rate",
+    fit: Annotated[
+        bool, option("Adapt the local judge to the labels, if that wins in cross-validation.", "--fit")
+    ] = False,
 ) -> Outcome:
     """Measure a judge against people's labels, and suggest a threshold."""
-    from harness.api import decisions
+    from harness.api import calibrating
     from harness.report import decisions as terminal
 
-    result = decisions.calibrate(file, metric, **vars(spec))
+    result = calibrating.calibrate(file, metric, fit=fit, **vars(spec))
     return Outcome(result, lambda: terminal.calibration(result), 3 if result["errors"] else 0)
 
 

@@ -9,7 +9,7 @@ from harness.errors import HarnessError, choices
 from harness.records import Golden, Json
 
 RETRIEVERS = ("dense", "bm25", "hybrid", "rerank", "mmr", "all")
-JUDGES = ("local", "llm", "ragas", "deepeval")
+JUDGES = ("local", "llm", "cascade", "ragas", "deepeval")
 EXPENSES = ("latency_s", "latency_p95_s", "cost")
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -173,7 +173,8 @@ class JudgeSettings(Settings):
     api_key_env: str | None = Endpoint.model_fields["api_key_env"]  # type: ignore[assignment]
     max_tokens: int = key(2048, "The longest reply of the chat model.", gt=0)
     embedding: Embedding | None = key(None, "Embeddings for those judges' similarity; the local model by default.")
-    weights: str | None = key(None, "Another weights file for the local judge.")
+    weights: str | None = key(None, "Weights for the local judge; by default judge.json, if it is there.")
+    checker: str | None = key(None, "Another Hugging Face entailment or fact-checking model for the local judge.")
 
     @field_validator("name")
     @classmethod

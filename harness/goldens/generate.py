@@ -12,7 +12,6 @@ from harness.formats.catalog import Entry
 from harness.formats.goldens import derived_id
 from harness.goldens import queue
 from harness.goldens.coverage import untested_entries
-from harness.judges import statements
 from harness.phase1.generators import generator_of
 from harness.phase1.outputs import Output, Request
 from harness.phase2.scorer import Scorer
@@ -160,8 +159,8 @@ def generate(goldens: Sequence[Golden], name: str, context: Context, count: int)
 
 
 def _standalone(entry: Entry, quote: str) -> str:
-    """A sentence with its pronoun filled in, since a reference is read without its entry."""
-    return next((item.text for item in statements.split(entry.text, keep_headings=True) if item.span == quote), quote)
+    """A sentence with its entry's title for its opening pronoun, since a reference is read without the entry."""
+    return re.sub(r"^(?:It|They)\b(?!')", lambda _: entry.title, quote) if entry.title else quote
 
 
 def _candidate(draft: _Draft, question: str, suite: str, model: str) -> Json:

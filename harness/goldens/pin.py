@@ -2,19 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from harness.formats.catalog import Entry
-from harness.judges import statements
+from harness.metrics.context_recall import ContextRecall
 from harness.phase2.scorer import Scorer
 from harness.records import Golden, Json, TestCase
 from harness.retrieval.library import catalog_of
 from harness.runtime.context import Context
+from harness.text import statements
 from harness.text.phrases import has_phrase, stands_whole
 from harness.text.sentences import all_sentences
 from harness.text.words import is_number, terms
 
 _ENTRIES_TRIED = 3
 _LOOKBACK = 6
+_SURE = 0.8
+
+
+def claims_in(reference: str) -> list[str]:
+    return [item.alone for item in statements.of_answer(reference) if item.kind != "heading"]
 
 
 def nearness(sentences: Sequence[str], position: int, wanted: set[str]) -> float:
@@ -63,39 +70,70 @@ def evidence_fields(found: Sequence[tuple[str, Entry]], question: str) -> Json:
     }
 
 
-def find_evidence(goldens: Sequence[Golden], context: Context) -> tuple[dict[str, Json], dict[str, list[str]]]:
-    """Evidence by golden id; and, for the goldens that get none, what the catalog doesn't support."""
+@dataclass(frozen=True)
+class Pins:
+    """By golden id: the evidence that is sure, that which a person should look at, and the claims that have none."""
+
+    sure: dict[str, Json]
+    doubtful: dict[str, Json]
+    unsupported: dict[str, list[str]]
+
+
+def _support(trials: Sequence[tuple[str, str, str]], context: Context) -> list[float]:
+    """For each question, claim and text: how surely the text bears the claim out as the answer."""
+    cases = [
+        TestCase(id="", user_input=asked, reference=claim, retrieved_contexts=[text]) for asked, claim, text in trials
+    ]
+    found = (scores.scores[ContextRecall.name] for _, scores in Scorer(context, [ContextRecall.name]).judged(cases))
+    return [
+        min((claim.confidence or 1 for claim in score.claims), default=1) if score.value == 1 else 0 for score in found
+    ]
+
+
+def find_evidence(goldens: Sequence[Golden], context: Context) -> Pins:
+    """The judge reads each claim with the likeliest entries, and then again with the quotation alone."""
     config = context.config
-    options: dict[str, dict[str, list[Entry]]] = defaultdict(dict)
-    asked: dict[str, str] = {}
-    trials: list[TestCase] = []
+    options: dict[str, dict[str, list[tuple[float, Entry]]]] = defaultdict(dict)
+    asked = {golden.id: golden.user_input for golden in goldens}
+    trials: list[tuple[str, str, Entry]] = []
     for golden in goldens:
         suite = config.suites.get(config.suite_name(golden))
         if golden.has_evidence or golden.expect != "answer" or not suite or suite.kind != "rag" or not suite.catalog:
             continue
-        asked[golden.id] = question = golden.user_input
-        claims = [item.text for item in statements.split(golden.reference or "")]
+        claims = claims_in(golden.reference or "")
         for claim in claims or golden.expected_facts + golden.must_include:
-            entries = catalog_of(suite, context).likeliest(f"{question} {claim}", _ENTRIES_TRIED)
-            options[golden.id][claim] = (
-                entries if claims else [entry for entry in entries if has_phrase(entry.content, claim)]
-            )
-            trials += [
-                TestCase(id=golden.id, user_input=question, reference=claim, retrieved_contexts=[entry.content])
-                for entry in (entries if claims else ())
-            ]
-    for case, scores in Scorer(context, ["context_recall"]).judged(trials):
-        if scores.value("context_recall") != 1:
-            entries = options[case.id][case.reference or ""]
-            entries[:] = [entry for entry in entries if [entry.content] != case.retrieved_contexts]
+            entries = catalog_of(suite, context).likeliest(f"{golden.user_input} {claim}", _ENTRIES_TRIED)
+            # A phrase that several entries hold could be about any of them.
+            holding = [] if claims else [entry for entry in entries if has_phrase(entry.content, claim)]
+            options[golden.id][claim] = [(1.0 if entry is entries[0] else 0.5, entry) for entry in holding]
+            trials += [(golden.id, claim, entry) for entry in entries if claims]
+    for (name, claim, entry), support in zip(
+        trials, _support([(asked[name], claim, entry.content) for name, claim, entry in trials], context), strict=True
+    ):
+        options[name][claim] += [(support, entry)] if support else []
     unsupported = {
         name: lacking
         for name, claims in options.items()
         if (lacking := [claim for claim in claims if not claims[claim]])
     }
-    pinned = {
-        name: evidence_fields([(claim, entries[0]) for claim, entries in claims.items()], asked[name])
+    # Among entries that are all sure, the likeliest by its words wins.
+    chosen = {
+        name: [(claim, *max(found, key=lambda option: min(option[0], _SURE))) for claim, found in claims.items()]
         for name, claims in options.items()
         if name not in unsupported
     }
-    return pinned, unsupported
+    judged = {name for name, _, _ in trials}
+    quoted = [
+        (name, claim, "\n".join([entry.title, *quotes_for(claim, asked[name], entry)]).strip())
+        for name in chosen.keys() & judged
+        for claim, _, entry in chosen[name]
+    ]
+    again = _support([(asked[name], claim, text) for name, claim, text in quoted], context)
+    doubted = {name for (name, _, _), support in zip(quoted, again, strict=True) if support < _SURE}
+    doubted |= {name for name, found in chosen.items() if any(support < _SURE for _, support, _ in found)}
+    fields = {
+        name: evidence_fields([(claim, entry) for claim, _, entry in found], asked[name])
+        for name, found in chosen.items()
+    }
+    sure = {name: own for name, own in fields.items() if name not in doubted}
+    return Pins(sure, {name: own for name, own in fields.items() if name in doubted}, unsupported)

@@ -10,8 +10,7 @@ from harness.formats.rows import Row
 from harness.formats.traces.mask import is_masked
 from harness.goldens import check, queue, store
 from harness.goldens.oracle import Oracle
-from harness.goldens.pin import evidence_fields
-from harness.judges import statements
+from harness.goldens.pin import claims_in, evidence_fields
 from harness.metrics import BUILT_IN
 from harness.metrics.replies import read_label
 from harness.phase2.scorer import Scorer
@@ -50,7 +49,7 @@ def compose(fields: Json, context: Context) -> Golden:
             raise HarnessError(f"The catalog has no entry '{name}' to be the evidence.")
         entries = [catalog.by_id[name] for name in golden.reference_context_ids]
         if golden.reference and not golden.reference_contexts:
-            claims = [item.text for item in statements.split(golden.reference)]
+            claims = claims_in(golden.reference)
             found = [
                 (claim, max(entries, key=lambda entry: len(set(terms(claim)) & set(terms(entry.content)))))
                 for claim in claims

@@ -9,13 +9,14 @@ from harness.config import JudgeSettings, Price, Requests, secrets
 from harness.errors import HarnessError
 from harness.judges import prompts
 from harness.judges.base import Judge
-from harness.judges.local import features, weights
-from harness.models import hub
+from harness.judges.local import checker, relevance
+from harness.judges.local.weights import FITTED, Weights
+from harness.models import export, hub
 from harness.records import Json, digest
 from harness.storage.cache import Cache
 
 # Raise this when a change to the code changes verdicts, so that cached ones are not reused.
-_METHOD = 3
+_METHOD = 4
 
 
 def identity(settings: JudgeSettings, root: Path) -> Json:
@@ -23,19 +24,28 @@ def identity(settings: JudgeSettings, root: Path) -> Json:
     name = settings.name
     if ":" in name:
         return {"name": name}
-    fitted = digest(_weights_path(settings, root).read_text(encoding="utf-8"), _METHOD, length=8)
+    fitted = digest(weights_of(settings, root).model_dump(), export.file_hash(checker.ADAPTER), _METHOD, length=8)
+    other = {"checker": settings.checker} if settings.checker and name != "llm" else {}
     if name == "local":
         if settings.model:
-            raise HarnessError("The local judge takes no chat model. Add --judge llm, ragas or deepeval.")
-        return {"name": name, "version": fitted}
+            raise HarnessError("The local judge takes no chat model. Add --judge llm, cascade, ragas or deepeval.")
+        return {"name": name, "version": fitted} | other
     if not settings.model or not (settings.base_url or ":" in settings.model):
         raise HarnessError(f"The judge '{name}' needs --judge-model with --judge-base-url, or as provider:model.")
+    ours = digest(prompts.ALL, _METHOD, length=8)
     try:
-        version = digest(prompts.ALL, _METHOD, length=8) if name == "llm" else f"{metadata.version(name)}+{fitted}"
+        version = ours if name == "llm" else f"{ours if name == 'cascade' else metadata.version(name)}+{fitted}"
     except metadata.PackageNotFoundError as error:
         raise HarnessError(f"The judge '{name}' is an extra. Run: pip install \".[{name}]\"") from error
     described = {"name": name, "version": version, "model": settings.model, "base_url": settings.base_url}
-    return dict(secrets.public(described | {"embedding": settings.embedding and settings.embedding.model}))
+    return dict(secrets.public(described | {"embedding": settings.embedding and settings.embedding.model} | other))
+
+
+def stages(settings: JudgeSettings) -> list[JudgeSettings]:
+    """The judges that are asked in turn. A second gets what the first is unsure of, or cannot read."""
+    if settings.name != "cascade":
+        return [settings]
+    return [settings.model_copy(update={"name": "local", "model": None}), settings.model_copy(update={"name": "llm"})]
 
 
 def label(judge: Json) -> str:
@@ -45,21 +55,23 @@ def label(judge: Json) -> str:
 
 def models(settings: JudgeSettings) -> dict[str, str | None]:
     """The judge's models, with the revisions of the local judge's."""
-    if settings.name != "local":
-        return {settings.model: None} if settings.model else {}
-    names = (features.ENTAILMENT_MODEL, features.RELEVANCE_MODEL, features.SENTENCE_MODEL)
-    return {name: hub.revision(name) for name in names}
+    chat: dict[str, str | None] = {settings.model: None} if settings.model else {}
+    if settings.name not in ("local", "cascade"):
+        return chat
+    names = (checker.BASE_MODEL, settings.checker, relevance.RELEVANCE_MODEL, relevance.SENTENCE_MODEL)
+    return chat | {name: hub.revision(name) for name in names if name}
 
 
-def _weights_path(settings: JudgeSettings, root: Path) -> Path:
-    return root / settings.weights if settings.weights else weights.PATH
+def weights_of(settings: JudgeSettings, root: Path) -> Weights:
+    own = root / (settings.weights or FITTED)
+    return Weights.load(own if settings.weights or own.is_file() else None)
 
 
 def make(settings: JudgeSettings, requests: Requests, prices: dict[str, Price], cache: Cache, root: Path) -> Judge:
     """One of the built-in judges."""
     from harness.judges.local.judge import LocalJudge
 
-    local = LocalJudge(cache, weights.Weights.load(_weights_path(settings, root)))
+    local = LocalJudge(cache, weights_of(settings, root), checker.Checker(cache, settings.checker))
     if settings.name == "local":
         return local
     from harness.judges.client import Client

@@ -64,7 +64,10 @@ Ask = Verify | Relevance | Usefulness | Similarity | Declines
 
 
 class Finding(Record):
-    """The answer to one ask. `whole` is the value of the whole metric, from a judge with a formula of its own."""
+    """The answer to one ask. `whole` is the value of the whole metric, from a judge with a formula of its own.
+
+    `probability`, if the judge is calibrated, is that a person would accept all the claims, or see a decline.
+    """
 
     claims: list[Claim] = []
     set_aside: list[str] = []
@@ -72,6 +75,7 @@ class Finding(Record):
     value: float | None = None
     declined: bool | None = None
     whole: float | None = None
+    probability: float | None = None
     error: str | None = None
     unreadable: str | None = None
     judge: str | None = None

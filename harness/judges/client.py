@@ -15,7 +15,7 @@ from pydantic import ValidationError
 from harness.config import Endpoint, JudgeSettings, Price, Requests
 from harness.errors import CaseError
 from harness.judges.conform import conformed
-from harness.judges.local.features import SENTENCE_MODEL
+from harness.judges.local.relevance import SENTENCE_MODEL
 from harness.models.chat import Chat
 from harness.models.dialects import Messages
 from harness.models.embeddings import Embedder

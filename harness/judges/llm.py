@@ -1,5 +1,6 @@
 """Our own chat-model judge. It gathers a case's asks into three calls, and splits each reference once."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,14 +8,14 @@ from functools import cache
 from typing import Literal
 
 from harness.errors import CaseError
-from harness.judges import statements
 from harness.judges.base import Answers, Ask, Brief, Finding, Similarity, Spending, Usefulness, Verify
 from harness.judges.client import Client, Ledger
 from harness.judges.llm_calls import CLAIM_VERDICTS, Calls
-from harness.judges.statements import Statement
-from harness.records import Claim
+from harness.records import Claim, Place
 from harness.runtime.runner import together
+from harness.text import statements
 from harness.text.nearest import SentenceIndex
+from harness.text.statements import Statement
 from harness.text.words import estimate_tokens
 
 Found = dict[Ask, Finding]
@@ -101,19 +102,55 @@ class LlmJudge:
         return {ask: finding.model_copy(update={"raw": calls.raw}) for ask, finding in found.items()}
 
 
-def _claims(items: Sequence[Statement], verdicts: Sequence[str], passages: Sequence[str | None]) -> list[Claim]:
-    """The statements that are claims, each with the sentence of its deciding context that it is most like."""
+def _claims(
+    text: str,
+    items: Sequence[Statement],
+    verdicts: Sequence[str],
+    sources: Sequence[str | None],
+    passages: Sequence[str],
+) -> list[Claim]:
+    """The statements that are claims, each with the sentence of its deciding passage that it is most like."""
     claims = []
     indexed = cache(SentenceIndex)
-    for item, verdict, passage in zip(items, verdicts, passages, strict=True):
-        if verdict in CLAIM_VERDICTS:
-            nearest = indexed(passage or "").nearest(item.text)
-            claims.append(Claim(text=item.text, span=item.span, verdict=verdict, passages=nearest))
+    for item, verdict, source in zip(items, verdicts, sources, strict=True):
+        if verdict not in CLAIM_VERDICTS:
+            continue
+        # A passage that was too long came back as the part that was read.
+        context = next((index for index, passage in enumerate(passages) if source and source in passage), None)
+        places = (
+            [
+                Place(context=context, start=start, end=end)
+                for start, end in indexed(passages[context]).nearest(item.alone)
+            ]
+            if context is not None
+            else []
+        )
+        written = {"span": text[item.start : item.end], "start": item.start, "end": item.end} if item.end else {}
+        deciding = [passages[place.context][place.start : place.end] for place in places]
+        claims.append(Claim(text=item.alone, verdict=verdict, passages=deciding, places=places, **written))
     return claims
 
 
 def _statements(response: str) -> list[Statement]:
-    return statements.split(response) or [Statement(response, response)]
+    """A line that only introduces others is sent with them."""
+    found = [item for item in statements.of_answer(response) if item.kind != "heading" or re.search(r"\d", item.text)]
+    return found or [Statement(response, 0, len(response))]
+
+
+def _rewritten(texts: Sequence[str]) -> list[Statement]:
+    """A reference's claims are in the model's words, and have no place in it."""
+    return [Statement(text, 0, 0) for text in texts]
+
+
+def _located(claims: Sequence[Claim], own: Sequence[str], reference: str) -> list[Claim]:
+    """One reference's claims, each at the sentence of it that it is most like."""
+    index = SentenceIndex(reference)
+    return [
+        claim.model_copy(update={"span": reference[start:end], "start": start, "end": end})
+        for claim in claims
+        if claim.text in own
+        for start, end in index.nearest(claim.text)
+    ]
 
 
 async def _split(asks: list[Ask], calls: Calls) -> tuple[dict[str | None, list[str]], list[str]]:
@@ -126,8 +163,8 @@ async def _split(asks: list[Ask], calls: Calls) -> tuple[dict[str | None, list[s
 
 async def _grounding(call: _Call, asks: list[Ask], calls: Calls) -> Found:
     said, contexts = _statements(call.response), [text for text in call.passages if text.strip()]
-    checked = await calls.grounding([item.text for item in said], contexts)
-    claims = _claims(said, checked.verdicts, checked.passages)
+    checked = await calls.grounding([item.alone for item in said], contexts)
+    claims = _claims(call.response, said, checked.verdicts, checked.passages, call.passages)
     if not contexts:
         claims = [claim.model_copy(update={"verdict": "unsupported"}) for claim in claims]
     verified, rated = (
@@ -142,25 +179,21 @@ async def _coverage(call: _Call, asks: list[Ask], calls: Calls) -> Found:
     checked = await calls.coverage(texts, [text for text in call.passages if text.strip()])
     flags = iter(checked.useful)
     useful = Finding(useful=[bool(text.strip()) and next(flags) for text in call.passages])
-    claims = _claims([Statement(text, text) for text in texts], checked.verdicts, checked.passages)
+    claims = _claims("", _rewritten(texts), checked.verdicts, checked.passages, call.passages)
     return {
-        ask: Finding(claims=[claim for claim in claims if claim.text in each[ask.text]])
-        if isinstance(ask, Verify)
-        else useful
+        ask: Finding(claims=_located(claims, each[ask.text], ask.text)) if isinstance(ask, Verify) else useful
         for ask in asks
     }
 
 
 async def _agreement(call: _Call, asks: list[Ask], calls: Calls) -> Found:
     (each, texts), said = await _split(asks, calls), _statements(call.response)
-    checked = await calls.agreement([item.text for item in said], texts)
-    own = _claims(said, checked.verdicts, checked.passages)
-    stated = _claims(
-        [Statement(text, text) for text in texts], checked.reference_verdicts, [call.response] * len(texts)
-    )
+    checked = await calls.agreement([item.alone for item in said], texts)
+    own = _claims(call.response, said, checked.verdicts, checked.passages, call.passages)
+    stated = _claims("", _rewritten(texts), checked.reference_verdicts, [call.response] * len(texts), [call.response])
     return {
         ask: Finding(
-            claims=own if ask.role == "response" else [claim for claim in stated if claim.text in each[ask.text]],
+            claims=own if ask.role == "response" else _located(stated, each[ask.text], ask.text),
             declined=not own,
         )
         for ask in asks

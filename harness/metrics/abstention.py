@@ -30,3 +30,8 @@ class Abstention(Metric):
             return Score.error("The judge did not say whether the response declines.")
         reason = f"It {'declines' if declined else 'answers'}, and was expected to {case.expect}."
         return Score.of(float(declined == (case.expect != "answer")), reason)
+
+    def p_pass(self, score: Score, findings: Sequence[Finding], threshold: float) -> float | None:
+        if (declines := findings[0].probability) is None:
+            return None
+        return declines if findings[0].declined == bool(score.value) else 1 - declines

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from harness.judges.base import Ask, Finding, Verify
-from harness.metrics.base import Metric, share_of_reference
+from harness.metrics.base import Metric, p_share, share_of_reference
 from harness.records import Score, TestCase
 
 
@@ -22,3 +22,6 @@ class AnswerCompleteness(Metric):
 
     def score(self, case: TestCase, findings: Sequence[Finding]) -> Score:
         return share_of_reference(findings[0], "stated")
+
+    def p_pass(self, score: Score, findings: Sequence[Finding], threshold: float) -> float | None:
+        return p_share(score, threshold)

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Literal, Self
 
 from harness.config import Suite
 from harness.judges.base import Ask, Finding
+from harness.metrics import formulas
 from harness.records import Claim, Golden, Score, TestCase, Traits
 
 Need = Literal["response", "reference", "retrieved_contexts"]
@@ -54,6 +55,15 @@ class Metric:
     def threshold_for(self, golden: Golden, suite: Suite) -> float | None:
         return suite.thresholds.get(self.name, self.threshold)
 
+    def passes(self, score: Score, threshold: float, *, chosen: bool) -> bool:
+        """`chosen` says that the threshold is the user's, and not the default."""
+        margin = (score.value or 0) - threshold
+        return (margin if self.higher_is_better else -margin) >= -1e-9
+
+    def p_pass(self, score: Score, findings: Sequence[Finding], threshold: float) -> float | None:
+        """The probability that a person would pass it, where the findings tell."""
+        return None
+
     @property
     def is_judged(self) -> bool:
         return type(self).asks is not Metric.asks
@@ -76,10 +86,25 @@ def quoted(texts: Iterable[str], limit: int = 3) -> str:
 
 
 def share_supported(claims: list[Claim], holds: str, lacks: str, note: str = "") -> Score:
-    wanting = [claim.text for claim in claims if not claim.supported]
-    counted = f"{len(claims) - len(wanting)} of {len(claims)} {holds}."
-    reason = f"{counted} {lacks}: {quoted(wanting, 2)}" if wanting else counted
-    return Score.of((len(claims) - len(wanting)) / len(claims), reason + note, claims=claims)
+    supported = sum(claim.supported for claim in claims)
+    parts = [f"{supported} of {len(claims)} {holds}."]
+    for label, verdict in (("Contradicted", "contradicted"), (lacks, "unsupported")):
+        if wanting := sorted(
+            (claim for claim in claims if claim.verdict == verdict), key=lambda claim: claim.confidence or 0
+        ):
+            why = f" ({wanting[0].note})" if wanting[0].note else ""
+            parts.append(f"{label}: {quoted((claim.text for claim in wanting), 2)}{why}")
+    return Score.of(supported / len(claims), " ".join(parts) + note, claims=claims)
+
+
+def is_contradicted(score: Score) -> bool:
+    return any(claim.verdict == "contradicted" for claim in score.claims)
+
+
+def p_share(score: Score, threshold: float) -> float | None:
+    """The probability that enough of the claims hold."""
+    confidences = [claim.confidence for claim in score.claims if claim.confidence is not None]
+    return formulas.at_least(confidences, threshold) if confidences and len(confidences) == len(score.claims) else None
 
 
 def share_of_reference(finding: Finding, holds: str) -> Score:

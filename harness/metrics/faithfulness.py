@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from harness.judges.base import Ask, Finding, Verify
-from harness.metrics.base import Metric, quoted, share_supported
+from harness.metrics.base import Metric, is_contradicted, quoted, share_supported
 from harness.records import Score, TestCase
 
 
@@ -25,3 +25,15 @@ class Faithfulness(Metric):
             return Score.not_applicable("The response makes no claims.")
         aside = f" Not taken for a claim: {quoted(found.set_aside, 2)}" if found.set_aside else ""
         return share_supported(found.claims, "claims supported", "Unsupported", aside)
+
+    def passes(self, score: Score, threshold: float, *, chosen: bool) -> bool:
+        """One false claim spoils an answer, however many true ones stand around it. So does a clear invention."""
+        is_invented = not chosen and score.value != 1 and score.p_pass is not None and score.p_pass < 0.5
+        return (
+            super().passes(score, threshold, chosen=chosen)
+            and not (threshold and is_contradicted(score))
+            and not is_invented
+        )
+
+    def p_pass(self, score: Score, findings: Sequence[Finding], threshold: float) -> float | None:
+        return findings[0].probability

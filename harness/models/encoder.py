@@ -1,11 +1,10 @@
 """Encoder models for the judge and the reranker: ONNX Runtime on a CPU, torch on a GPU."""
 
-import json
 import shutil
 import threading
-import time
 from collections.abc import Callable
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -28,19 +27,22 @@ class Encoder:
     max_tokens = 512
     pooled = False
 
-    def __init__(self, name: str, cache: Cache) -> None:
+    def __init__(self, name: str, cache: Cache, adapter: Path | None = None) -> None:
         self.name = name
+        self.adapter = adapter
         self.cache = cache
-        self.seconds = 0.0
-        self.calls = 0
         self._run: Callable[[dict[str, Any]], Any] | None = None
 
     @cached_property
     def tokenizer(self) -> Any:
         return hub.tokenizer(self.name)
 
+    @cached_property
+    def version(self) -> str:
+        return export.version(self.name, self.adapter)
+
     def __call__(self, text: str, second: str | None = None) -> Vector:
-        key = Cache.key("encoder", self.name, hub.revision(self.name), text, second)
+        key = Cache.key("encoder", self.name, self.version, text, second)
         stored = self.cache.get(key)
         if stored is None:
             stored = np.mean([self._infer(piece) for piece in self._pieces(text, second)], axis=0).tobytes()
@@ -56,10 +58,7 @@ class Encoder:
     def _infer(self, piece: tuple[list[int], list[int]]) -> Vector:
         run = self.load()
         ids, types = (np.array([part], dtype=np.int64) for part in piece)
-        start = time.perf_counter()
         result = run(dict(zip(export.INPUTS, (ids, np.ones_like(ids), types), strict=True)))
-        self.seconds += time.perf_counter() - start
-        self.calls += 1
         return np.asarray(result[0], dtype=np.float32)
 
     def load(self) -> Callable[[dict[str, Any]], Any]:
@@ -76,7 +75,7 @@ class Encoder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
-        path = export.onnx_file(self.name, self.pooled)
+        path = export.onnx_file(self.name, self.pooled, self.adapter)
         session = onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
         names = [item.name for item in session.get_inputs()]
         return lambda inputs: session.run(None, {name: inputs[name] for name in names})[0]
@@ -84,28 +83,13 @@ class Encoder:
     def _on_gpu(self) -> Callable[[dict[str, Any]], Any]:
         import torch
 
-        module = export.torch_module(self.name, self.pooled).to("cuda")
+        module = export.torch_module(self.name, self.pooled, self.adapter).to("cuda")
 
         def run(inputs: dict[str, Any]) -> Any:
             with torch.inference_mode():
                 return module(*(torch.from_numpy(value).to("cuda") for value in inputs.values())).cpu().numpy()
 
         return run
-
-
-class Entailment(Encoder):
-    """Does a premise entail a hypothesis, or contradict it?"""
-
-    @cached_property
-    def _labels(self) -> list[str]:
-        labels = json.loads((hub.folder(self.name) / "config.json").read_bytes())["id2label"]
-        return [labels[str(index)].lower() for index in range(len(labels))]
-
-    def probabilities(self, premise: str, hypothesis: str) -> tuple[float, float]:
-        """The probabilities of entailment and of contradiction."""
-        weights = np.exp(self(premise, hypothesis).astype(np.float64))
-        by_label = dict(zip(self._labels, weights / weights.sum(), strict=True))
-        return float(by_label["entailment"]), float(by_label["contradiction"])
 
 
 class CrossEncoder(Encoder):

@@ -1,5 +1,6 @@
 """Turns a Hugging Face encoder into an ONNX file with 8-bit weights, once for each model on a machine."""
 
+import hashlib
 import logging
 import tempfile
 import warnings
@@ -16,7 +17,15 @@ INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 _RECIPE = 1
 
 
-def torch_module(name: str, pooled: bool) -> Any:
+def version(name: str, adapter: Path | None) -> str:
+    return hub.revision(name) + (f"+{file_hash(adapter)}" if adapter else "")
+
+
+def file_hash(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:12]
+
+
+def torch_module(name: str, pooled: bool, adapter: Path | None = None) -> Any:
     """The model as a module from INPUTS to one row of numbers: its logits, or its mean token vector."""
     import torch
     from transformers import AutoModel, AutoModelForSequenceClassification
@@ -25,6 +34,13 @@ def torch_module(name: str, pooled: bool) -> Any:
     model, loaded = hub.load(name, kind.from_pretrained, dtype=torch.float32, output_loading_info=True)
     if loaded["missing_keys"] and not pooled:
         raise hub.no_head(name)
+    if adapter:
+        from safetensors.torch import load_file
+
+        from harness.models.deberta import Classifier
+
+        weights = load_file(adapter)
+        return Classifier(model, len(weights["head.bias"])).merge(weights).eval()
     typed = getattr(model.config, "type_vocab_size", 0) > 1
 
     class Head(torch.nn.Module):  # type: ignore[misc]
@@ -39,14 +55,14 @@ def torch_module(name: str, pooled: bool) -> Any:
     return Head().eval()
 
 
-def onnx_file(name: str, pooled: bool) -> Path:
+def onnx_file(name: str, pooled: bool, adapter: Path | None = None) -> Path:
     folder = hub.own_cache()
-    path = folder / f"{digest(name, hub.revision(name), pooled, _RECIPE)}.onnx"
+    path = folder / f"{digest(name, version(name, adapter), pooled, _RECIPE)}.onnx"
     if not path.exists():
         with FileLock(path.with_suffix(".lock")), tempfile.TemporaryDirectory(dir=folder) as scratch:
             if not path.exists():
                 log.info("Preparing %s for this machine. This happens once, and can take a minute or two.", name)
-                _export(torch_module(name, pooled), Path(scratch)).replace(path)
+                _export(torch_module(name, pooled, adapter), Path(scratch)).replace(path)
     return path
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from harness.config import secrets
+from harness.config import Suite, secrets
 from harness.errors import HarnessError, describe
 from harness.judges.base import Ask, Finding, Request
 from harness.metrics import Metric
@@ -28,8 +28,10 @@ _LACKING = {
 class Applied:
     """`requests` is what the judge must be asked. It is empty if the score is known without."""
 
-    def __init__(self, metric: Metric, case: TestCase) -> None:
+    def __init__(self, metric: Metric, case: TestCase, suite: Suite) -> None:
         self.metric = metric
+        self.threshold = metric.threshold_for(case, suite)
+        self._chosen = metric.name in suite.thresholds
         self.case = case
         self.requests: list[Request] = []
         self._known = self._without_scoring() or self._if_declined(is_silent(case))
@@ -72,7 +74,14 @@ class Applied:
         return Score.of(0, reason) if self.metric.if_declined == "zero" else Score.not_applicable(reason)
 
     def score(self, findings: Sequence[Sequence[Finding]], declined: bool | None) -> Score:
-        """`findings` answer the requests."""
+        """`findings` answer the requests. The score comes with its threshold, and its pass or fail."""
+        score, threshold = self._best(findings, declined), self.threshold
+        if threshold is None or (score.value is None and not score.unchecked):
+            return score
+        passed = None if score.value is None else self.metric.passes(score, threshold, chosen=self._chosen)
+        return score.model_copy(update={"threshold": threshold, "passed": passed})
+
+    def _best(self, findings: Sequence[Sequence[Finding]], declined: bool | None) -> Score:
         if known := self._known or self._if_declined(declined):
             return known
         if len(self._variants) == 1:
@@ -82,7 +91,10 @@ class Applied:
             for case, found in zip(self._variants, findings or [()] * len(self._variants), strict=True)
         ]
         perfect = float(self.metric.higher_is_better)
-        best = min(scores, key=lambda score: 2 if score.value is None else abs(perfect - score.value))
+        best = min(
+            scores,
+            key=lambda score: 2 if score.value is None else abs(perfect - score.value) - 1e-6 * (score.p_pass or 0),
+        )
         # If one of several references failed, the best match is unknown, unless another is already perfect.
         return best if best.value == perfect else next((s for s in scores if s.status == "error" or s.unchecked), best)
 
@@ -97,6 +109,9 @@ class Applied:
             score = Score.of(whole, "As the judge rated it.", claims=findings[0].claims)
         else:
             score = self._own_score(case, findings)
+            if self.threshold is not None and score.value is not None:
+                chance = self.metric.p_pass(score, findings, self.threshold)
+                score = score if chance is None else score.model_copy(update={"p_pass": round(chance, 4)})
         raw = next((found.raw for found in findings if found.raw), None)
         judge = next((found.judge for found in findings if found.judge), None)
         details = score.details | {"raw": raw} if raw else score.details

@@ -51,7 +51,7 @@ def judging_of(context: Context, identity: str) -> Judging:
     config = context.config
     pool = context.jobs if config.judge.name == "local" else context.passing
     return pool.get(
-        ("judge", config.judge, config.cache),
+        ("judge", config.judge.model_copy(update={"weights": None})),
         lambda: Judging(config, context.requests, context.cache, context.executor.root),
         identity,
     )

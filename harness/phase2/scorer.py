@@ -1,40 +1,30 @@
 """Scores test cases: gathers what the metrics ask, has the judge answer, and holds the scores to thresholds."""
 
 import logging
-from collections import defaultdict
+import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from harness import judges
-from harness.judges.base import Answers, Brief
+from harness.judges.base import Answers, Brief, Declines, Request
 from harness.metrics import Metric
-from harness.metrics.silence import is_silent
 from harness.models.dropped import DroppedOptions
-from harness.phase2.applying import Applied
-from harness.phase2.judging import Judging, judging_of
 from harness.phase2.listing import SuiteMetrics, is_built_in
-from harness.records import CaseScores, Json, Score, TestCase, Usage
+from harness.phase2.panel import Panel
+from harness.phase2.sheet import Sheet
+from harness.records import CaseScores, Json, TestCase, Usage
 from harness.runtime.context import Context
 from harness.runtime.events import progress
-from harness.storage.cache import Cache
 from harness.storage.outcomes import Outcomes
-from harness.text.thinking import without_thinking
 
 log = logging.getLogger(__name__)
-
-
-class Sheet:
-    """One case with its metrics, ready to be scored once the judge has answered its `brief`, if it has one."""
-
-    def __init__(self, case: TestCase, metrics: Sequence[Metric]) -> None:
-        self.stored = case
-        # A reasoning model's thoughts stay in the run, and are no part of its answer.
-        answer = case.response and without_thinking(case.response)
-        self.case = case = case if answer == case.response else case.model_copy(update={"response": answer})
-        self.applied = [Applied(metric, case) for metric in metrics]
-        requests = tuple(request for item in self.applied for request in item.requests)
-        texts = case.user_input, case.response or "", tuple(case.retrieved_contexts or ()), tuple(case.references)
-        self.brief = Brief(*texts, requests) if requests else None
+_NOT_ASKED = Answers()
+# Only a reference that denies something about knowing or telling is shown to the judge, to see whether it declines.
+_DENIES = re.compile(r"(?i)\b(?:no|not|none|nothing|cannot|unable|unanswerable|insufficient)\b|n['’]t\b")
+_OF_KNOWING = re.compile(
+    r"(?i)know|inform|mention|answer|context|document|passage|source|specif|\bsa(?:y|id)|stated|determin|\btell|\bfind|found|\bsure|detail|\bI\b"
+)
 
 
 class Scorer:
@@ -48,6 +38,7 @@ class Scorer:
         self.judge = judges.identity(config.judge, context.workspace.root)
         self.spent: list[Usage] = []
         self.dropped = DroppedOptions()
+        self.panels = [Panel(stage, context, self.spent, self.dropped) for stage in judges.stages(config.judge)]
         self.suites = {name: SuiteMetrics(suite, context, only) for name, suite in config.suites.items()}
         self.own = {
             name: metric
@@ -85,50 +76,98 @@ class Scorer:
         ]
 
     def sheet(self, case: TestCase) -> Sheet:
-        return Sheet(case, self.metrics_for(case))
+        return Sheet(case, self.metrics_for(case), self.config.suite_of(case))
 
     @cached_property
     def models(self) -> dict[str, str | None]:
         return judges.models(self.config.judge)
 
-    @property
-    def judging(self) -> Judging:
-        return judging_of(self.context, str(self.judge))
+    def as_expected(self, cases: Sequence[TestCase]) -> list[TestCase]:
+        """The cases, with `expect: abstain` for each whose reference itself declines."""
 
-    def _cache_key(self, brief: Brief) -> str | None:
-        return None if ":" in self.config.judge.name else Cache.key("answers", self.judge, self.models, repr(brief))
+        def may_decline(case: TestCase) -> bool:
+            text = case.reference or ""
+            if (
+                "expect" in case.model_fields_set
+                or len(text) > 400
+                or not (_DENIES.search(text) and _OF_KNOWING.search(text))
+            ):
+                return False
+            return (
+                case.response is not None
+                and not case.also_correct
+                and any(item.is_judged for item in self.metrics_for(case))
+            )
 
-    def stored_answers(self, brief: Brief) -> Answers | None:
-        stored = self.context.cache.get(key) if (key := self._cache_key(brief)) else None
-        return None if stored is None else Answers.model_validate(stored)
+        found = list(cases)
+        doubtful = [index for index, case in enumerate(cases) if may_decline(case)]
+        texts = [(cases[index].user_input, cases[index].reference or "") for index in doubtful]
+
+        def answered(number: int, answers: Answers) -> None:
+            if answers.declined:
+                found[doubtful[number]] = cases[doubtful[number]].model_copy(update={"expect": "abstain"})
+
+        self.panels[0].ask(
+            [Brief(asked, text, (), (), (Request("", None, True, (Declines(text),)),)) for asked, text in texts],
+            answered,
+        )
+        return found
 
     def score(self, cases: Sequence[TestCase], done: Callable[[TestCase, CaseScores], None]) -> None:
         """Calls `done` for each case as soon as its scores are known. `outcomes` turns them into a pass or a fail."""
-        waiting: dict[Brief, list[Sheet]] = defaultdict(list)
+
+        def finish(sheet: Sheet) -> None:
+            scores = sheet.scores()
+            for score in scores.scores.values():
+                if score.details.get("unreadable") and score.reason not in self._warned:
+                    self._warned.add(score.reason)
+                    log.warning("%s: not scored. %s", scores.id, score.reason)
+            done(sheet.stored, scores)
+
+        waiting = []
         with progress("Scoring", len(cases) if len(cases) >= 2000 else 0) as advance:
             for sheet in map(self.sheet, cases):
-                if sheet.brief is None or (stored := self.stored_answers(sheet.brief)):
-                    done(sheet.stored, self._scores(sheet, stored if sheet.brief else None))
+                if sheet.brief:
+                    waiting.append(sheet)
                 else:
-                    waiting[sheet.brief].append(sheet)
+                    sheet.fill(_NOT_ASKED, self.panels[0].label)
+                    finish(sheet)
                 advance(1)
-        briefs, sheets = list(waiting), list(waiting.values())
-        later: list[tuple[Sheet, Answers]] = []
+        for panel in self.panels:
+            waiting = self._put_to(panel, waiting, finish)
 
-        def answered(index: int, answers: Answers) -> None:
-            self.spent += [answers.usage] if answers.usage else []
-            if (key := self._cache_key(briefs[index])) and not answers.has_error:
-                self.context.cache.put(key, answers.model_dump(mode="json", exclude_defaults=True, exclude={"usage"}))
-            for sheet in sheets[index]:
-                if self.own:  # a user's metric may block, or be async, so it runs outside the event loop
-                    later.append((sheet, answers))
-                else:
-                    done(sheet.stored, self._scores(sheet, answers))
+    def _put_to(self, panel: Panel, sheets: list[Sheet], finish: Callable[[Sheet], None]) -> list[Sheet]:
+        """Gives the sheets that are left for the next judge."""
+        left: list[Sheet] = []
+        later: list[tuple[int, Answers]] = []
 
-        if briefs:
-            self.context.executor.run(self.judging, briefs, answered, f"Judging: {self.config.judge.name}")
-        for sheet, answers in later:
-            done(sheet.stored, self._scores(sheet, answers))
+        def fill(index: int, answers: Answers) -> None:
+            sheet = sheets[index]
+            sheet.fill(answers, panel.label)
+            if panel is not self.panels[-1]:
+                sheet.reopen()
+            left.append(sheet) if panel is not self.panels[-1] and sheet.brief else finish(sheet)
+
+        # A user's metric may block, or be async, so it runs outside the event loop.
+        panel.ask(
+            [sheet.brief for sheet in sheets if sheet.brief], (lambda *given: later.append(given)) if self.own else fill
+        )
+        for index, answers in later:
+            fill(index, answers)
+        return left
+
+    def calls_saved(self, rows: Sequence[tuple[TestCase, CaseScores]]) -> Json:
+        """For a cascade: the cases and calls that went to the chat model, and the calls that it alone would make."""
+        if len(self.panels) == 1:
+            return {}
+        chat, counts = self.panels[-1], dict.fromkeys(("cases", "sent", "calls", "calls_saved"), 0)
+        for case, scores in rows:
+            if whole := self.sheet(case).brief:
+                sent = tuple(item for item in whole.requests if scores.scores[item.metric].judge == chat.label)
+                calls = chat.spending(replace(whole, requests=sent)).calls
+                for name, count in zip(counts, (1, bool(sent), calls, chat.spending(whole).calls - calls), strict=True):
+                    counts[name] += count
+        return {"cascade": counts}
 
     def judged(self, cases: Sequence[TestCase]) -> list[tuple[TestCase, CaseScores]]:
         """The scores of some cases that belong to no run, in the cases' order."""
@@ -141,33 +180,3 @@ class Scorer:
         return Outcomes(
             cases, self.config, {name for suite in self.suites.values() for name in suite.listed if self.only}
         )
-
-    def _scores(self, sheet: Sheet, answers: Answers | None) -> CaseScores:
-        case, answers = sheet.case, answers or _NOT_ASKED
-        self.dropped.note(self.config.judge.model or "", answers.dropped_options)
-        declined = None if case.response is None else is_silent(case) or answers.declined
-        findings, scores = iter(answers.findings), {}
-        for item in sheet.applied:
-            score = item.score([next(findings) for _ in item.requests], declined)
-            scores[item.metric.name] = self._with_threshold(score, item.metric, case)
-        about_response = any("response" in item.metric.needs for item in sheet.applied)
-        return CaseScores(id=case.id, repeat=case.repeat, scores=scores, declined=declined if about_response else None)
-
-    def _with_threshold(self, score: Score, metric: Metric, case: TestCase) -> Score:
-        """The score with its threshold, its pass or fail, and its judge."""
-        if score.details.get("unreadable") and score.reason not in self._warned:
-            self._warned.add(score.reason)
-            log.warning("%s: not scored. %s", case.id, score.reason)
-        update: Json = {}
-        if metric.is_judged and not score.judge:
-            update["judge"] = judges.label(self.judge)
-        threshold = metric.threshold_for(case, self.config.suite_of(case))
-        if threshold is not None and score.value is not None:
-            margin = score.value - threshold if metric.higher_is_better else threshold - score.value
-            update |= {"threshold": threshold, "passed": margin >= -1e-9}
-        elif threshold is not None and score.unchecked:
-            update["threshold"] = threshold
-        return score.model_copy(update=update) if update else score
-
-
-_NOT_ASKED = Answers()

@@ -13,7 +13,7 @@ from harness.records.cases import (
 )
 from harness.records.decisions import Candidate, Comparison, Comparisons, Sweep
 from harness.records.runs import Manifest, ScoredManifest, Summary, Traits
-from harness.records.scores import CaseScores, Cause, Claim, Score, Verdict
+from harness.records.scores import CaseScores, Cause, Claim, Place, Score, Verdict
 
 __all__ = [
     "EVIDENCE_FIELDS",
@@ -28,6 +28,7 @@ __all__ = [
     "Golden",
     "Json",
     "Manifest",
+    "Place",
     "Record",
     "Score",
     "ScoredManifest",

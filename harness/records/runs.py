@@ -105,6 +105,8 @@ class SuiteSummary(Expense):
     causes: dict[str, int]
     next_steps: list[str]
     waived: list[str] = []
+    unsure: int = 0
+    labelled: int = 0
     corrected_pass_rate: CorrectedRate | None = None
     commonest: Commonest | None = None
     confusion: dict[str, dict[str, int]] = {}
@@ -118,8 +120,18 @@ class GroupSummary(Document):
     corrected_pass_rate: CorrectedRate | None = None
 
 
+class Cascade(Document):
+    """Of the cases that needed a judge, those that were sent on to the chat model."""
+
+    cases: int
+    sent: int
+    calls: int
+    calls_saved: int
+
+
 class Summary(ScoredManifest):
     suites: dict[str, SuiteSummary]
     tags: dict[str, GroupSummary]
     overall: GroupSummary
     judge_usage: Tokens
+    cascade: Cascade | None = None

@@ -12,6 +12,7 @@ Cause = Literal[
     "not_retrieved",
     "ignored",
     "invented",
+    "contradicted",
     "wrong_abstention",
     "missed_abstention",
     "suspect_golden",
@@ -22,14 +23,29 @@ Cause = Literal[
 ]
 
 
+class Place(Record):
+    """Where a deciding passage stands: in which of the texts that were checked against, counted from 0."""
+
+    context: int
+    start: int
+    end: int
+
+
 class Claim(Record):
-    """One statement, its verdict and the passage that decided it."""
+    """One statement, its verdict and the passages that decided it.
+
+    `span` is the statement as it was written, from `start` to `end` of the response or the reference.
+    """
 
     text: str
     verdict: Verdict
     span: str | None = None
     passages: list[str] = Field(default_factory=list)
     confidence: float | None = None
+    start: int | None = None
+    end: int | None = None
+    places: list[Place] = Field(default_factory=list)
+    note: str | None = None
 
     @property
     def supported(self) -> bool:
@@ -40,6 +56,7 @@ class Score(Record):
     """One metric on one case. Only a `scored` one has a value.
 
     One that is `not_applicable` either doesn't apply to its golden, or is `unchecked`: it could not be scored.
+    `p_pass` is the probability that a person would pass it, from a judge that was calibrated.
     """
 
     status: Literal["scored", "not_applicable", "error"]
@@ -48,6 +65,7 @@ class Score(Record):
     reason: str = ""
     judge: str | None = None
     threshold: float | None = None
+    p_pass: float | None = None
     unchecked: bool = False
     claims: list[Claim] = Field(default_factory=list)
     reference_claims: list[Claim] = Field(default_factory=list)
@@ -70,6 +88,13 @@ class Score(Record):
     def error(cls, reason: str, **evidence: Any) -> Self:
         return cls(status="error", reason=reason, **evidence)
 
+    @property
+    def is_unsure(self) -> bool:
+        """Whether a person would decide otherwise more than one time in five."""
+        if self.p_pass is None or self.passed is None:
+            return False
+        return (self.p_pass if self.passed else 1 - self.p_pass) < 0.8
+
     def to_json(self) -> Json:
         required = {"status": self.status, "value": self.value, "passed": self.passed, "reason": self.reason}
         return required | self.model_dump(mode="json", exclude_defaults=True)
@@ -79,7 +104,8 @@ class CaseScores(Record):
     """Every score of one case: a line of scores.jsonl.
 
     `unchecked` names the metrics that would decide the case and could not be scored. `waived` names those that it
-    was decided without, because no case of its suite has what they need.
+    was decided without, because no case of its suite has what they need. `label` is a person's verdict on
+    this same answer, which overrules the scores.
     """
 
     id: str
@@ -92,6 +118,7 @@ class CaseScores(Record):
     unchecked: list[str] = Field(default_factory=list)
     waived: list[str] = Field(default_factory=list)
     case_hash: str = ""
+    label: bool | None = None
 
     @property
     def key(self) -> tuple[str, int]:
@@ -109,6 +136,16 @@ class CaseScores(Record):
             return "unchecked" if self.unchecked else "undecided"
         return "passed" if self.passed else "failed"
 
+    @property
+    def is_unsure(self) -> bool:
+        """Whether the outcome rests on a score that the judge is unsure of."""
+        if self.label is not None or self.outcome not in ("passed", "failed"):
+            return False
+        if self.passed:
+            return any(score.is_unsure for score in self.scores.values())
+        failing = [score for score in self.scores.values() if score.passed is False]
+        return bool(failing) and all(score.is_unsure for score in failing)
+
     def is_unchecked(self, metric: str) -> bool:
         if metric == "pass_rate":
             return self.passed is None and bool(self.unchecked)
@@ -124,4 +161,5 @@ class CaseScores(Record):
     def to_json(self) -> Json:
         scores = {name: score.to_json() for name, score in self.scores.items()}
         empty = {name for name in ("unchecked", "waived") if not getattr(self, name)}
+        empty |= {"label"} if self.label is None else set()
         return self.model_dump(mode="json", exclude={"scores", *empty}) | {"scores": scores}

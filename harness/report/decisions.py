@@ -147,8 +147,15 @@ def calibration(result: Json) -> None:
         ),
         "bold",
     )
-    say(f"AUROC {result['auroc']['value']:.3f} {interval(result['auroc'], '.3f')}\n")
-    options = [("cross-validated", result), *([("in force", result["current"])] if result["current"] else [])]
+    for name, of in (("auroc", "the value"), ("auroc_of_p_pass", "p_pass")):
+        if result[name]:
+            say(f"AUROC of {of}: {result[name]['value']:.3f} {interval(result[name], '.3f')}")
+    if not result["better_than_chance"]:
+        say("On these labels the judge is not shown to be better than chance. Label more, or try another judge.", "red")
+    say()
+    current = result["current"]
+    is_new = not current or current["threshold"] != result["threshold"]
+    options = [*([("cross-validated", result)] if is_new else []), *([("in force", current)] if current else [])]
     names = ("balanced_accuracy", "kappa", "accuracy")
     table(
         ["threshold", "", *names],
@@ -157,9 +164,17 @@ def calibration(result: Json) -> None:
             for label, item in options
         ),
     )
-    if result["metric"] != "pass_rate":
+    if not is_new:
+        say("\nNo other threshold does better in cross-validation. Keep this one.")
+    elif result["metric"] != "pass_rate" and result["better_than_chance"]:
         say(
             f"\nTo use it, put this in the suite's config:  thresholds: {{{result['metric']}: {result['threshold']:g}}}"
+        )
+    if fit := result.get("fit"):
+        outcome = f"It is saved in {fit['file']}, and later runs use it." if fit["kept"] else "It was not kept."
+        say(
+            f"\nFitted, its cross-validated balanced accuracy is {fit['after']:.3f}, "
+            f"against {fit['before']:.3f}. {outcome}"
         )
     if result["disagreements"]:
         heading("The worst disagreements")

@@ -56,6 +56,10 @@ def not_checked(suite: Json) -> list[str]:
         notes.append(f"{unchecked} case(s) could not be checked, and count as not passed.")
     if waived := suite.get("waived"):
         notes.append(f"{', '.join(waived)}: not checked for any case, so the pass rate rests on the other metrics.")
+    if unsure := suite.get("unsure"):
+        notes.append(f"The judge is unsure of {unsure} case(s). Label them, or score with --judge cascade.")
+    if labelled := suite.get("labelled"):
+        notes.append(f"{labelled} case(s) were decided by a person's label of the same answer.")
     return notes
 
 

@@ -26,8 +26,25 @@ def check(result: Json) -> None:
                 f"  {suite['without_evidence']} goldens name no evidence, so they cannot tell when the "
                 "catalog changes. --pin records it where the catalog has it."
             )
-    if result["pinned"]:
-        say(f"\nPinned the evidence of {len(result['pinned'])} goldens: {shorten(', '.join(result['pinned']), 400)}")
+    advice = "To take one, copy its quotation into the golden's reference_contexts."
+    for key, title in (
+        ("pins", "Pinned the evidence of {} goldens"),
+        ("doubtful", f"Left {{}} doubtful for you to review. {advice}"),
+    ):
+        if result[key]:
+            heading(title.format(len(result[key])))
+            table(
+                ["id", "question", "entry", "quotation"],
+                (
+                    [
+                        pin["id"],
+                        shorten(pin["user_input"], 70),
+                        ", ".join(pin["reference_context_ids"]),
+                        shorten(" … ".join(pin["reference_contexts"]), 300),
+                    ]
+                    for pin in result[key]
+                ),
+            )
     problems = result["problems"]
     say(
         f"\n{len(problems) or 'No'} problem{'' if len(problems) == 1 else 's'} in {result['goldens']} goldens.",

@@ -11,9 +11,8 @@ import jinja2
 
 from harness.analysis.breakdowns import outcome
 from harness.analysis.rows import by_golden, by_suite
-from harness.metrics import BUILT_IN
 from harness.records import EXPECTATION_FIELDS, Json
-from harness.report import figures
+from harness.report import figures, marks
 from harness.storage.runs import ScoredRun
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -89,6 +88,9 @@ def _cases(run: ScoredRun, baseline: ScoredRun | None, comparison: Json) -> Json
             "outcome": scores.outcome,
             "cause": scores.cause,
             "reason": scores.reason,
+            "marks": marks.of(case, scores),
+            "label": scores.label,
+            "unsure": scores.is_unsure,
             "change": changes.get(case.id),
             "before": before[case.key][0].response if case.key in before else None,
             "scores": [
@@ -99,13 +101,14 @@ def _cases(run: ScoredRun, baseline: ScoredRun | None, comparison: Json) -> Json
                     s.passed,
                     s.reason,
                     s.judge,
-                    [[c.verdict, c.text, c.span, c.passages] for c in s.claims + s.reference_claims],
+                    [[c.verdict, c.text, c.passages] for c in s.claims + s.reference_claims],
+                    s.p_pass,
                 ]
                 for name, s in scores.scores.items()
             ],
         }
         cases.append(entry)
-    return {"cases": cases, "texts": list(texts), "shows": {name: metric.shows for name, metric in BUILT_IN.items()}}
+    return {"cases": cases, "texts": list(texts)}
 
 
 def _rule_grid(run: ScoredRun, suite: str) -> Json:

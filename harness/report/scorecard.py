@@ -33,6 +33,11 @@ def scorecard(run: ScoredRun) -> None:
     if (usage := summary.judge_usage)["input_tokens"] is not None:
         cost = "" if usage["cost"] is None else f", at a cost of {usage['cost']:.3g}"
         say(f"\nThe judge read {usage['input_tokens']:,} tokens and wrote {usage['output_tokens']:,}{cost}.")
+    if cascade := summary.cascade:
+        say(
+            f"\n{cascade.sent} of {cascade.cases} cases went to the chat model, "
+            f"in {cascade.calls} calls; {cascade.calls_saved} were saved."
+        )
     say(f"\nReport: {run.folder / 'report.html'}")
 
 
@@ -105,7 +110,14 @@ def _failures(run: ScoredRun) -> None:
         case, first = repeats[0]
         if failed := [scores for _, scores in repeats if scores.passed is False]:
             times = f" ({len(failed)} of {len(repeats)})" if len(repeats) > 1 else ""
-            lines.append([name + times, shorten(case.user_input, 60), failed[0].cause, shorten(failed[0].reason, 170)])
+            lines.append(
+                [
+                    name + times,
+                    shorten(case.user_input, 60),
+                    f"{failed[0].cause}{' (unsure)' if failed[0].is_unsure else ''}",
+                    shorten(failed[0].reason, 170),
+                ]
+            )
         elif lost := [scores for _, scores in repeats if scores.unchecked]:
             lines.append([name, shorten(case.user_input, 60), "unchecked", shorten(lost[0].reason, 170)])
         elif (
@@ -159,12 +171,13 @@ def show(case: TestCase, scores: CaseScores | None) -> None:
     heading("Scores")
     marks = {True: "pass", False: "fail", None: ""}
     table(
-        ["metric", ">value", "", "judge", "reason"],
+        ["metric", ">value", "", ">p_pass", "judge", "reason"],
         (
             [
                 name,
                 number(score.value),
                 coloured("error" if score.status == "error" else marks[score.passed]),
+                "" if score.p_pass is None else number(score.p_pass),
                 score.judge or "",
                 score.reason,
             ]

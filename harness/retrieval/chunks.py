@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from harness.formats.catalog import Entry
 from harness.records import digest
+from harness.text.markdown import fences
 
 _BOUNDARIES = [r"\n(?=#)", r"\n\n", r"(?<=[.!?])\s+", r"\n", r" ", ""]
+_STAND_INS = range(0xF0000, 0xF2000)  # characters for private use
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,17 +28,32 @@ def chunk(entries: Iterable[Entry], size: int, overlap: int, count: Callable[[st
         if len(entry.content) <= size or count(entry.content) <= size:
             chunks.append(Chunk(entry.id, entry.content))
             continue
-        from langchain_text_splitters import RecursiveCharacterTextSplitter
-
         title = f"{entry.title}\n" if entry.title and count(entry.title) <= size // 3 else ""
-        splitter = RecursiveCharacterTextSplitter(
-            _BOUNDARIES,
-            is_separator_regex=True,
-            chunk_size=size - count(title),
-            chunk_overlap=overlap,
-            length_function=count,
-        )
-        chunks += [
-            Chunk(entry.id, title + part) for part in splitter.split_text(entry.text if title else entry.content)
-        ]
+        parts = _split(entry.text if title else entry.content, size - count(title), overlap, count)
+        chunks += [Chunk(entry.id, title + part) for part in parts]
     return list(dict.fromkeys(chunks))
+
+
+def _split(text: str, size: int, overlap: int, count: Callable[[str], int]) -> list[str]:
+    """A block of code is never cut. It stands in the text as one character meanwhile, and may overfill its chunk."""
+    from langchain_text_splitters import RecursiveCharacterTextSplitter
+
+    free = (mark for mark in map(chr, _STAND_INS) if mark not in text)
+    blocks: dict[int, str] = {}
+    pieces, position = [], 0
+    for (start, end), mark in zip(fences(text), free, strict=False):
+        blocks[ord(mark)] = text[start:end].rstrip()
+        pieces += [text[position:start], mark]
+        position = start + len(blocks[ord(mark)])
+    splitter = RecursiveCharacterTextSplitter(
+        _BOUNDARIES,
+        is_separator_regex=True,
+        chunk_size=size,
+        chunk_overlap=overlap,
+        length_function=(lambda part: count(part.translate(blocks))) if blocks else count,
+    )
+    return [
+        whole
+        for part in splitter.split_text("".join([*pieces, text[position:]]))
+        if (whole := part.translate(blocks).strip())
+    ]

@@ -113,8 +113,11 @@ class RayExecutor(Executor):
         if self.config.executor.address:
             environment["py_modules"] = [str(Path(__file__).parents[1])]
         models = [self.config.judge.name, *(suite.generator.model for suite in self.config.suites.values())]
-        if any(".py:" in name for name in models) or any(
-            isinstance(s.target, str) for s in self.config.suites.values()
+        fitted = self.config.judge.weights or (self.workspace / "judge.json").exists()
+        if (
+            fitted
+            or any(".py:" in name for name in models)
+            or any(isinstance(s.target, str) for s in self.config.suites.values())
         ):
             environment |= {"working_dir": str(self.workspace.resolve()), "excludes": _NOT_SENT}
         return environment

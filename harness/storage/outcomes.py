@@ -51,9 +51,22 @@ class Outcomes:
             passed = False
         elif unchecked or not verdicts:
             passed = None
+        if scores.label is not None and not scores.has_error:
+            return self.overruled(scores.model_copy(update={"waived": waived}), scores.label, passed)
         update: Json = {"passed": passed, "unchecked": unchecked, "waived": waived}
         if passed is not False:
             update["reason"] = f"Not checked. {unchecked[0]}: {lost[unchecked[0]].reason}" if unchecked else ""
+        return scores.model_copy(update=update)
+
+    @staticmethod
+    def overruled(scores: CaseScores, label: bool, judged: bool | None) -> CaseScores:
+        """A person's word on the whole case leaves nothing unchecked. `judged` is what the scores alone gave."""
+        update: Json = {"passed": label, "label": label, "unchecked": []}
+        if label != judged:
+            update |= {
+                "cause": None if label else "wrong_answer",
+                "reason": f"A person {'passed' if label else 'failed'} this answer, which overrules the scores.",
+            }
         return scores.model_copy(update=update)
 
     def of_stored(self, case: TestCase, scores: CaseScores) -> CaseScores:

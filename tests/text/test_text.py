@@ -2,7 +2,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.judges.statements import split
 from harness.text.language import is_foreign
 from harness.text.phrases import Quotation, has_phrase
 from harness.text.sentences import sentences
@@ -34,37 +33,6 @@ def test_a_phrase_matches_from_a_words_start_and_numbers_match_whole(text, phras
 @given(st.text(st.sampled_from('ab. ?!"(A1,;'), max_size=600))
 def test_splitting_sentences_drops_no_text(text):
     assert "".join("".join(sentences(text)).split()) == "".join(text.split())
-
-
-@given(st.text(max_size=200))
-def test_any_text_splits_into_statements_that_say_something(text):
-    assert all(item.text.strip() for item in split(text))
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("The Elm desk is oak. It costs $5 [1].", ["The Elm desk is oak.", "The Elm desk costs $5."]),
-        ("Colours:\n- **red**\n- blue", ["Colours: red", "Colours: blue"]),
-        ("Causes: 1. Age 2. Diet", ["Causes: Age", "Causes: Diet"]),
-        ("1. Wash it. 2. Dry it. Then: 1. Fold. 2. Store.", ["Wash it.", "Dry it.", "Then: Fold.", "Then: Store."]),
-        ("```sh\r\nmake\r\nmake test\r\n```", ["make make test"]),
-        ("```make``` builds it.", ["make builds it."]),
-        ("Founded in 1887, it makes:\n- tea", ["Founded in 1887, it makes:", "Founded in 1887, it makes: tea"]),
-        ("Pros: - Cheap. - Light.", ["Pros: Cheap.", "Pros: Light."]),
-        ('Send this:\n  ```json\n  {\n   "a": 1\n  }\n  ```\nThen wait.', ['{ "a": 1 }', "Then wait."]),
-        ("The rates for 2021 on Form 88 are:\n- low", ["The rates for 2021 on Form 88 are: low"]),
-        (
-            "It is covered for 24 months against:\n- rust",
-            ["It is covered for 24 months against:", "It is covered for 24 months against: rust"],
-        ),
-        ("| Plan | Price |\n|---|---|\n| Solo | $9 |", ["The Solo Plan has Price of $9."]),
-        ("According to passage 2, tea is hot.", ["tea is hot."]),
-        ("The desk costs $5, but I don't know its size.", ["The desk costs $5", "I don't know its size."]),
-    ],
-)
-def test_statements_can_be_read_alone(text, expected):
-    assert [item.text for item in split(text)] == expected
 
 
 def test_a_quotation_is_found_wherever_the_chunks_cut_it():

@@ -1,69 +1,91 @@
-"""Finds what a response or a reference asserts."""
+"""Finds what a response or a reference asserts, and whether it declines."""
 
-from collections import defaultdict
+import re
 from dataclasses import dataclass, replace
 
-from harness.judges import statements
-from harness.judges.local import answers
-from harness.judges.local.features import Reader
-from harness.judges.local.weights import RoleProbe
-from harness.judges.statements import Statement
-from harness.text.words import words
+from harness.judges.local import tasks
+from harness.judges.local.checker import Checker
+from harness.text import code, quantities, statements
+from harness.text.statements import Statement
+from harness.text.words import NEGATIONS, words
+
+_PERSONAL = frozenset("i me my we us our you your please sorry let".split())
+_CONTACT = re.compile(r"@\w|https?://|www\.")
+_LONG = 12  # words; an impersonal sentence of more, which denies nothing, is a claim without asking the model
 
 
 @dataclass(frozen=True)
-class Answer:
-    """A text's claims. `bare` is the text itself when it is a fragment, and its one claim then holds the question."""
+class Said:
+    """A text's claims, each with the topic that it is read with. `declined` is the probability that it declines."""
 
-    claims: list[Statement]
-    bare: str | None = None
-    declined: bool = False
-    yes: bool | None = None
-    courtesies: tuple[str, ...] = ()
+    text: str
+    claims: list[tuple[Statement, str]]
     set_aside: tuple[str, ...] = ()
-
-    @property
-    def prose(self) -> str:
-        return "\n".join(claim.text for claim in self.claims)
+    declined: float = 0.0
 
 
-def _answer(found: list[Statement], text: str, question: str) -> Answer:
-    fragment = " ".join(item.text for item in found)
-    if found and "\n" not in text.strip() and (len(found) == 1 or len(fragment.split()) <= 6):
-        whole_sentences = len(found) > 1 and all(len(item.text.split()) > 2 for item in found)
-        if not whole_sentences and answers.is_bare(fragment, question):
-            return Answer(
-                [Statement(answers.statement(question, fragment), fragment)], fragment, yes=answers.polarity(fragment)
-            )
-    # `Yes.` ahead of a full answer adds nothing to check.
-    return Answer([item for item in found if not answers.is_yes_or_no(item.text)] or found, yes=answers.polarity(text))
+def _is_yes_or_no(item: Statement) -> bool:
+    return words(item.text) in (["yes"], ["no"])
 
 
-def of_reference(reference: str, question: str) -> Answer:
-    """Every statement of a reference counts."""
-    found = statements.split(reference) or [Statement(reference.strip(), reference.strip())]
-    return _answer(found, reference, question)
+def _joined(found: list[Statement]) -> list[Statement]:
+    """An opening yes or no is read with the sentence that explains it."""
+    if len(found) > 1 and _is_yes_or_no(found[0]) and found[1].kind == "sentence":
+        first, second, *rest = found
+        return [replace(first, text=f"{first.text.rstrip('.!,')}, {second.text}", end=second.end), *rest]
+    return found
 
 
-def of_response(response: str, question: str, reader: Reader, probe: RoleProbe) -> Answer:
-    """A response's statements, less its questions, its courtesies and the sentences in which it declines.
-
-    A response with nothing left, such as a question in return, has declined to answer.
-    """
-    by_role: dict[str, list[Statement]] = defaultdict(list)
-    for item in statements.split(response):
-        by_role[_role(item.text, question, reader, probe)].append(item)
-    claims = [item for item in by_role["claim"] if not (by_role["decline"] and answers.is_yes_or_no(item.text))]
-    answer = _answer(claims, response, question) if claims else Answer([], declined=True)
-    aside = tuple(item.span for role, items in by_role.items() if role != "claim" for item in items)
-    return replace(answer, courtesies=tuple(item.text for item in by_role["filler"]), set_aside=aside)
+def _has_specifics(item: Statement, text: str) -> bool:
+    """A figure, an address or a name from code can be wrong, however politely it is given."""
+    has_figure = any(re.search(r"\d", found.text) for found in quantities.find(item.text))
+    return has_figure or bool(_CONTACT.search(item.text) or code.terms_in_prose(text[item.start : item.end]))
 
 
-def _role(sentence: str, question: str, reader: Reader, probe: RoleProbe) -> str:
+def _said(text: str, question: str, found: list[Statement]) -> Said:
+    found = _joined(found)
+    return Said(text, list(zip(found, tasks.topics(question, found), strict=True)))
+
+
+def of_reference(text: str, question: str) -> Said:
+    """All of a reference counts, but for the lines that only introduce others."""
+    found = [item for item in statements.of_answer(text) if item.kind != "heading" or _has_specifics(item, text)]
+    return _said(text, question, found or [Statement(text.strip(), 0, len(text))])
+
+
+def of_response(text: str, question: str, checker: Checker) -> Said:
+    """A response with no claim, such as a question in return, declines. So does one that only adds side remarks."""
+    found = statements.of_answer(text)
+    roles = [(item, _role(item, text, question, checker)) for item in found]
+    claims = [item for item, role in roles if role["claim"] > 0.5]
+    if not claims:
+        declined = 1 - max((role["claim"] for _, role in roles), default=0.0)
+    elif any(role.get("decline", 0) > 0.5 for _, role in roles):
+        declined = checker.reply(question, " ".join(item.text for item in found))["declines"]
+    else:
+        declined = max(role.get("decline", 0) for _, role in roles)
+    aside = tuple(item.text for item, role in roles if role["claim"] <= 0.5 and item.kind != "heading")
+    return replace(_said(text, question, claims), set_aside=aside, declined=declined)
+
+
+def _role(item: Statement, text: str, question: str, checker: Checker) -> dict[str, float]:
+    found = words(item.text)
+    if item.kind in ("cell", "code") or _is_yes_or_no(item) or not any(map(str.isalpha, item.text)):
+        return {"claim": 1.0}
     # `Paris?` is a hesitant answer; a longer question, or the user's own said back, is none.
-    if (sentence.endswith("?") and len(sentence.split()) > 2) or words(sentence) == words(question):
-        return "question"
-    # Yes, no and figures are answers, however little they say.
-    if answers.is_yes_or_no(sentence) or not any(character.isalpha() for character in sentence):
-        return "claim"
-    return probe(sentence, reader)
+    if (item.text.endswith("?") and len(found) > 2) or found == words(question):
+        return {"claim": 0.0}
+    if item.kind == "heading":
+        asserts = len(found) > 4 and text[item.end - 1] in ":*" and _has_specifics(item, text)
+        return checker.role(item.text) if asserts else {"claim": 0.0}
+    if (len(found) > _LONG or item.lead) and not (_PERSONAL | NEGATIONS | {"unable"}).intersection(found):
+        return {"claim": 1.0}
+    role = checker.role(item.text)
+    is_new = set(found) - set(words(question))
+    if (
+        role["courtesy"] > role["decline"]
+        and _has_specifics(item, text)
+        and any(map(str.isdigit, "".join(is_new))) | bool(_CONTACT.search(item.text))
+    ):
+        return {"claim": 1.0}
+    return role

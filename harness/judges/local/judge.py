@@ -1,138 +1,185 @@
-"""The local judge's verdicts for one case."""
+"""The local judge's findings for one case."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Sequence
 from functools import cache
 
 from harness.errors import CaseError
 from harness.judges.base import Answers, Ask, Brief, Declines, Finding, Similarity, Usefulness, Verify
-from harness.judges.local import answers, claims
-from harness.judges.local.claims import Answer
-from harness.judges.local.evidence import Evidence
-from harness.judges.local.features import Reader, Reading
-from harness.judges.local.weights import Logistic, Weights
-from harness.judges.statements import Statement
+from harness.judges.local import claims
+from harness.judges.local.checker import Checker, log_odds
+from harness.judges.local.claims import Said
+from harness.judges.local.passages import Evidence
+from harness.judges.local.relevance import Relevance
+from harness.judges.local.verdicts import Features, Grounds, Measured
+from harness.judges.local.weights import Weights
 from harness.models import hub
-from harness.records import Claim, Verdict
+from harness.records import Claim, Place, Verdict
 from harness.runtime.loop import in_thread
 from harness.storage.cache import Cache
 from harness.text.language import is_foreign
 from harness.text.phrases import bare_label
+from harness.text.statements import Statement
+from harness.text.words import share, terms
 
 UNREADABLE = (
     "The {part} is not in English, which is all that the local judge reads. "
     "Score it with --judge llm and a multilingual model."
 )
 _CONTRADICTED = 0.8
-Read = Callable[[str, Evidence, str], Reading]
+_UNRELATED = 0.3  # a long claim with less of its words in another answer is not read against that
 
 
 class LocalJudge:
     """Judges each case in a thread of its own, one case to a core."""
 
-    def __init__(self, cache: Cache, weights: Weights | None = None) -> None:
-        self.reader = Reader(cache)
-        self.weights = weights or Weights.load()
+    def __init__(self, cache: Cache, weights: Weights, checker: Checker | None = None) -> None:
+        self.checker = checker or Checker(cache)
+        self.relevance = Relevance(cache)
+        self.weights = weights
         self.concurrency = hub.cores()
 
     async def answer(self, brief: Brief) -> Answers:
-        return await in_thread(CaseReader(brief, self.reader, self.weights).answers)
+        return await in_thread(CaseReader(brief, self).answers)
+
+
+def of_whole(confidences: Sequence[float], coverage: float) -> Features:
+    """What tells whether a person would accept all of a response. `coverage` is of its words, by the contexts."""
+    return {
+        "weakest": log_odds(min(confidences)) / 4,
+        "together": log_odds(math.prod(confidences)) / 4,
+        "average": log_odds(sum(confidences) / len(confidences)) / 4,
+        "coverage": coverage,
+    }
 
 
 class CaseReader:
-    """The work on one case. Each text is split once, whichever asks need it."""
+    """The work on one case. Each text is read once, whichever asks need it."""
 
-    def __init__(self, brief: Brief, reader: Reader, weights: Weights) -> None:
+    def __init__(self, brief: Brief, judge: LocalJudge) -> None:
         self.brief = brief
-        self.asked = brief.user_input
-        self.reader = reader
-        self.weights = weights
-        self.response, self.evidence = cache(self._response), cache(Evidence)
-
-    def _response(self, text: str) -> Answer:
-        # A short response that is the reference itself is an answer, even if that is `Unknown` or `Thank You`.
-        said = bare_label(text)
-        if len(said.split()) <= 4 and said in map(bare_label, self.brief.references):
-            return claims.of_reference(text, self.asked)
-        return claims.of_response(text, self.asked, self.reader, self.weights.role)
+        self.question = brief.user_input
+        self.judge = judge
+        self.said, self.grounds, self.finding = cache(self._said), cache(self._grounds), cache(self._finding)
 
     def answers(self) -> Answers:
         brief = self.brief
-        judged = brief.about_response and not is_foreign(brief.response)
-        declined = self.response(brief.response).declined if judged else None
-        return Answers(findings=brief.findings({ask: self._finding(ask) for ask in brief.asks}), declined=declined)
+        declined = self.finding(Declines(brief.response)).declined if brief.about_response else None
+        return Answers(findings=brief.findings({ask: self.finding(ask) for ask in brief.asks}), declined=declined)
+
+    def _said(self, text: str, role: str = "response") -> Said:
+        # A short response that is the reference itself is an answer, even if that is `Unknown` or `Thank You`.
+        is_reference = len(text.split()) <= 3 and bare_label(text) in map(bare_label, self.brief.references)
+        if role == "reference" or is_reference:
+            return claims.of_reference(text, self.question)
+        return claims.of_response(text, self.question, self.judge.checker)
+
+    def _grounds(self, passages: Sequence[str], is_answer: bool) -> Grounds:
+        return Grounds(Evidence(passages), self.question, is_answer, self.judge.checker, self.judge.relevance.encoder)
+
+    def _foreign_part(self, ask: Ask) -> str | None:
+        if isinstance(ask, Similarity):
+            return None
+        own = ask.reference if isinstance(ask, Usefulness) else ask.text
+        passages = [text for text in getattr(ask, "passages", ()) if text.strip()]
+        if is_foreign(own):
+            return "response" if own == self.brief.response else "reference"
+        if 2 * sum(map(is_foreign, passages)) > len(passages):
+            return (
+                "context"
+                if getattr(ask, "against", "") != "answer"
+                else "response"
+                if own in self.brief.references
+                else "reference"
+            )
+        return "question" if not isinstance(ask, Verify | Declines) and is_foreign(self.question) else None
 
     def _finding(self, ask: Ask) -> Finding:
-        texts = (
-            [getattr(ask, "text", "") or getattr(ask, "reference", "")],
-            [*filter(str.strip, getattr(ask, "passages", ()))],
-        )
-        if any(2 * sum(map(is_foreign, part)) > len(part) for part in texts):
-            return Finding(unreadable=UNREADABLE.format(part="text"))
+        if part := self._foreign_part(ask):
+            return Finding(unreadable=UNREADABLE.format(part=part))
+        relevance, weights = self.judge.relevance, self.judge.weights
         try:
             if isinstance(ask, Verify):
                 return self._verify(ask)
             if isinstance(ask, Usefulness):
-                reference = claims.of_reference(ask.reference, self.asked)
-                return Finding(useful=[self._helps(reference, Evidence([text])) for text in ask.passages])
+                return Finding(useful=self._useful(ask))
             if isinstance(ask, Similarity):
-                return Finding(value=self.reader.similarity(ask.first, ask.second))
+                return Finding(value=relevance.similarity(ask.first, ask.second))
+            said = self.said(ask.text)
             if isinstance(ask, Declines):
-                return Finding(declined=self.response(ask.text).declined)
-            return Finding(
-                value=round(self.weights.relevancy(self.reader.relevancy(self.response(ask.text).prose, self.asked)), 4)
+                return Finding(declined=said.declined > 0.5, probability=round(said.declined, 3))
+            value = (
+                weights.relevancy(relevance.of_answer(said, self.question, self.judge.checker)) if said.claims else 0
             )
+            return Finding(value=round(value, 4))
         except CaseError as error:
             return Finding(error=str(error))
 
+    def _useful(self, ask: Usefulness) -> list[bool]:
+        reference, judge = self.said(ask.reference, "reference"), self.judge
+        useful = [
+            bool(context.units)
+            and judge.weights.usefulness(judge.relevance.of_context(reference, context, self.question)) > 0.5
+            for context in (Evidence([text]) for text in ask.passages)
+        ]
+        if any(useful):
+            return useful
+        # Then ask the dearer question: does one of them bear out a claim of the reference?
+        recalled = self.finding(Verify(ask.reference, ask.passages, "reference")).claims
+        bearing = {claim.places[0].context for claim in recalled if claim.supported}
+        return [index in bearing for index in range(len(useful))]
+
+    def measured(self, ask: Verify) -> list[tuple[Statement, Measured]]:
+        said, grounds = self.said(ask.text, ask.role), self.grounds(ask.passages, ask.against == "answer")
+        if ask.against == "evidence" or ask.role == "reference":
+            return [(item, grounds.measure(item, topic, said)) for item, topic in said.claims]
+        # The sentence that gives a claim of the reference is right, whatever else it adds.
+        stated = self.finding(Verify("\n".join(ask.passages), [ask.text], "reference", "answer")).claims
+        giving = [claim.places[0] for claim in stated if claim.supported and claim.places]
+        found = []
+        for item, topic in said.claims:
+            wanted = set(terms(item.alone))
+            if any(place.start < item.end and item.start < place.end for place in giving):
+                found.append((item, Measured(grounds.evidence.ranked(item.alone, topic)[:1], certain=0.95)))
+            elif len(wanted) > 5 and share(wanted, grounds.evidence.terms) < _UNRELATED:
+                found.append((item, Measured([], certain=0.05)))
+            else:
+                found.append((item, grounds.measure(item, topic, said)))
+        return found
+
     def _verify(self, ask: Verify) -> Finding:
-        own = self.response(ask.text) if ask.role == "response" else claims.of_reference(ask.text, self.asked)
-        if ask.against == "evidence":
-            found = self._check(own, self.evidence(ask.passages), self.reader.grounding, self.weights.support)
-            return Finding(claims=found, set_aside=list(own.set_aside))
-        text = "\n".join(ask.passages)
-        return Finding(
-            claims=self._compare(
-                own, claims.of_reference(text, self.asked) if ask.role == "response" else self.response(text)
-            )
+        said = self.said(ask.text, ask.role)
+        found = [self._claim(item, measured, ask) for item, measured in self.measured(ask)]
+        probability = None
+        if found and ask.against == "evidence":
+            probability = round(self.judge.weights.whole(self.whole(ask, found)), 4)
+        return Finding(claims=found, set_aside=list(said.set_aside), probability=probability)
+
+    def whole(self, ask: Verify, found: Sequence[Claim]) -> Features:
+        stated = {term for claim in found for term in terms(claim.text)} - set(terms(self.question))
+        coverage = share(stated, self.grounds(ask.passages, False).evidence.terms) if stated else 1.0
+        return of_whole([claim.confidence or 0.0 for claim in found], coverage)
+
+    def _claim(self, item: Statement, measured: Measured, ask: Verify) -> Claim:
+        weights, confidence = self.judge.weights, measured.certain
+        if measured.features is not None:
+            odds = log_odds(getattr(weights, ask.against)(measured.features)) + getattr(weights.leniency, ask.against)
+            confidence = 1 / (1 + math.exp(-odds))
+        verdict: Verdict = (
+            "supported"
+            if confidence > 0.5
+            else "contradicted"
+            if measured.contradiction > _CONTRADICTED
+            else "unsupported"
         )
-
-    def _helps(self, reference: Answer, context: Evidence) -> bool:
-        texts = [claim.text for claim in reference.claims]
-        return (
-            bool(context.sentences)
-            and self.weights.usefulness(self.reader.usefulness(texts, context, self.asked)) > 0.5
+        return Claim(
+            text=item.alone,
+            verdict=verdict,
+            span=ask.text[item.start : item.end],
+            start=item.start,
+            end=item.end,
+            passages=[ask.passages[unit.context][unit.start : unit.end] for unit in measured.units],
+            places=[Place(context=unit.context, start=unit.start, end=unit.end) for unit in measured.units],
+            confidence=round(confidence, 3),
+            note=measured.note or None,
         )
-
-    def _compare(self, answer: Answer, other: Answer) -> list[Claim]:
-        """The claims of one answer, checked against another answer to the same question."""
-        if not answer.bare or not other.claims:
-            # What was taken for a courtesy may be the very advice that the reference gives.
-            said = "\n".join([other.prose, *other.courtesies])
-            return self._check(answer, Evidence([said]), self.reader.support, self.weights.agreement)
-        item = answer.claims[0]
-        if answers.is_yes_or_no(answer.bare) and other.yes is not None:
-            verdict: Verdict = "supported" if answer.yes == other.yes else "contradicted"
-            return [Claim(text=item.text, span=item.span, verdict=verdict, passages=[other.claims[0].span])]
-        if other.bare and bare_label(other.bare) == bare_label(answer.bare):
-            return [Claim(text=item.text, span=item.span, verdict="supported", passages=[other.bare])]
-        reading = self.reader.match(answer.bare, other.bare or other.prose, self.asked)
-        claim = _decide(item, reading, self.weights.match)
-        return [claim.model_copy(update={"passages": [other.bare]}) if other.bare else claim]
-
-    def _check(self, answer: Answer, evidence: Evidence, read: Read, model: Logistic) -> list[Claim]:
-        if not evidence.sentences:
-            return [Claim(text=item.text, span=item.span, verdict="unsupported") for item in answer.claims]
-        return [self._verdict(item, evidence, read, model) for item in answer.claims]
-
-    def _verdict(self, item: Statement, evidence: Evidence, read: Read, model: Logistic) -> Claim:
-        if same := evidence.repeats(item.text):
-            return Claim(text=item.text, span=item.span, verdict="supported", passages=[same.span])
-        return _decide(item, read(item.text, evidence, self.asked), model)
-
-
-def _decide(item: Statement, reading: Reading, model: Logistic) -> Claim:
-    confidence = model(reading.features)
-    contradicted = reading.features.get("both_contradicted", reading.features["contradicted"]) > _CONTRADICTED
-    verdict: Verdict = "supported" if confidence > 0.5 else "contradicted" if contradicted else "unsupported"
-    passages = [sentence.span for sentence in reading.sentences]
-    return Claim(text=item.text, span=item.span, verdict=verdict, passages=passages, confidence=round(confidence, 3))

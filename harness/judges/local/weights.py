@@ -1,72 +1,59 @@
-"""The local judge's fitted parameters: one small linear model for each decision."""
+"""The local judge's fitted parameters: one small logistic model for each decision."""
 
+import json
+import logging
 import math
 from pathlib import Path
-from typing import Literal
+from typing import Self
 
-import numpy as np
+from pydantic import ValidationError
 
-from harness.judges.local.features import Reader
-from harness.models.encoder import Vector
+from harness.errors import HarnessError
 from harness.records import Record
+from harness.text.reading import read_text
 
+log = logging.getLogger(__name__)
 PATH = Path(__file__).with_name("weights.json")
-Role = Literal["claim", "filler", "decline"]
+FITTED = "judge.json"  # in a workspace, from `calibrate --fit`
 
 
-class Linear(Record):
+class Logistic(Record):
     bias: float
     weights: dict[str, float]
 
     def __call__(self, features: dict[str, float]) -> float:
-        return self.bias + sum(weight * features[name] for name, weight in self.weights.items())
+        total = self.bias + sum(weight * features[name] for name, weight in self.weights.items())
+        return 1 / (1 + math.exp(-total))
 
 
-class Logistic(Record):
-    """A probability. With two parts, both must be satisfied: one cannot make up for the other's objection."""
+class Leniency(Record):
+    """Log-odds that are added to each claim's, to suit the people of one workspace."""
 
-    parts: list[Linear]
-
-    def __call__(self, features: dict[str, float]) -> float:
-        return 1 / (1 + math.exp(-min(part(features) for part in self.parts)))
-
-
-class RoleProbe(Record):
-    """Tells claims from courtesies and from declining to answer.
-
-    The first stage reads a sentence's embedding. Where it is unsure, `second` adds what entailment says of it.
-    """
-
-    bias: dict[Role, float]
-    weights: dict[Role, list[float]]
-    second: dict[Role, Linear] = {}
-
-    def first(self, vector: Vector) -> dict[str, float]:
-        """The log-probability of each role."""
-        scores = {role: self.bias[role] + float(np.dot(self.weights[role], vector)) for role in self.bias}
-        total = float(np.logaddexp.reduce(list(scores.values())))
-        return {role: score - total for role, score in scores.items()}
-
-    @staticmethod
-    def is_unsure(first: dict[str, float]) -> bool:
-        return max(first.values()) < math.log(0.95)
-
-    def __call__(self, sentence: str, reader: Reader) -> Role:
-        first = self.first(reader.role(sentence))
-        if not self.is_unsure(first):
-            return max(self.bias, key=first.__getitem__)
-        features = first | reader.manner(sentence)
-        return max(self.second, key=lambda role: self.second[role](features))
+    evidence: float = 0.0
+    answer: float = 0.0
 
 
 class Weights(Record):
-    role: RoleProbe
-    support: Logistic
-    agreement: Logistic
-    match: Logistic
+    """`evidence` and `answer` judge a claim against contexts and against another answer; `whole` all of a response."""
+
+    evidence: Logistic
+    answer: Logistic
+    whole: Logistic
     usefulness: Logistic
     relevancy: Logistic
+    leniency: Leniency = Leniency()
 
     @classmethod
-    def load(cls, path: Path = PATH) -> "Weights":
-        return cls.model_validate_json(path.read_bytes())
+    def load(cls, path: Path | None = None) -> Self:
+        """The shipped weights, with those in a file over them."""
+        shipped = json.loads(PATH.read_bytes())
+        try:
+            own = json.loads(read_text(path)) if path else {}
+            if "role" in own:
+                log.warning(
+                    "%s holds weights for release 1's judge, and is not used. Run `harness calibrate --fit`.", path
+                )
+                own = {}
+            return cls.model_validate(shipped | own)
+        except (ValueError, TypeError, ValidationError) as error:
+            raise HarnessError(f"{path} holds no weights for the local judge. Delete it, or fit them again.") from error

@@ -1,6 +1,6 @@
 "use strict";
 // Users' text only ever enters the page as text nodes.
-const { cases, texts, shows } = JSON.parse(document.getElementById("data").textContent);
+const { cases, texts } = JSON.parse(document.getElementById("data").textContent);
 const [search, list, more, count] = ["search", "list", "more", "count"].map((id) => document.getElementById(id));
 const filters = [...document.querySelectorAll("select[data-field]")];
 const PAGE = 50;
@@ -13,27 +13,23 @@ function element(tag, className, ...children) {
   return node;
 }
 
-// A paragraph with each [phrase, class] marked. Phrases were stored without markup, so punctuation may differ.
-function marked(text, phrases) {
-  const spans = [];
-  for (const [phrase, kind] of phrases) {
-    const words = phrase.match(/[\p{L}\p{N}]+/gu);
-    const found = words && new RegExp(words.slice(0, 200).join("[^\\p{L}\\p{N}]+(?:\\d+\\]\\W*)*"), "iu").exec(text);
-    if (found) spans.push([found.index, found.index + found[0].length, kind]);
-  }
+// A paragraph with each [start, end, class] marked. Offsets count characters, and a string counts UTF-16 units.
+function marked(text, marks) {
+  const characters = [...text];
+  const part = (start, end) => characters.slice(start, end).join("");
   const node = element("p", "text");
   let done = 0;
-  for (const [start, end, kind] of spans.sort((a, b) => a[0] - b[0])) {
-    if (start < done) continue;
-    node.append(text.slice(done, start), element("mark", kind, text.slice(start, end)));
+  for (const [start, end, kind] of [...marks].sort((a, b) => a[0] - b[0] || a[2].localeCompare(b[2]))) {
+    if (end <= done) continue;
+    node.append(part(done, start), element("mark", kind, part(Math.max(start, done), end)));
     done = end;
   }
-  node.append(text.slice(done));
+  node.append(part(done));
   return node;
 }
 
-function block(title, text, phrases = []) {
-  return element("div", "", element("h4", "", title), marked(text, phrases));
+function block(title, text, marks) {
+  return element("div", "", element("h4", "", title), marked(text, marks ?? []));
 }
 
 function table(columns, rows) {
@@ -46,41 +42,40 @@ const written = (value) => (typeof value === "string" ? value : JSON.stringify(v
 const pill = (kind, text = kind) => element("span", `pill ${kind}`, text);
 
 function detail(item) {
-  const claimsOf = (kind) => item.scores.filter((score) => shows[score[0]] === kind).flatMap((score) => score[6]);
-  const wanting = (kind) => claimsOf(kind).filter((c) => c[0] !== "supported").map((c) => [c[2] ?? c[1], c[0]]);
-  const evidence = [...claimsOf("invention"), ...claimsOf("coverage")].flatMap((claim) => claim[3]);
-  const { reference, reference_contexts: quotes = [], ...others } = item.expects;
-  const highlights = [...evidence, ...quotes].map((passage) => [passage, "evidence"]);
+  const { marks } = item;
+  const { reference, ...others } = item.expects;
   const rest = Object.entries(others).map(([name, value]) => `${name}: ${written(value)}`).join("\n");
-  const scores = item.scores.map(([name, status, value, passed, reason, judge]) => [
+  const scores = item.scores.map(([name, status, value, passed, reason, judge, , chance]) => [
     name,
     value === null ? status.replace("_", " ") : value.toFixed(2),
     passed === null ? "" : pill(passed ? "passed" : "failed"),
+    chance === null ? "" : chance.toFixed(2),
     judge ?? "",
     reason,
   ]);
   const verdicts = item.scores.flatMap(([name, , , , , , claims]) =>
-    claims.map(([verdict, text, , passages]) => [name, pill(verdict), text, passages.join(" … ")]));
-  const response = `Response${item.truncated ? ", cut off at the token limit" : ""} (unsupported claims marked)`;
+    claims.map(([verdict, text, passages]) => [name, pill(verdict), text, passages.join(" … ")]));
+  const response = `Response${item.truncated ? ", cut off at the token limit" : ""}${marks.response?.length ? " (unsupported claims marked)" : ""}`;
   return element("div", "case",
-    item.reason ? element("p", "note warn", `${item.cause}: ${item.reason}`) : null,
+    item.reason ? element("p", "note warn", [item.cause, item.reason].filter(Boolean).join(": ")) : null,
     block("Question", item.data === null ? item.question : `${item.question}\n${written(item.data)}`),
     element("div", "pair",
       item.before === null ? null : block("The baseline's response", item.before),
-      item.response === null ? null : block(response, item.response, wanting("invention")),
-      reference ? block("Reference (what the response lacks is marked)", reference, wanting("omission")) : null,
+      item.response === null ? null : block(response, item.response, marks.response),
+      reference ? block(`Reference${marks.reference?.length ? " (what the response lacks is marked)" : ""}`, reference, marks.reference) : null,
       rest ? block("Expected", rest) : null),
     element("div", "pair", ...item.contexts.map((index, rank) =>
-      block(`Context ${rank + 1}${item.ids?.[rank] ? `: ${item.ids[rank]}` : ""}`, texts[index], highlights))),
+      block(`Context ${rank + 1}${item.ids?.[rank] ? `: ${item.ids[rank]}` : ""}`, texts[index], marks.contexts[rank]))),
     element("h4", "", "Scores"),
-    table(["Metric", "Value", "", "Judge", "Reason"], scores),
+    table(["Metric", "Value", "", "p_pass", "Judge", "Reason"], scores),
     verdicts.length ? element("h4", "", "Verdicts") : null,
     verdicts.length ? table(["Metric", "Verdict", "Claim", "Deciding passage"], verdicts) : null);
 }
 
 function row(item) {
   const name = item.repeat ? `${item.id} #${item.repeat}` : item.id;
-  const note = element("span", "quiet", item.change ? pill(item.change) : null, " ", item.cause ?? "");
+  const note = element("span", "quiet", item.change ? pill(item.change) : null, " ", item.cause ?? "",
+    item.label === null ? null : " (labelled)", item.unsure ? " (unsure)" : null);
   const node = element("details", "",
     element("summary", "", pill(item.outcome), element("span", "strong", name), element("span", "", item.question.slice(0, 300)), note));
   node.addEventListener("toggle", () => node.append(detail(item)), { once: true });

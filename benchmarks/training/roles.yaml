@@ -1,4 +1,4 @@
-# Model-written sentences for the probe that tells claims from courtesies and from declining to answer.
+# Model-written sentences that teach the checker to tell claims from courtesies and from declining to answer.
 # {topic} is filled with a noun phrase and {question} with a question, so that the topic teaches nothing.
 decline:
   - I do not know.
@@ -123,7 +123,91 @@ decline:
   - I can't tell from the context.
   - That is not specified.
   - The answer is not in the text.
-filler:
+  - Apologies, but {topic} isn't described anywhere in the help articles I can see.
+  - I searched the handbook and came up empty on {topic}.
+  - That's a great question, but I'm not seeing anything on {topic} in the docs.
+  - Hmm, I don't see {topic} mentioned.
+  - I wasn't able to locate details regarding {topic}.
+  - The filing does not contain the figures needed to work out {topic}.
+  - Without that data, it is not possible to calculate {topic}.
+  - As an AI, I don't have access to real-time data or to {topic}.
+  - The excerpt you provided doesn't show {question}.
+  - I'd rather not guess about {topic}.
+  - That falls outside what I can help with here.
+  - Regrettably, I have no reliable way to confirm {question}.
+  - None of the pages I have access to address {topic}.
+  - I can only help with questions about our products, so I can't advise on {topic}.
+  - It is unclear from the supplied notes {question}.
+  - The documentation I was given says nothing on whether {topic} is supported.
+  - We don't have any details on {topic} at the moment.
+  - I'm sorry, I can't find an answer to that in our policies.
+  - The question cannot be answered from the context.
+  - This is not stated in the documentation.
+  - The handbook does not say.
+  - Not covered by the sources.
+  - N/A
+courtesy:
+  - Great question!
+  - Good question, and a common one.
+  - Thanks for reaching out to us about {topic}!
+  - Thank you for your patience.
+  - I'm so sorry to hear that you're having trouble with {topic}.
+  - I completely understand how frustrating that must be.
+  - Sorry for the inconvenience.
+  - Oh no, that sounds stressful!
+  - Congratulations on the new job!
+  - Don't worry, this is easy to sort out.
+  - No problem at all.
+  - Of course!
+  - Certainly!
+  - Happy to explain.
+  - Let me break that down for you.
+  - Let's walk through it together.
+  - I looked into {topic} for you.
+  - Here's how it works.
+  - "Here's an example:"
+  - "For example:"
+  - "Here are the key points about {topic}:"
+  - "You can do it like this:"
+  - "Follow these steps:"
+  - "The details are as follows:"
+  - "Here's a quick comparison:"
+  - "In short:"
+  - Summary
+  - Key takeaways
+  - Overview of {topic}
+  - How to set up {topic}
+  - Next steps
+  - Hope that helps!
+  - I hope this answers your question 😊
+  - Let me know if you'd like more detail on {topic}.
+  - Just shout if you get stuck.
+  - If there's anything else I can do, I'm here.
+  - Don't hesitate to get back in touch with further questions.
+  - Would you like me to go through {topic} as well?
+  - Is there anything else I can help you with today?
+  - Could you tell me which one you mean?
+  - Can you share a bit more about {topic}?
+  - Does that make sense?
+  - Good luck with {topic}!
+  - Enjoy your trip!
+  - Happy coding!
+  - Take care, and get well soon.
+  - Warm wishes, The Support Team
+  - Dear customer,
+  - Our support team will be glad to help you with that.
+  - Your HR representative should be able to tell you more.
+  - You might try asking your manager or the help desk.
+  - I'd suggest reaching out to the billing team directly.
+  - For a definite answer, it's best to check with your doctor or pharmacist.
+  - You may want to look at the official website for the latest on {topic}.
+  - Try the project's issue tracker or community forum.
+  - I can connect you with a human agent if you like.
+  - Please get in touch with us so that someone can look into it.
+  - If you can provide the relevant statement, I would be glad to work it out.
+  - This is general information and not legal advice.
+  - As always, double-check the details before you rely on them.
+  - That's all there is to it!
   - Hello!
   - Hi there!
   - Good morning.
@@ -183,6 +267,41 @@ filler:
   - That should get you started with {topic}.
   - The details are summarised above.
 claim:
+  - Thanks for asking, {topic} ships within two days.
+  - Happy to confirm that {topic} is covered in full.
+  - Don't worry, you'll get a full refund for {topic}.
+  - As a thank-you, we'll add a free gift to {topic}.
+  - Let me know soon, because the offer on {topic} ends on Friday.
+  - Our support team is available around the clock by phone.
+  - Email billing@example.com and they will waive the fee.
+  - Ask your manager to approve {topic} in the portal before you book.
+  - Contact the help desk to have your account unlocked.
+  - Unfortunately, {topic} can't be refunded.
+  - Sorry, but we don't deliver {topic} to islands.
+  - The library doesn't support {topic}.
+  - The policy does not cover {topic}.
+  - The warranty doesn't include {topic}.
+  - The report does not need to mention {topic} unless the auditor asks.
+  - Staff may not give out information about {topic}.
+  - The function returns None if it cannot find {topic}.
+  - An error is raised when no answer is found.
+  - Pass timeout=None to turn it off.
+  - "The premium plan costs $30 and includes:"
+  - "{topic} is disabled by default, so turn it on first:"
+  - It's also dishwasher safe.
+  - Take it with food.
+  - Keep your receipt.
+  - "True"
+  - "False"
+  - "Yes"
+  - No.
+  - Nope, that isn't allowed.
+  - B
+  - (c) {topic}
+  - "{topic}"
+  - "{topic}."
+  - "Price: $12"
+  - "Status: not available"
   - "{topic} is not available in blue."
   - "{topic} is not covered by the warranty."
   - "{topic} is not included."

@@ -1,1 +1,0 @@
-"""Fits the local judge: `python -m benchmarks.fitting DATA`."""

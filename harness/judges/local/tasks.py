@@ -1,0 +1,63 @@
+"""The three questions that the checker was trained to answer, as the pairs of texts that it reads."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from harness.text.sentences import all_sentences
+from harness.text.statements import Statement
+from harness.text.words import words
+
+Task = Literal["verdict", "role", "reply"]
+Pair = tuple[str, str]
+# The checker's outputs, in order.
+LABELS: dict[Task, tuple[str, str, str]] = {
+    "verdict": ("supported", "unsupported", "contradicted"),
+    "role": ("claim", "courtesy", "decline"),
+    "reply": ("answers", "off_topic", "declines"),
+}
+_POINTS_BACK = frozenset("it its they their them he his she her this that these those both".split())
+
+
+def _first(text: str, count: int) -> str:
+    return " ".join(text.split()[:count])
+
+
+def gist(question: str) -> str:
+    """The part of a long message that asks something."""
+    if len(question.split()) > 60:
+        parts = all_sentences(question)
+        question = " ".join([part for part in parts if part.endswith("?")][-2:] or parts[-1:])
+    return _first(question, 60)
+
+
+def topics(question: str, said: Sequence[Statement]) -> list[str]:
+    """What each statement is read with: the question, and the opening of the sentence that its pronoun points at."""
+    asked, subject, found = gist(question), "", []
+    for item in said:
+        if subject and _POINTS_BACK.intersection(words(item.text)[:2]):
+            found.append(f"{asked} ({subject} ...)")
+        else:
+            found.append(asked)
+            subject = _first(item.alone, 8) if len(item.text.split()) > 2 else subject
+    return found
+
+
+def verdict(evidence: str, topic: str, claim: str) -> Pair:
+    """Does the evidence bear out the claim, as an answer to the question?"""
+    return evidence, f"Q: {topic} A: {claim}" if topic else claim
+
+
+def answer_as_evidence(topic: str, answer: str) -> str:
+    """One answer, for another answer to the same question to be checked against."""
+    return f"Q: {topic} A: {answer}"
+
+
+def role(sentence: str) -> Pair:
+    """Does a sentence assert something, keep up the conversation, or say that there is no answer?"""
+    return _first(sentence, 50), "This states a fact."
+
+
+def reply(question: str, response: str) -> Pair:
+    """Does a response answer the question, talk of something else, or decline?"""
+    said = response.split()
+    return " ".join(said if len(said) <= 110 else [*said[:70], "...", *said[-40:]]), f"This answers: {gist(question)}"

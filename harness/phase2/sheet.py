@@ -1,0 +1,80 @@
+"""One case on its way through the judges."""
+
+from collections.abc import Sequence
+
+from harness.config import Suite
+from harness.judges.base import Answers, Brief, Finding, Request, Verify
+from harness.metrics import Metric
+from harness.metrics.silence import is_silent
+from harness.phase2.applying import Applied
+from harness.records import CaseScores, Claim, Score, TestCase
+from harness.text.thinking import without_thinking
+
+
+class Sheet:
+    """A case with its metrics. `brief` is what a judge must still be asked, and `scores` what is known so far."""
+
+    def __init__(self, case: TestCase, metrics: Sequence[Metric], suite: Suite) -> None:
+        self.stored = case
+        # A reasoning model's thoughts stay in the run, and are no part of its answer.
+        answer = case.response and without_thinking(case.response)
+        self.case = case = case if answer == case.response else case.model_copy(update={"response": answer})
+        self._applied = [Applied(metric, case, suite) for metric in metrics]
+        self._open = self._applied
+        self._scores: dict[str, Score] = {}
+        self._declined: bool | None = None
+        self.brief = self._brief()
+
+    def _brief(self) -> Brief | None:
+        requests = tuple(request for item in self._open for request in item.requests)
+        return brief_of(self.case, requests) if requests else None
+
+    def fill(self, answers: Answers, judge: str) -> None:
+        """Scores the open metrics from a judge's answers to the brief."""
+        if self.case.response is not None and (answers.declined is not None or not self._declined):
+            self._declined = is_silent(self.case) or answers.declined
+        findings = iter(answers.findings)
+        for item in self._open:
+            score = item.score([self._placed(request, next(findings)) for request in item.requests], self._declined)
+            is_named = score.judge or not item.metric.is_judged
+            self._scores[item.metric.name] = score if is_named else score.model_copy(update={"judge": judge})
+
+    def reopen(self) -> None:
+        """Leaves open what the judge could not read and, if the case's outcome hangs on it, what it is unsure of."""
+        is_decided = any(score.passed is False and not score.is_unsure for score in self._scores.values())
+        doubtful = {
+            name for name, s in self._scores.items() if s.details.get("unreadable") or (s.is_unsure and not is_decided)
+        }
+        self._open = [item for item in self._applied if item.metric.name in doubtful]
+        self.brief = self._brief()
+
+    def scores(self) -> CaseScores:
+        about_response = any("response" in item.metric.needs for item in self._applied)
+        declined = self._declined if about_response else None
+        return CaseScores(id=self.case.id, repeat=self.case.repeat, scores=self._scores, declined=declined)
+
+    def _placed(self, request: Request, findings: list[Finding]) -> list[Finding]:
+        """With offsets that count the thoughts before the answer too."""
+        if self.case is self.stored:
+            return findings
+        return [
+            found.model_copy(update={"claims": list(map(self._moved, found.claims))})
+            if isinstance(ask, Verify) and ask.text == self.case.response
+            else found
+            for ask, found in zip(request.asks, findings, strict=False)
+        ]
+
+    def _moved(self, claim: Claim) -> Claim:
+        if claim.start is None or claim.span is None:
+            return claim
+        whole = self.stored.response or ""
+        start = at + claim.start if (at := whole.rfind(self.case.response or "")) >= 0 else whole.rfind(claim.span)
+        return claim.model_copy(
+            update={"start": start, "end": start + len(claim.span)} if start >= 0 else {"start": None, "end": None}
+        )
+
+
+def brief_of(case: TestCase, requests: tuple[Request, ...]) -> Brief:
+    return Brief(
+        case.user_input, case.response or "", tuple(case.retrieved_contexts or ()), tuple(case.references), requests
+    )

@@ -1,0 +1,108 @@
+"""Markdown as blocks, each with its offsets in the text."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+# Indented text is prose far more often than code, and `[1]: address` must stay in view as a source.
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable(["code", "reference"])
+_LINE_END = re.compile(r"\r\n?|\n")
+_MARKUP = re.compile(r"[*_`\[<\\&~]")
+Kind = Literal["paragraph", "heading", "item", "row", "code"]
+
+
+@dataclass(frozen=True)
+class Cell:
+    header: str
+    source: str
+    start: int
+
+
+@dataclass(frozen=True)
+class Block:
+    """`source` is as long as the block, so its offsets hold: the marks of lists and quotations are blanks in it."""
+
+    kind: Kind
+    start: int
+    source: str
+    depth: int = 0
+    cells: tuple[Cell, ...] = ()
+    language: str = ""
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.source)
+
+
+def blocks(text: str) -> Iterator[Block]:
+    lines = [0, *(match.end() for match in _LINE_END.finditer(text)), len(text)]
+    tokens = _PARSER.parse(text)
+    depth = 0
+    header: list[str] = []
+    for index, token in enumerate(tokens):
+        depth += token.nesting if token.tag == "li" else 0
+        if token.map is None:
+            continue
+        start, end = lines[token.map[0]], lines[min(token.map[1], len(lines) - 1)]
+        if token.type == "fence":
+            first = lines[token.map[0] + 1]
+            last = lines[min(token.map[0] + 1 + len(token.content.splitlines()), len(lines) - 1)]
+            yield Block("code", first, text[first:last].rstrip(), depth, language=token.info.strip().partition(" ")[0])
+        elif token.type == "tr_open" and tokens[index - 1].type == "thead_open":
+            header = [plain(cell) for cell in _cell_texts(tokens, index)]
+        elif token.type == "tr_open":
+            yield _row(text[start:end].rstrip(), start, header, _cell_texts(tokens, index))
+        elif token.type == "inline" and token.content and tokens[index - 1].tag not in ("td", "th"):
+            kind: Kind = "heading" if tokens[index - 1].type == "heading_open" else "item" if depth else "paragraph"
+            source = _blanked(text[start:end], token.content)
+            yield Block(kind, start + len(source) - len(source.lstrip()), source.strip(), depth)
+
+
+def fences(text: str) -> list[tuple[int, int]]:
+    """The offsets of the fenced blocks of code, with their fences."""
+    if "```" not in text and "~~~" not in text:
+        return []
+    lines = [0, *(match.end() for match in _LINE_END.finditer(text)), len(text)]
+    maps = (token.map for token in _PARSER.parse(text) if token.type == "fence" and token.map)
+    return [(lines[first], lines[min(last, len(lines) - 1)]) for first, last in maps]
+
+
+def plain(source: str) -> str:
+    """Inline Markdown as the words that a reader sees."""
+    if _MARKUP.search(source):
+        children = _PARSER.parseInline(source)[0].children or []
+        shown = (" " if child.type.endswith("break") else child.content for child in children if child.type != "image")
+        source = "".join(shown)
+    return " ".join(source.split())
+
+
+def _cell_texts(tokens: list[Token], index: int) -> list[str]:
+    texts = []
+    while tokens[index].type != "tr_close":
+        index += 1
+        if tokens[index].type == "inline":
+            texts.append(tokens[index].content)
+    return texts
+
+
+def _row(line: str, start: int, header: list[str], texts: list[str]) -> Block:
+    cells, position = [], 0
+    for name, source in zip(header, texts, strict=False):
+        position = max(position, line.find(source, position))
+        cells.append(Cell(name, source, start + position))
+        position += len(source)
+    return Block("row", start, line, cells=tuple(cells))
+
+
+def _blanked(source: str, content: str) -> str:
+    """The parser gives a block's lines without their marks; each is put back where it stood."""
+    kept = []
+    for line, own in zip(re.split(r"(?<=\n)|(?<=\r)(?!\n)", source), content.split("\n"), strict=False):
+        body = line.rstrip("\r\n")
+        at = body.rfind(own.strip())
+        kept.append((body if at < 0 else (" " * at + own.strip())).ljust(len(line) - 1) + "\n")
+    return "".join(kept)
