@@ -136,6 +136,33 @@ def contexts(folder: Path) -> list[list[Any]]:
     ]
 
 
+def bearing(name: str, folder: Path) -> list[list[Any]]:
+    """Only the passage that a question was written for is known to bear on it, so another that does counts as wrong."""
+    rows = unseen(data.with_top_five(folder))
+    found = [
+        flag
+        for row in scored(rows, "context_relevance")
+        for flag in row.scores["context_relevance"].details["relevant"]
+    ]
+    truth = np.array([known for row in rows for known in row["known"]])
+    plain = np.array(
+        [
+            share(set(terms(row["user_input"])), set(terms(text))) > 0.6
+            for row in rows
+            for text in row["retrieved_contexts"]
+        ]
+    )
+    ours = figure(balanced_accuracy, truth, found, [row for row in rows for _ in row["known"]])
+    return [
+        [
+            f"{name}, top 5 ({len(rows)})",
+            "`context_relevance`, balanced accuracy",
+            ours,
+            f"word overlap {balanced_accuracy(truth, plain):.3f}",
+        ]
+    ]
+
+
 def relevancy(folder: Path) -> list[list[Any]]:
     rows = unseen(data.near_topic_answers(folder))
     truth = np.array([bool(row["label"]) for row in rows])
@@ -165,8 +192,8 @@ def main(folder: Path, names: Sequence[str]) -> None:
         "FinanceBench": lambda: short_answers("FinanceBench", read("financebench")),
         "NQ301": lambda: short_answers("NQ301", unseen(read("nq301"))),
         "EVOUNA": lambda: short_answers("EVOUNA", unseen(read("evouna_nq"))),
-        "SQuAD": lambda: contexts(folder),
-        "CLAPNQ": lambda: relevancy(folder),
+        "SQuAD": lambda: contexts(folder) + bearing("SQuAD 2.0", folder / "squad2"),
+        "CLAPNQ": lambda: relevancy(folder) + bearing("CLAPNQ", folder / "clapnq"),
         "RAGChecker": lambda: preferences(folder),
     }
     print_table(

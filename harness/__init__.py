@@ -17,17 +17,19 @@ if TYPE_CHECKING:
     from harness.api.sweeps import sweep
     from harness.api.testing import golden_tests
     from harness.errors import HarnessError
-    from harness.judges.base import Declines, Finding, Relevance, Similarity, Usefulness, Verify
+    from harness.judges.base import Bearing, Declines, Finding, Holds, Relevance, Similarity, Usefulness, Verify
     from harness.metrics.base import Metric
     from harness.records import Golden, Score, TestCase
     from harness.retrieval.base import Retriever
 
 __all__ = [
+    "Bearing",
     "Declines",
     "Engine",
     "Finding",
     "Golden",
     "HarnessError",
+    "Holds",
     "Metric",
     "Relevance",
     "Results",

@@ -162,6 +162,17 @@ class Fitting:
         sets = [_fold(data.with_top_five(self.folder / name), 80) for name in ("squad2", "clapnq")]
         return logistic([(_each(rows, samples), 0.4, 0.6) for rows in sets])
 
+    def bearing(self) -> Logistic:
+        def samples(row: Json) -> list[Sample]:
+            contexts = zip(row["retrieved_contexts"], row["known"], strict=True)
+            return [
+                (self.judge.relevance.of_passage(Evidence([text]), row["user_input"]), known)
+                for text, known in contexts
+            ]
+
+        sets = [_fold(data.with_top_five(self.folder / name), 80) for name in ("squad2", "clapnq")]
+        return logistic([(_each(rows, samples), 0.5, 0.5) for rows in sets])
+
     def relevancy(self) -> Logistic:
         def sample(row: Json) -> list[Sample]:
             said = claims.of_reference(row["response"], row["user_input"])
@@ -184,7 +195,7 @@ class Fitting:
 def main(folder: Path, names: Sequence[str]) -> None:
     judge = LocalJudge(Cache(data.CACHE), Weights.load())
     fitting = Fitting(folder, judge)
-    for name in names or ("evidence", "answer", "whole", "usefulness", "relevancy"):
+    for name in names or ("evidence", "answer", "whole", "usefulness", "bearing", "relevancy"):
         judge.weights = judge.weights.model_copy(update={name: getattr(fitting, name)()})
         PATH.write_text(judge.weights.model_dump_json(indent=2, exclude={"leniency"}) + "\n", encoding="utf-8")
         print(name, getattr(judge.weights, name), flush=True)

@@ -88,7 +88,12 @@ def _explain_rag(case: TestCase, declined: bool, signs: _Signs, reason: str) -> 
             return "not_in_catalog", "The catalog does not hold the evidence."
         is_deeper = (case.evidence_rank or 0) > len(case.retrieved_contexts or ())
         where = f"; it is at rank {case.evidence_rank}" if is_deeper else ""
-        return "not_retrieved", f"The evidence is not {'all ' if found else ''}in the contexts{where}."
+        alone = (
+            f' A stand-alone question would have found it: "{case.standalone_question}"'
+            if case.standalone_question
+            else ""
+        )
+        return "not_retrieved", f"The evidence is not {'all ' if found else ''}in the contexts{where}.{alone}"
     if declined:
         return "wrong_abstention", silence(case)
     if invented:

@@ -21,6 +21,7 @@ from harness.analysis.rows import (
 from harness.analysis.summary import expense
 from harness.errors import HarnessError
 from harness.metrics import BUILT_IN, RETRIEVAL_MEASURE, traits_of
+from harness.metrics.criteria import Criteria
 from harness.records import Comparison, Json
 from harness.storage.labels import response_hash
 from harness.storage.outcomes import Outcomes
@@ -82,6 +83,9 @@ class Pairing:
             return f"different judges, {which}; score both runs with one judge"
         if metric == "pass_rate" and len({run.manifest.retrieval_only for run in runs}) > 1:
             return "only one of the runs has answers"
+        first_rule, second_rule = (run.manifest.settings["suites"][suite] for run in runs)
+        if metric in (Criteria.name, "pass_rate") and first_rule.get("criteria") != second_rule.get("criteria"):
+            return "the suite's criteria differ; score both runs with one config"
         if metric == "pass_rate" and not self._same_pass_rule(suite):
             return "different metrics or thresholds decide a pass; score both runs with one config"
         if metric == "pass_rate" and (lost := waived(self.after[suite]) - waived(self.before[suite])):

@@ -35,8 +35,10 @@ def is_lost(scores: CaseScores, metric: str) -> bool:
     return scores.is_unchecked(metric) or (metric in scores.scores and scores.scores[metric].status == "error")
 
 
-def golden_means(rows: Sequence[ScoredCase], metric: str, lost: float | None = None) -> dict[str, float]:
-    """Each golden's mean over its scored repeats. All statistics start here, so repeats never narrow an interval.
+def golden_means(
+    rows: Sequence[ScoredCase], metric: str, lost: float | None = None, *, by_turn: bool = False
+) -> dict[str, float]:
+    """Each golden's mean over its repeats and turns. All statistics start here, so those never narrow an interval.
 
     A score that was lost counts as `lost`, if that is given.
     """
@@ -46,7 +48,7 @@ def golden_means(rows: Sequence[ScoredCase], metric: str, lost: float | None = N
         if value is None and lost is not None and is_lost(scores, metric):
             value = lost
         if value is not None:
-            values[case.id].append(value)
+            values[case.id if by_turn else case.unit].append(value)
     return {name: found[0] if len(found) == 1 else fmean(found) for name, found in values.items()}
 
 
@@ -77,7 +79,7 @@ def metric_names(rows: Sequence[ScoredCase]) -> list[str]:
 
 def succeeded(rows: Sequence[ScoredCase], lost: float | None = None) -> dict[str, bool]:
     """Whether most of each golden's repeats passed or, if it has no response, retrieved all of its evidence."""
-    retrieved = golden_means([row for row in rows if row[0].response is None], RETRIEVAL_MEASURE, lost)
+    retrieved = golden_means([row for row in rows if row[0].response is None], RETRIEVAL_MEASURE, lost, by_turn=True)
     return {name: share == 1 for name, share in retrieved.items()} | {
-        name: share > 0.5 for name, share in golden_means(rows, "pass_rate", lost).items()
+        name: share > 0.5 for name, share in golden_means(rows, "pass_rate", lost, by_turn=True).items()
     }

@@ -88,7 +88,12 @@ def summarise(rows: Sequence[ScoredCase], suites: Mapping[str, Suite], labels: M
         tables = (
             breakdowns.rules(own) if suite.structure else breakdowns.labels(own, suite.labels) if suite.labels else {}
         )
-        head: Json = {"kind": suite.kind, "goldens": len(by_golden(own)), "cases": len(own), "metrics": _metrics(own)}
+        head: Json = {
+            "kind": suite.kind,
+            "goldens": len({case.unit for case, _ in own}),
+            "cases": len(own),
+            "metrics": _metrics(own),
+        }
         head["waived"] = sorted(waived(own))
         counts = {"unsure": sum(s.is_unsure for _, s in own), "labelled": sum(s.label is not None for _, s in own)}
         head |= {key: count for key, count in counts.items() if count}

@@ -9,6 +9,7 @@ from harness.api import selection
 from harness.api.plan import Plan
 from harness.config import secrets
 from harness.errors import HarnessError
+from harness.formats.conversations import by_turn
 from harness.models.dropped import DroppedOptions
 from harness.phase1.cases import CaseMaker, Task
 from harness.phase1.pipeline import Pipeline
@@ -27,7 +28,7 @@ class Answering:
 
     def __init__(self, plan: Plan, context: Context, goldens: Sequence[Golden]) -> None:
         self.plan = plan
-        self.goldens = goldens
+        self.goldens = by_turn(goldens)
         self.retrieval_only = plan.spec.retrieval_only
         config = plan.config
         plan.check_secrets()
@@ -81,7 +82,14 @@ class Answering:
                 or (today[case.id].input_hash(), today[case.id].suite) != (case.input_hash(), case.suite)
             ),
         )
-        return old.manifest, {case.key: case.with_golden(today[case.id]) for case in old.cases if not case.error}
+        kept: dict[tuple[str, int], TestCase] = {}
+        for case in sorted(old.cases, key=lambda case: case.turn_number):
+            # A turn that is played again may go otherwise, so those after it are too.
+            if not case.error and (
+                case.turn_number < 2 or (f"{case.unit}#{case.turn_number - 1}", case.repeat) in kept
+            ):
+                kept[case.key] = case.with_golden(today[case.id])
+        return old.manifest, kept
 
     def _manifest(self, name: str, version: Json) -> Manifest:
         config = self.plan.config.to_json()
@@ -138,7 +146,7 @@ class Answering:
                     done[case.key] = case
 
                 for maker in self.makers:
-                    maker.run(self.tasks(maker, done), save)
+                    maker.run(self.tasks(maker, done), save, done)
                 cases = [
                     done[golden.id, repeat] for golden in self.goldens for repeat in range(self.plan.config.repeats)
                 ]

@@ -15,10 +15,11 @@ from harness.api import selection
 from harness.api.engine import Engine, working
 from harness.api.plan import Plan, plan_of
 from harness.api.spec import RunSpec
-from harness.errors import HarnessError
+from harness.errors import HarnessError, choices
 from harness.formats import memory
 from harness.formats.goldens import read_cases
 from harness.judges.local.weights import FITTED, Leniency
+from harness.metrics import Metric
 from harness.phase2.scorer import Scorer
 from harness.records import Golden, Json, TestCase
 from harness.runtime.context import Context
@@ -46,6 +47,13 @@ def _labelled(plan: Plan, file: Any) -> tuple[str, list[TestCase]]:
     return origin, cases
 
 
+def _measured(scorer: Scorer, cases: Sequence[TestCase], given: str) -> Metric:
+    known = {metric.name: metric for case in cases for metric in scorer.metrics_for(case)}
+    if given.startswith("criterion:") and given not in known:
+        raise HarnessError(f"No case has the {given}. {choices(given, known)}")
+    return known.get(given) or next(iter(known.values()))
+
+
 def calibrate(
     file: Any = None, metric: Any = "pass_rate", *, fit: bool = False, engine: Engine | None = None, **options: Any
 ) -> Json:
@@ -58,7 +66,8 @@ def calibrate(
     with working(plan, engine) as context:
         scorer = Scorer(context, plan.metrics)
         cases = scorer.as_expected(cases)
-        measured = scorer.metrics_for(cases[0])[0] if plan.metrics else None
+        scorer.check(cases)
+        measured = _measured(scorer, cases, plan.metrics[0]) if plan.metrics else None
         name = measured.name if measured else "pass_rate"
         threshold = (
             measured.threshold_for(Golden(id="", user_input=""), plan.config.suite_of(cases[0])) if measured else None

@@ -58,6 +58,18 @@ def _answering(maker: CaseMaker, answering: Answering, cases: list[TestCase]) ->
             spent = Spending(-(-len(texts) // 64), sum(map(estimate_tokens, texts)))
             lines.append(_line(f"embed {maker.name}, at most", suite.embedding.model, spent, plan))
             search.retriever = Bm25()  # stands in, so that no embedding is bought
+        if suite.follow_ups == "rewrite" and (count := sum(bool(golden.earlier_messages) for golden, _ in tasks)):
+            said = sum(estimate_tokens(message.content) for golden, _ in tasks for message in golden.earlier_messages)
+            lines.append(
+                _line(
+                    f"rewrite {maker.name}, at most",
+                    suite.generator.model,
+                    Spending(count, said + 50 * count, 20 * count),
+                    plan,
+                    free=suite.generator.is_local,
+                )
+            )
+            target.suite = suite.model_copy(update={"follow_ups": "blend"})  # stands in, so that nothing is generated
         if not target.generates:
             maker.run(tasks, cases.append)
             return lines

@@ -21,6 +21,7 @@ _SHOWN = (
     "id",
     "repeat",
     "suite",
+    "history",
     "user_input",
     "data",
     "reference",
@@ -49,13 +50,18 @@ class Labels:
     def sample(self, size: int) -> list[TestCase]:
         """One case for each of `size` goldens. The order is by hash, so a larger sample holds the smaller one."""
         decided = [case for case, scores in self.results.rows if scores.passed is not None]
-        by_golden = {case.id: case for case in sorted(decided, key=lambda case: digest(case.key))}
-        return sorted(by_golden.values(), key=lambda case: digest("sample", case.id))[:size]
+        by_golden = {case.unit: case for case in sorted(decided, key=lambda case: digest(case.key))}
+        return sorted(by_golden.values(), key=lambda case: digest("sample", case.unit))[:size]
 
     def sheet(self, size: int) -> list[Json]:
         """The sample without the judge's verdicts, which would sway the person."""
         return [
-            {name: value for name in _SHOWN if (value := getattr(case, name)) is not None} | {"label": ""}
+            {
+                name: value
+                for name in _SHOWN
+                if (value := getattr(case, name)) is not None and (value or name != "history")
+            }
+            | {"label": ""}
             for case in self.sample(size)
             if not self.has(case)
         ]

@@ -21,6 +21,7 @@ def _answer(plan: Plan, context: Context, scoring: Scoring | None = None) -> Run
     answering.warn_of_problems()
     name = plan.spec.name or plan.workspace.new_name()
     if scoring:
+        scoring.scorer.check(answering.goldens)
         scoring.check_resume(name, {str(golden.suite) for golden in goldens})
     return answering.run(name, golden_set.version, to_be_scored=bool(scoring))
 

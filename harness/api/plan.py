@@ -11,6 +11,7 @@ from harness.api.spec import FIELDS, RunSpec, names
 from harness.config import Config, secrets
 from harness.errors import HarnessError
 from harness.formats.memory import is_path
+from harness.metrics.libraries import library_of
 from harness.records import Json, Manifest
 from harness.runtime.plugins import name_of
 from harness.storage import runs
@@ -66,12 +67,25 @@ def plan_of(spec: RunSpec, stored: Manifest | None = None) -> Plan:
     for name in suites:
         base.suite(name)
     config = configs.apply(base, [*_flags(spec, objects), *gate_changes.items(), *(spec.set or {}).items()], suites)
+    if added := [spec.criterion] if isinstance(spec.criterion, str) else list(spec.criterion or ()):
+        for name in suites or config.suites:
+            config = configs.apply(
+                config, [("criteria", [*config.to_json()["suites"][name]["criteria"], *added])], [name]
+            )
     given = spec.metrics if isinstance(spec.metrics, list | tuple | set) else [spec.metrics] if spec.metrics else []
     own = {
-        name.rpartition(":")[2]: name for suite in config.suites.values() for name in suite.metrics or () if ":" in name
+        name.rpartition(":")[2]: name
+        for suite in config.suites.values()
+        for name in suite.metrics or ()
+        if ":" in name and not library_of(name)
     }
-    metrics = [own.get(name, name) for item in given for name in names(objects.name(item))]
+    metrics = [own.get(name, name) for item in given for name in _metric_names(objects.name(item))]
     return Plan(spec, workspace, config, file, gate_changes, suites, metrics, objects)
+
+
+def _metric_names(given: str) -> list[str]:
+    """A criterion's name may hold commas."""
+    return [given] if given.startswith("criterion:") else names(given)
 
 
 class _Objects(dict[str, Any]):

@@ -12,6 +12,8 @@ from harness.goldens import generate, mine, review
 from harness.goldens.queue import Queue
 from harness.goldens.store import read_if_present
 from harness.records import Candidate, Golden, Json
+from harness.records.conversations import shaped
+from harness.retrieval.follow_ups import blended
 from harness.retrieval.library import catalog_of
 from harness.runtime.context import Context
 
@@ -40,9 +42,8 @@ class Review:
         suite = self.suite_of(candidate)
         if suite.kind != "rag" or not suite.catalog:
             return None
-        return catalog_of(suite, self.context).likeliest(
-            f"{candidate.user_input} {candidate.reference or ''}", _PASSAGES
-        )
+        asked = blended(candidate.user_input, shaped(candidate, "history")).whole
+        return catalog_of(suite, self.context).likeliest(f"{asked} {candidate.reference or ''}", _PASSAGES)
 
     def has_entry(self, candidate: Candidate, name: str) -> bool:
         return name in catalog_of(self.suite_of(candidate), self.context).by_id
@@ -58,11 +59,9 @@ class Review:
     def reject(self, candidate: Candidate) -> None:
         review.reject(str(candidate.id), self.context)
 
-    def mine(self, files: Sequence[Path], options: TraceOptions, *, everything: bool, unfaithful: bool) -> Json:
+    def mine(self, files: Sequence[Path], options: TraceOptions, *, everything: bool, checks: Sequence[str]) -> Json:
         known = read_if_present(self.plan.goldens_path)
-        result = mine.mine(
-            files, known, self.plan.suite, self.context, options, everything=everything, unfaithful=unfaithful
-        )
+        result = mine.mine(files, known, self.plan.suite, self.context, options, everything=everything, checks=checks)
         if result["unreadable"] and not result["traces"]:
             raise HarnessError(
                 f"None of the {result['unreadable']} records could be read. {result['unreadable_records'][0]}"

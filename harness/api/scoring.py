@@ -12,6 +12,7 @@ from harness.api.results import Results
 from harness.api.sources import Source, free_name, settings_of, with_todays_goldens
 from harness.config import Config, secrets
 from harness.errors import HarnessError
+from harness.formats.conversations import by_turn
 from harness.goldens.store import set_hash
 from harness.phase2.scorer import Scorer
 from harness.records import CaseScores, Golden, Json, ScoredManifest, Summary, TestCase, Usage, digest, golden_fields
@@ -39,7 +40,7 @@ class Scoring:
             today = selection.load_set(self.plan)
             # A run holds the goldens that were chosen for it. A file should answer all but the holdout.
             due = today.goldens if source.manifest else selection.select(today.goldens, self.plan)
-            cases = with_todays_goldens(cases, due)
+            cases = with_todays_goldens(cases, due := by_turn(due))
             answered = {case.id for case in cases}
             self.unanswered = [] if source.manifest else [golden.id for golden in due if golden.id not in answered]
             if self.unanswered:
@@ -63,6 +64,7 @@ class Scoring:
     def run(self, source: Source, name: str | None, *, rescore: bool = False) -> Results:
         workspace, config, scorer = self.plan.workspace, self.plan.config, self.scorer
         cases, version = self.prepare(source, rescore=rescore)
+        scorer.check(cases)
         cases = scorer.as_expected(cases)
         settings = scorer.settings({str(case.suite) for case in cases})
         settings |= {"source": source.origin, "goldens": version["hash"] if rescore else None}
@@ -140,7 +142,7 @@ class Scoring:
     def _manifest(self, name: str, source: Source, settings: Json, version: Json, judged: bool) -> ScoredManifest:
         ran, config = source.manifest, self.plan.config.to_json()
         # The pipeline's settings are those that made the cases, whatever the config says today.
-        scoring = ("metrics", "metric_options", "thresholds", "primary_metric", "labels", "structure")
+        scoring = ("metrics", "metric_options", "criteria", "thresholds", "primary_metric", "labels", "structure")
         for suite, values in ran.config["suites"].items() if ran else ():
             if suite in config["suites"]:
                 config["suites"][suite] = values | {key: config["suites"][suite][key] for key in scoring}

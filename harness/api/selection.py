@@ -80,7 +80,7 @@ def select(goldens: Sequence[Golden], plan: Plan, splits: Sequence[str] = ("dev"
     failed = None
     if run := spec.failed:
         failed = {
-            scores.id for scores in ScoredRun(plan.workspace.find("phase2", run)).scores if scores.passed is False
+            case.unit for case, scores in ScoredRun(plan.workspace.find("phase2", run)).rows if scores.passed is False
         }
     if (limit := spec.limit) is not None and limit < 1:
         raise HarnessError(f"--limit must be 1 or more, not {limit}.")
@@ -102,11 +102,12 @@ def select(goldens: Sequence[Golden], plan: Plan, splits: Sequence[str] = ("dev"
 
 def warn_of_problems(goldens: Sequence[Golden], plan: Plan, catalogs: Mapping[str, Catalog | None]) -> None:
     found: dict[str, list[str]] = {"stale": [], "cannot_fail": []}
+    asserting = {golden.unit for golden in goldens if not check.expects_nothing(golden, plan.config.suite_of(golden))}
     for golden in goldens:
         suite = plan.config.suite_of(golden)
         catalog = catalogs[str(golden.suite)]
         stale = check.stale(golden, catalog) if catalog and golden.has_evidence else ()
-        for kind in {problem.kind for problem in (*stale, *check.unsound(golden, suite))}:
+        for kind in {problem.kind for problem in (*stale, *check.unsound(golden, suite, golden.unit in asserting))}:
             found.setdefault(kind, []).append(golden.id)
     for kind, ids in found.items():
         if ids:

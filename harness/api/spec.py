@@ -42,6 +42,7 @@ class RunSpec:
     base_url: str | None = _option("An OpenAI-compatible server for --model.", key="generator.base_url")
     target: Any = _option("Your application: file.py:function, module:function or a URL.", key="target")
     metrics: str | Sequence[Any] | None = _option("Score only these, with commas between them.", list[str])
+    criterion: Names | None = _option("Something that must hold of every response, in plain words.", list[str])
     judge: str | None = _option("local, llm, cascade, ragas or deepeval.", key="judge.name")
     judge_model: str | None = _option("The judge's chat model.", key="judge.model")
     judge_base_url: str | None = _option("An OpenAI-compatible server for --judge-model.", key="judge.base_url")

@@ -138,6 +138,8 @@ def sweep(
 def _measure(name: str, plan: Plan, scorer: Scorer) -> Metric | None:
     """The metric to choose on, or None for the pass rate."""
     known = {key: metric for suite in scorer.suites.values() for key, metric in suite.known.items()}
+    if name.startswith("criterion:"):
+        return known["criteria"]
     if name != "pass_rate" and name not in known:
         raise HarnessError(f"Unknown metric '{name}'. {choices(name, ['pass_rate', *known])}")
     deciding = (
@@ -156,7 +158,9 @@ def _check_yardstick(cells: Sequence[Cell], metric: str, measure: Metric | None)
     def yardstick(cell: Cell) -> Json:
         config = cell.plan.config
         judged = measure is None or measure.is_judged
-        deciding = {"metric_options"} if measure else {"metric_options", "thresholds", "metrics"}
+        deciding = (
+            {"metric_options", "criteria"} if measure else {"metric_options", "criteria", "thresholds", "metrics"}
+        )
         suites = {name: suite.model_dump(include=deciding) for name, suite in config.suites.items()}
         judge = config.judge.model_dump(exclude={"base_url", "api_key_env", "max_tokens"}) if judged else None
         return {"judge": judge, "suites": suites}
@@ -172,7 +176,9 @@ def _check_yardstick(cells: Sequence[Cell], metric: str, measure: Metric | None)
 def _plan(cell: Cell, context: Context, goldens: Sequence[Golden]) -> tuple[Answering, Scoring]:
     context = under(cell.plan, context)
     answering = Answering(cell.plan, context, goldens)
-    return answering, Scoring(cell.plan, context, retrieval_only=answering.retrieval_only)
+    scoring = Scoring(cell.plan, context, retrieval_only=answering.retrieval_only)
+    scoring.scorer.check(answering.goldens)
+    return answering, scoring
 
 
 def _run(name: str, answering: Answering, scoring: Scoring, version: Json) -> Results:

@@ -1,25 +1,31 @@
 """Makes each golden a pytest test."""
 
+import shlex
 from collections.abc import Callable
 from functools import cache
 from typing import Any, cast
 
-from harness.analysis.rows import ScoredCase, by_golden
+from harness.analysis.rows import ScoredCase, group
 from harness.api import phases, selection
 from harness.api.plan import plan_of
-from harness.api.spec import RunSpec
-from harness.errors import HarnessError
+from harness.api.spec import Names, RunSpec, names
+from harness.errors import HarnessError, choices
 
 
-def golden_tests(spec: RunSpec | None = None, **options: Any) -> Callable[..., None]:
+def golden_tests(spec: RunSpec | None = None, *, known_failures: Names = (), **options: Any) -> Callable[..., None]:
     """Assign the result to a name that starts with `test_`. The goldens that pytest selects run once, together.
 
-    A run of the same `name` is replaced, since a test must call today's application.
+    A run of the same `name` is replaced, since a test must call today's application. The ids in
+    `known_failures` show as expected failures, though an error in one is still a failure.
     """
     import pytest
 
     plan = plan_of(RunSpec.of(options, spec))
     ids = [golden.id for golden in selection.select(selection.load_set(plan).goldens, plan)]
+
+    known = set(names(known_failures))
+    for name in known.difference(golden.id for golden in selection.load_set(plan).goldens):
+        raise HarnessError(f"known_failures names no golden '{name}'. {choices(name, ids)}")
 
     @cache
     def outcome(selected: tuple[str, ...]) -> tuple[str, dict[str, list[ScoredCase]]] | HarnessError:
@@ -27,7 +33,7 @@ def golden_tests(spec: RunSpec | None = None, **options: Any) -> Callable[..., N
             results = phases.run(plan.spec, id=selected, overwrite=True)
         except HarnessError as error:
             return error  # kept, so that the run is not tried again for every golden
-        return results.name, by_golden(results.rows)
+        return results.name, group(results.rows, lambda case: [case.unit])
 
     @pytest.mark.parametrize("golden", ids)
     def test(golden: str, request: Any) -> None:
@@ -41,9 +47,15 @@ def golden_tests(spec: RunSpec | None = None, **options: Any) -> Callable[..., N
                 lines = [
                     f"{scores.cause or 'unchecked'}: {scores.reason}",
                     f"Response: {case.response}",
-                    f"See: harness show {run} {golden}",
+                    f"See: harness show {run} {shlex.quote(case.id)}",
                 ]
+                if golden in known and scores.outcome == "failed":
+                    pytest.xfail(lines[0])
                 pytest.fail("\n".join(lines), pytrace=False)
+        if golden in known:  # so that it shows as an unexpected pass
+            request.node.add_marker(
+                pytest.mark.xfail(reason="It is among known_failures, and passes now.", strict=False)
+            )
         if all(scores.passed is None for _, scores in rows[golden]):
             pytest.skip("No metric with a threshold was scored.")
 

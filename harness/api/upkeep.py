@@ -9,6 +9,7 @@ from harness.api.engine import working
 from harness.api.plan import Plan
 from harness.errors import HarnessError
 from harness.formats import export
+from harness.formats.conversations import by_turn, rubric_criterion
 from harness.formats.goldens import read_goldens
 from harness.formats.readers import valid_rows
 from harness.goldens import check as checks
@@ -45,7 +46,7 @@ def check(plan: Plan, *, pin: bool, strict: bool) -> Json:
         goldens = _of_suites(stored, plan)
         problems += [*checks.check(goldens, context), *checks.against_log(stored, Log(path), strict=strict)]
         covered = coverage(goldens, context)
-    asked = {golden.id: golden.user_input for golden in stored}
+    asked = {golden.id: golden.user_input for golden in (*stored, *by_turn(stored))}
     head: Json = {"goldens": len(goldens), "hash": store.set_hash(stored), "pinned": list(pins.sure)}
     for key, found in (("pins", pins.sure), ("doubtful", pins.doubtful)):
         head[key] = [{"id": name, "user_input": asked[name]} | fields for name, fields in found.items()]
@@ -91,6 +92,8 @@ def import_file(plan: Plan, file: Path, *, assign_splits: bool, update: bool) ->
         positions = {golden.id: position for position, golden in enumerate(draft.goldens)}
         contents = {(plan.config.suite_name(golden), golden.content_hash()) for golden in draft.goldens}
         for golden in incoming:
+            if not golden.stated_criteria and (graded := rubric_criterion((golden.model_extra or {}).get("rubrics"))):
+                golden = golden.model_copy(update={"criteria": [graded]})
             if plan.suites and not golden.suite:
                 golden = golden.model_copy(update={"suite": plan.suite})
             known = golden.id in positions
@@ -117,7 +120,13 @@ def import_file(plan: Plan, file: Path, *, assign_splits: bool, update: bool) ->
 
 def _warn_of_empty(goldens: list[Golden], file: Path) -> None:
     """The likeliest cause is a column of answers under a name that we don't know."""
-    empty = [golden for golden in goldens if not golden.model_fields_set.intersection(EXPECTATION_FIELDS)]
+    empty = [
+        golden
+        for golden in goldens
+        if not any(
+            turn.model_fields_set.intersection(EXPECTATION_FIELDS) or turn.stated_criteria for turn in by_turn([golden])
+        )
+    ]
     if empty:
         unknown = ", ".join(dict.fromkeys(name for golden in empty for name in golden.model_extra or ()))
         log.warning(

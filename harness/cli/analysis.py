@@ -82,7 +82,7 @@ def history(metric: Annotated[str | None, option("The metric to show; pass_rate 
     return Outcome({"runs": entries}, lambda: terminal.history(entries, metric))
 
 
-@command(app, *CONFIG, "suite", *JUDGE)
+@command(app, *CONFIG, "suite", "criterion", *JUDGE)
 def calibrate(
     spec: RunSpec,
     file: Annotated[

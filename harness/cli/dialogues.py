@@ -8,6 +8,7 @@ from harness.api.review import PASSES_ANYWAY, Review
 from harness.errors import HarnessError
 from harness.goldens.review import excerpt
 from harness.records import Candidate, Json
+from harness.records.conversations import shaped, transcript
 from harness.report import scorecard
 from harness.report.console import heading, say
 from harness.report.figures import shorten
@@ -67,6 +68,7 @@ def _present(candidate: Candidate, queue: Review) -> list[str]:
     """Shows a candidate, and gives the ids of the passages that it listed."""
     shown = {"Question": "user_input", "Data": "data", "The bad answer": "response", "The complaint": "why_bad",
              "Proposed reference": "reference", "Proposed behaviour": "expect", "Source": "source"}  # fmt: skip
+    scorecard.section("Earlier turns", transcript(shaped(candidate, "history")))
     for title, name in shown.items():
         scorecard.section(title, candidate.get(name))
     if (entries := queue.passages(candidate)) is None:

@@ -158,6 +158,9 @@ def mine(
     ],
     everything: Annotated[bool, option("Take every trace.", "--all")] = False,
     unfaithful: Annotated[bool, option("Also take those that the judge finds unfaithful.", "--unfaithful")] = False,
+    irrelevant: Annotated[
+        bool, option("Also take those whose contexts are all beside the question.", "--irrelevant")
+    ] = False,
     fields: Annotated[
         list[str] | None, option("Name a plain log's field, as in question=prompt.text.", "--map")
     ] = None,
@@ -169,9 +172,10 @@ def mine(
     from harness.formats.traces import TraceOptions
     from harness.report import goldens as terminal
 
+    checks = [name for name, wanted in (("unfaithful", unfaithful), ("irrelevant", irrelevant)) if wanted]
     options = TraceOptions(assignments(fields or [], "--map"), feedback_key, feedback_threshold, retriever_span)
     with _review(spec) as queue:
-        result = queue.mine(files, options, everything=everything, unfaithful=unfaithful)
+        result = queue.mine(files, options, everything=everything, checks=checks)
     return Outcome(result, lambda: terminal.mined(result), 3 if result["errors"] else 0)
 
 

@@ -74,7 +74,7 @@ def phase1(spec: RunSpec, dry_run: DryRun = False) -> Outcome:
     return Outcome(result, render, 3 if done.errors else 0)
 
 
-@command(app, *RUN, "split", "metrics", *JUDGE)
+@command(app, *RUN, "split", "metrics", "criterion", *JUDGE)
 def phase2(
     spec: RunSpec,
     source: Annotated[str | None, argument("The latest run by default.", "[RUN or FILE]")] = None,
@@ -88,7 +88,7 @@ def phase2(
     return _scored(phases.score(source, spec))
 
 
-@command(app, *RUN, *SELECT, *PIPELINE, "metrics", *JUDGE)
+@command(app, *RUN, *SELECT, *PIPELINE, "metrics", "criterion", *JUDGE)
 def run(spec: RunSpec, dry_run: DryRun = False) -> Outcome:
     """Run both phases."""
     from harness.api import estimate, phases
@@ -103,7 +103,7 @@ def _values(text: str) -> list[Any]:
     return [value_of(part.strip()) for part in ([text] if text.lstrip()[:1] in "[{\"'" else text.split(","))]
 
 
-@command(app, *RUN, *SELECT, *PIPELINE, "metrics", *JUDGE, read_setting=_values)
+@command(app, *RUN, *SELECT, *PIPELINE, "metrics", "criterion", *JUDGE, read_setting=_values)
 def sweep(
     spec: RunSpec,
     metric: Annotated[

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from harness.errors import HarnessError, choices
 from harness.records import Golden, Json
+from harness.records.conversations import Criteria
 
 RETRIEVERS = ("dense", "bm25", "hybrid", "rerank", "mmr", "all")
 JUDGES = ("local", "llm", "cascade", "ragas", "deepeval")
@@ -81,7 +82,7 @@ class HttpTarget(Settings):
 
     url: str = Field(description="May hold `{{question}}` and `${VARIABLE}`.", pattern=r"^(https?://|\$\{)")
     method: Literal["POST", "GET", "PUT"] = key("POST", "A GET sends `body` as query parameters.")
-    body: Any = key(None, 'JSON with `{{question}}` and `{{data}}`; by default `{"question", "data"}`.')
+    body: Any = key(None, "JSON with `{{question}}`, `{{history}}`, `{{messages}}` and `{{data}}`.")
     headers: dict[str, str] = key({}, "Values may hold `${VARIABLE}`, which is read from the environment.")
     response_path: str | None = key(None, "Where the answer is in the reply, in JMESPath: `choices[0].text`.")
     contexts_path: str | None = key(None, "Where the contexts are, as in `sources[*].text`.")
@@ -117,7 +118,7 @@ class Suite(Settings):
     """One pipeline, and how its results are scored."""
 
     catalog: str | None = key(None, "A file or folder to retrieve from.")
-    prompt: str | None = key(None, "A file with `{context}`, `{question}`, `{data}` and `{labels}`.")
+    prompt: str | None = key(None, "A file with `{context}`, `{question}`, `{history}`, `{data}` and `{labels}`.")
     prompt_text: str | None = key(None, "The prompt itself, in place of a file.")
     retriever: str = key("hybrid", f"{', '.join(RETRIEVERS)}, or `file.py:object` for one of your own.")
     retriever_options: Json = key({}, "The parameters of a retriever of your own.")
@@ -128,11 +129,16 @@ class Suite(Settings):
     reranker: str = key("cross-encoder/ms-marco-MiniLM-L6-v2", "The cross-encoder of `rerank`.")
     rerank_depth: int = key(10, "How many of hybrid's chunks `rerank` reads.", ge=1)
     mmr_lambda: Share = key(0.7, "For `mmr`: 1 is relevance alone, 0 variety alone.")
+    follow_ups: Literal["last", "blend", "rewrite"] = key(
+        "blend", "How a follow-up is searched for: by its last turn, with earlier turns blended in, or rewritten."
+    )
+    number_contexts: bool = key(False, "Number the contexts in the prompt, so that the answer can cite them.")
     generator: Generator = key(Generator(), "The model that answers.")
     target: HttpTarget | str | None = key(None, "Your application: `file.py:function`, `module:function` or a URL.")
     labels: list[str] = key([], "Makes this a label suite.")
     structure: Structure | None = key(None, "Makes this a structured suite.")
     metrics: list[str] | None = key(None, "Metric names or `file.py:object`; by default all for its kind.")
+    criteria: Criteria = key([], "What a chat judge must find true of every response.")
     metric_options: dict[str, Json] = key({}, "Each metric's parameters, by its name.")
     thresholds: dict[str, Share | None] = key({}, "The value at which a metric passes a case; null removes a default.")
     primary_metric: str = key("pass_rate", "What `gate` tests for a regression.")

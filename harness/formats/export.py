@@ -13,6 +13,7 @@ from harness.formats import cells
 from harness.formats.fields import EXPORTED, LISTS
 from harness.formats.rows import JSON_COLUMN
 from harness.records import Json
+from harness.records.conversations import SHAPES, shaped
 from harness.storage import files
 
 FORMATS = ("json", "jsonl", "csv", "xlsx", "parquet", "hf", "ragas", "deepeval")
@@ -35,7 +36,7 @@ def write_rows(rows: Sequence[Json], path: Path, kind: str | None = None) -> Non
     if kind not in FORMATS:
         raise HarnessError(f"Unknown format '{kind}'. {choices(kind, FORMATS)}")
     if kind == "ragas":
-        rows = [{name: row[name] for name in ("id", *_RAGAS) if name in row} for row in rows]
+        rows = [_for_ragas(row) for row in rows]
     if kind == "deepeval":
         rows = [_for_deepeval(row) for row in rows]
     if kind in ("ragas", "deepeval"):
@@ -47,7 +48,28 @@ def write_rows(rows: Sequence[Json], path: Path, kind: str | None = None) -> Non
     writers.get(kind, _folder)(path, rows)
 
 
+def _messages(row: Json) -> list[Json]:
+    """A conversation's messages up to its last question, or none for a single question."""
+    history, turns = [message.to_json() for message in shaped(row, "history")], shaped(row, "turns")
+    asked = [turn.user_input for turn in turns] or [row["user_input"]]
+    return history + [{"role": "user", "content": text} for text in asked] if history or turns else []
+
+
+def _for_ragas(row: Json) -> Json:
+    kept = {name: row[name] for name in ("id", *_RAGAS, *SHAPES) if name in row}
+    if not (messages := _messages(row)):
+        return kept
+    kept["user_input"] = [
+        {"content": item["content"], "type": "human" if item["role"] == "user" else "ai"} for item in messages
+    ]
+    return kept if shaped(row, "turns") else {name: value for name, value in kept.items() if name != "history"}
+
+
 def _for_deepeval(row: Json) -> Json:
+    if messages := _messages(row):
+        outcome = row.get("reference") or (row["turns"][-1].get("reference") if shaped(row, "turns") else None)
+        about = {"name": row["id"], "scenario": row.get("scenario") or row.get("reason") or row["user_input"]}
+        return about | {"turns": messages, "expected_outcome": outcome, "additional_metadata": {EXPORTED: row}}
     rest = {name: value for name, value in row.items() if name not in _DEEPEVAL}
     named = {theirs: row[ours] for ours, theirs in _DEEPEVAL.items() if ours in row}
     return named | ({"additional_metadata": {EXPORTED: rest}} if rest else {})

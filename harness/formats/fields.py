@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from harness.formats import cells
+from harness.formats.conversations import CHAT_NAMES, with_conversation
 from harness.formats.rows import JSON_COLUMN, Row, field_name
 from harness.records import EXPECTATION_FIELDS, Json, TestCase
 
@@ -26,7 +27,7 @@ ALIASES = {
 }  # fmt: skip
 EXPORTED = "golden_harness"  # in an export for DeepEval, the metadata key for the fields that it lacks
 NO_ERROR = ("", *r"none null nil undefined nan n/a na - \n false f falsch faux falso 0 0.0 no ok {} []".split())
-QUESTION_NAMES = ("user_input", *ALIASES["user_input"])
+QUESTION_NAMES = ("user_input", *ALIASES["user_input"], *CHAT_NAMES, "scenario")
 _COMMA_LISTS = ("tags", "reference_context_ids", "retrieved_context_ids", "must_include", "must_not_include",
                 "preferably_includes")  # fmt: skip
 _CONTEXT_LISTS = ("reference_contexts", "retrieved_contexts")
@@ -55,7 +56,10 @@ def our_fields(row: Row, *, as_golden: bool) -> Json:
             except ValueError as error:
                 raise row.fail(f"{given}: {error}.") from error
     if isinstance(extra := values.get("additional_metadata"), dict) and list(extra) == [EXPORTED]:
-        values = values.pop("additional_metadata")[EXPORTED] | values
+        exported = values.pop("additional_metadata")[EXPORTED]
+        if "user_input" in exported:  # a conversation, which stands there whole
+            return dict(exported)
+        values = exported | values
     if isinstance(values.get("expected"), str | int | float) and "reference" not in values:
         values["reference"] = _text(values.pop("expected"))
     if isinstance(values.get("reference"), list):
@@ -63,9 +67,7 @@ def our_fields(row: Row, *, as_golden: bool) -> Json:
     if (truths := values.pop("ground_truths", None)) and "reference" not in values:
         values["reference"], *others = truths
         values |= {"also_correct": others} if others else {}
-    if isinstance(values.get("user_input"), list) or (values.get("scenario") and "user_input" not in values):
-        raise row.fail("this is a conversation of several turns. Give one question as text.")
-    return values
+    return with_conversation(row, values)
 
 
 def says_nothing(value: Any) -> bool:

@@ -3,7 +3,7 @@
 import difflib
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,10 +12,12 @@ from pydantic import ValidationError
 
 from harness.errors import HarnessError
 from harness.formats import memory
+from harness.formats.conversations import by_turn
 from harness.formats.fields import ALIASES, LISTS, QUESTION_NAMES, blank_fields, our_fields
 from harness.formats.readers import valid, valid_rows
 from harness.formats.rows import Row, field_name
 from harness.records import Golden, Json, TestCase, digest
+from harness.records.conversations import SHAPES, earlier, shaped
 
 log = logging.getLogger(__name__)
 G = TypeVar("G", bound=Golden)
@@ -23,7 +25,9 @@ G = TypeVar("G", bound=Golden)
 
 def derived_id(values: Json) -> str:
     """An id from what is asked, so that it survives reordering and a corrected reference."""
-    return "q-" + digest(" ".join(str(values.get("user_input")).split()), values.get("data"), length=10)
+    return "q-" + digest(
+        " ".join(str(values.get("user_input")).split()), values.get("data"), *earlier(values), length=10
+    )
 
 
 def build(kind: type[G], row: Row, values: Json) -> G:
@@ -59,7 +63,12 @@ def _by_schema(row: Row) -> Json | None:
     return None
 
 
-def _warn_of_misspellings(path: str, records: Iterable[Golden]) -> None:
+def _warn_of_misspellings(path: str, records: Collection[Golden]) -> None:
+    for name in SHAPES:
+        if odd := next(
+            (r for r in records if (r.model_extra or {}).get(name) and not shaped(r.model_extra, name)), None
+        ):
+            log.warning("%s: `%s` of %s has another shape than ours, and is only carried along.", path, name, odd.id)
     for name in {name for record in records for name in record.model_extra or ()} - TestCase.model_fields.keys():
         for close in difflib.get_close_matches(field_name(name), TestCase.model_fields, n=1, cutoff=0.84):
             log.warning(
@@ -109,4 +118,4 @@ def read_cases(source: Any) -> list[TestCase]:
             raise row.fail(f"duplicate id '{case.id}'. Give each case an id of its own, or another `repeat`.")
         cases[case.key] = case
     _warn_of_misspellings(path, cases.values())
-    return list(cases.values())
+    return by_turn(list(cases.values()))

@@ -11,6 +11,7 @@ from pydantic_core import to_jsonable_python
 from harness.errors import HarnessError
 from harness.formats.rows import Row
 from harness.formats.tables import decoded_row
+from harness.records import Golden
 
 ORIGIN = "the data in memory"
 
@@ -58,8 +59,10 @@ def _items(data: Any) -> Iterable[Any]:
 
 
 def _fields(item: Any) -> Any:
-    if isinstance(item, BaseModel):
-        return item.model_dump(exclude_unset=True)
+    if isinstance(item, Golden):
+        return item.to_json()
+    if isinstance(item, BaseModel):  # a message's kind is a default of its class
+        return item.model_dump(include=item.model_fields_set, exclude_none=True, serialize_as_any=True)
     if dataclasses.is_dataclass(item) and not isinstance(item, type):
         return dataclasses.asdict(item)
     return item._asdict() if hasattr(item, "_asdict") else item

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from harness.config import Suite
 from harness.errors import HarnessError
+from harness.formats.conversations import by_turn
 from harness.goldens.oracle import Oracle
 from harness.goldens.release import Log
-from harness.goldens.similar import Questions
+from harness.goldens.similar import Questions, setting
 from harness.goldens.staleness import changes
 from harness.metrics.replies import expected_result, read_label
 from harness.records import Golden, digest
@@ -28,11 +29,17 @@ class Problem:
 def check(goldens: Sequence[Golden], context: Context) -> list[Problem]:
     config = context.config
     problems = list(_duplicates(goldens, config.first_suite))
-    for golden in goldens:
+    turns = by_turn(goldens)
+    asserting = {
+        g.unit
+        for g in turns
+        if g.turn_number and not expects_nothing(g, config.suites.get(config.suite_name(g), Suite()))
+    }
+    for golden in turns:
         if (suite := config.suites.get(config.suite_name(golden))) is None:
             problems.append(Problem(golden.id, "cannot_pass", f"The config has no suite '{golden.suite}'."))
             continue
-        problems += unsound(golden, suite)
+        problems += unsound(golden, suite, golden.unit in asserting)
         if suite.structure and golden.expected is not None:
             problems += _mismatch(golden, Oracle(suite.structure, context.workspace))
         if golden.has_evidence and suite.catalog:
@@ -40,8 +47,7 @@ def check(goldens: Sequence[Golden], context: Context) -> list[Problem]:
     return problems
 
 
-def unsound(golden: Golden, suite: Suite) -> Iterator[Problem]:
-    """What is wrong with a golden's own expectations."""
+def expects_nothing(golden: Golden, suite: Suite) -> bool:
     counted_facts = golden.expected_facts and golden.min_score != 0
     phrases = counted_facts or golden.must_include or golden.must_not_include
     by_kind = (
@@ -49,7 +55,12 @@ def unsound(golden: Golden, suite: Suite) -> Iterator[Problem]:
         if suite.structure
         else golden.references or (golden.has_evidence and suite.kind == "rag")
     )
-    if not (by_kind or phrases or golden.expect != "answer"):
+    return not (by_kind or phrases or golden.expect != "answer" or golden.stated_criteria or suite.criteria)
+
+
+def unsound(golden: Golden, suite: Suite, others_expect: bool = False) -> Iterator[Problem]:
+    """What is wrong with a golden's own expectations. A turn may only lead up to others that expect something."""
+    if not others_expect and expects_nothing(golden, suite):
         wanted = "`expected`" if suite.structure else "a reference, facts or a must-list"
         yield Problem(golden.id, "cannot_fail", f"It expects nothing, so any response passes. Add {wanted}.")
     needed = golden.must_include + (golden.expected_facts if golden.min_score in (None, 1) else [])
@@ -87,8 +98,8 @@ def _duplicates(goldens: Sequence[Golden], first_suite: str) -> Iterator[Problem
     similar: dict[str, Questions[Golden]] = {}
     for golden in goldens:
         suite = golden.suite or first_suite
-        twin = asked.setdefault(digest(suite, normalise(golden.user_input).rstrip("?.! "), golden.data), golden)
-        near = similar.setdefault(suite, Questions()).find(golden.user_input, golden.data)
+        twin = asked.setdefault(digest(suite, normalise(golden.user_input).rstrip("?.! "), setting(golden)), golden)
+        near = similar.setdefault(suite, Questions()).find(golden.user_input, setting(golden))
         if golden.id in ids:
             yield Problem(golden.id, "duplicate", "Another golden has this id.")
         elif twin is not golden:
@@ -100,7 +111,7 @@ def _duplicates(goldens: Sequence[Golden], first_suite: str) -> Iterator[Problem
             )
             yield Problem(golden.id, "near_duplicate", message)
         ids.add(golden.id)
-        similar[suite].add(golden.user_input, golden.data, golden)
+        similar[suite].add(golden.user_input, setting(golden), golden)
 
 
 def against_log(goldens: list[Golden], log: Log, *, strict: bool) -> Iterator[Problem]:

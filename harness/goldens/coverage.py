@@ -9,6 +9,7 @@ from contextlib import suppress
 from harness.config import Structure, Suite
 from harness.errors import HarnessError
 from harness.formats.catalog import Entry
+from harness.formats.conversations import by_turn
 from harness.goldens.oracle import Oracle
 from harness.metrics.replies import read_label, rule_order
 from harness.records import Golden, Json
@@ -18,6 +19,7 @@ from harness.runtime.context import Context
 
 
 def untested_entries(goldens: Sequence[Golden], catalog: Catalog) -> list[Entry]:
+    goldens = by_turn(goldens)
     named = {name for golden in goldens for name in golden.reference_context_ids}
     quotes = (quote for golden in goldens if not golden.reference_context_ids for quote in golden.reference_contexts)
     named |= {entry.id for quote in quotes if (entry := next(catalog.holding(quote), None))}
@@ -55,7 +57,9 @@ def coverage(goldens: Sequence[Golden], context: Context) -> Json:
             counts = Counter(read_label(golden.reference or "", suite.labels) for golden in own)
             figures["labels"] = {label: counts[label] for label in suite.labels}
         elif suite.catalog:
-            figures["without_evidence"] = sum(golden.expect == "answer" and not golden.has_evidence for golden in own)
+            figures["without_evidence"] = sum(
+                golden.expect == "answer" and not golden.has_evidence for golden in by_turn(own)
+            )
             figures["untested_entries"] = [entry.id for entry in untested_entries(own, catalog_of(suite, context))]
         found[name] = figures
     return found

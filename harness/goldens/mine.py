@@ -12,12 +12,20 @@ from harness.formats.goldens import derived_id
 from harness.formats.traces import Trace, TraceOptions, Unreadable, read_traces
 from harness.formats.traces.spans import decoded
 from harness.goldens import queue
+from harness.goldens.similar import setting
+from harness.metrics.context_relevance import ContextRelevance
+from harness.metrics.faithfulness import Faithfulness
 from harness.phase2.scorer import Scorer
 from harness.records import Candidate, Golden, Json, TestCase
 from harness.runtime.context import Context
 
 _NO_QUESTION = "What is the result for this input?"
 _REASONS_KEPT = 5
+CHECKS = {"unfaithful": Faithfulness.name, "irrelevant": ContextRelevance.name}
+
+
+def _history(trace: Trace) -> Json:
+    return {"history": trace.history} if trace.history else {}
 
 
 def _reasons(trace: Trace) -> list[str]:
@@ -38,15 +46,15 @@ def _with_reasons(
                 user_input=trace.question or _NO_QUESTION,
                 response=trace.answer,
                 retrieved_contexts=trace.contexts,
+                **_history(trace),
             )
             for trace in block
-            if judge and not reasons[trace.key] and trace.answer and trace.contexts is not None
+            if judge and not reasons[trace.key] and trace.contexts is not None
         ]
         for case, scores in judge.judged(cases) if judge else ():
-            score = scores.scores["faithfulness"]
-            counts["errors"] += score.status == "error"
-            if score.passed is False:
-                reasons[case.id] = [f"unfaithful: {score.reason}"]
+            counts["errors"] += scores.has_error
+            found = ((name, scores.scores[metric]) for name, metric in CHECKS.items() if metric in scores.scores)
+            reasons[case.id] = [f"{name}: {s.reason}" for name, s in found if s.passed is False or s.value == 0]
         yield from ((trace, reasons[trace.key]) for trace in block)
 
 
@@ -71,11 +79,12 @@ def mine(
     options: TraceOptions,
     *,
     everything: bool,
-    unfaithful: bool,
+    checks: Sequence[str],
 ) -> Json:
+    """`checks` names those of CHECKS that a trace with no complaint is put to."""
     config = context.config
     structured = config.suite(suite).kind == "structured"
-    judge = Scorer(context, ["faithfulness"]) if unfaithful else None
+    judge = Scorer(context, [CHECKS[name] for name in checks]) if checks else None
     counts = Counter(
         dict.fromkeys(("traces", "picked", "added", "merged", "seen_before", "already_golden", "rejected", "errors"), 0)
     )
@@ -94,21 +103,23 @@ def mine(
                 continue
             counts["picked"] += 1
             question, data = _input(trace, structured)
+            asked = {"user_input": question} | ({} if data is None else {"data": data}) | _history(trace)
+            about = setting(asked)
             if trace.key in seen:  # its comment or its correction may have come since
                 counts["seen_before"] += 1
                 queued[seen[trace.key]] = _noted(queued[seen[trace.key]], trace, reasons)
                 continue
-            if skipped := known.find(question, data):
+            if skipped := known.find(question, about):
                 counts[skipped[0]] += 1
                 if skipped[0] == "already_golden":
                     hit[skipped[1]] += 1
                 continue
-            if (position := waiting.find(question, data)) is not None:
+            if (position := waiting.find(question, about)) is not None:
                 counts["merged"] += 1
             else:
                 counts["added"] += 1
-                waiting.add(question, data, position := len(queued))
-                queued.append(_candidate(question, data, suite, taken))
+                waiting.add(question, about, position := len(queued))
+                queued.append(_candidate(asked, suite, taken))
             seen[trace.key] = position
             queued[position] = _noted(queued[position], trace, reasons)
             new_traces[position].append(trace.key)
@@ -124,8 +135,7 @@ def mine(
         }
 
 
-def _candidate(question: str, data: Any, suite: str, taken: set[str]) -> Candidate:
-    asked = {"user_input": question} | ({} if data is None else {"data": data})
+def _candidate(asked: Json, suite: str, taken: set[str]) -> Candidate:
     name = derived_id(asked)
     name = f"{name}-{suite}" if name in taken else name
     taken.add(name)

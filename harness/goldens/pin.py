@@ -94,7 +94,12 @@ def find_evidence(goldens: Sequence[Golden], context: Context) -> Pins:
     """The judge reads each claim with the likeliest entries, and then again with the quotation alone."""
     config = context.config
     options: dict[str, dict[str, list[tuple[float, Entry]]]] = defaultdict(dict)
-    asked = {golden.id: golden.user_input for golden in goldens}
+    asked = {
+        golden.id: " ".join(
+            [*(item.content for item in golden.earlier_messages[-2:] if item.role == "user"), golden.user_input]
+        )
+        for golden in goldens
+    }
     trials: list[tuple[str, str, Entry]] = []
     for golden in goldens:
         suite = config.suites.get(config.suite_name(golden))
@@ -102,7 +107,7 @@ def find_evidence(goldens: Sequence[Golden], context: Context) -> Pins:
             continue
         claims = claims_in(golden.reference or "")
         for claim in claims or golden.expected_facts + golden.must_include:
-            entries = catalog_of(suite, context).likeliest(f"{golden.user_input} {claim}", _ENTRIES_TRIED)
+            entries = catalog_of(suite, context).likeliest(f"{asked[golden.id]} {claim}", _ENTRIES_TRIED)
             # A phrase that several entries hold could be about any of them.
             holding = [] if claims else [entry for entry in entries if has_phrase(entry.content, claim)]
             options[golden.id][claim] = [(1.0 if entry is entries[0] else 0.5, entry) for entry in holding]

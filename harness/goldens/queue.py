@@ -9,7 +9,7 @@ from harness.errors import HarnessError, choices
 from harness.formats.fields import QUESTION_NAMES
 from harness.formats.goldens import derived_id
 from harness.formats.readers import valid_rows
-from harness.goldens.similar import Questions
+from harness.goldens.similar import Questions, setting
 from harness.records import Candidate, Golden, Json
 from harness.storage import files
 from harness.storage.workspace import Workspace
@@ -49,7 +49,9 @@ class Queue:
 
     def reject(self, candidate: Candidate) -> None:
         """Remembers the question, so that it is not queued again."""
-        kept: Json = {name: candidate[name] for name in ("id", "user_input", "data", "suite") if name in candidate}
+        kept: Json = {
+            name: candidate[name] for name in ("id", "user_input", "data", "history", "suite") if name in candidate
+        }
         files.write_lines(self.workspace.path(REJECTED), [*_read(self.workspace, REJECTED), kept])
         self.remove(candidate)
 
@@ -63,7 +65,7 @@ class Queue:
         for reason, rows in sources.items():
             for row in rows:
                 if (row.get("suite") or first_suite) == suite:
-                    known.add(row["user_input"], row.get("data"), (reason, row["id"]))
+                    known.add(row["user_input"], setting(row), (reason, row["id"]))
         return known
 
     def waiting(self, suite: str, first_suite: str) -> Questions[int]:
@@ -71,7 +73,7 @@ class Queue:
         known: Questions[int] = Questions()
         for position, candidate in enumerate(self.candidates):
             if (candidate.suite or first_suite) == suite:
-                known.add(candidate.user_input, candidate.data, position)
+                known.add(candidate.user_input, setting(candidate), position)
         return known
 
 

@@ -10,7 +10,8 @@ from typing import Any, Generic, TypeVar
 
 from rapidfuzz.distance import OSA
 
-from harness.records import digest
+from harness.records import Golden, Json, digest
+from harness.records.conversations import shaped
 from harness.text.words import FUNCTION_WORDS, NEGATIONS, is_number, stem, words
 
 T = TypeVar("T")
@@ -27,6 +28,14 @@ _SYMBOLS = str.maketrans(
 )
 _DIRECTIONS = ("from", "to", "into", "than")
 _LONGEST_FOR_TYPOS = 12
+
+
+def setting(asked: Golden | Json) -> Any:
+    """What a question comes with, and must share to be the same: its data, and the user's other turns."""
+    values = {"data": asked.data, **(asked.model_extra or {})} if isinstance(asked, Golden) else asked
+    said = [message.content for message in shaped(values, "history") if message.role == "user"]
+    said += [turn.user_input for turn in shaped(values, "turns")[1:]]
+    return [values.get("data"), [_signature(text) for text in said]] if said else values.get("data")
 
 
 def _signature(question: str) -> list[str]:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from harness.errors import HarnessError
 from harness.formats.goldens import read_goldens
-from harness.goldens.similar import Questions
+from harness.goldens.similar import Questions, setting
 from harness.records import Golden, Json, Split, digest
 from harness.storage import files
 from harness.storage.workspace import Workspace
@@ -56,17 +56,17 @@ class Draft:
     def stamped(self, golden: Golden) -> Golden:
         """A new golden with today's date and a split: that of a near-duplicate, or else by a hash of its question."""
         split: Split = "test" if int(golden.input_hash(), 16) % 100 < _TEST_SHARE else "dev"
-        twin = self._known.find(golden.user_input, golden.data)
+        twin = self._known.find(golden.user_input, setting(golden))
         defaults = {"split": twin.split if twin else split, "added_at": date.today().isoformat()}
         stamped = Golden.model_validate(defaults | golden.to_json())
-        self._known.add(golden.user_input, golden.data, stamped)
+        self._known.add(golden.user_input, setting(golden), stamped)
         return stamped
 
     @cached_property
     def _known(self) -> Questions[Golden]:
         known: Questions[Golden] = Questions()
         for golden in self.goldens:
-            known.add(golden.user_input, golden.data, golden)
+            known.add(golden.user_input, setting(golden), golden)
         return known
 
     def _spans(self) -> Iterator[tuple[Json, int, int]]:

@@ -1,7 +1,5 @@
 """The judges. Each answers the few asks in `base`; what to ask, and the formulas, are in `metrics`."""
 
-import io
-from contextlib import redirect_stdout
 from importlib import metadata
 from pathlib import Path
 
@@ -85,7 +83,6 @@ def make(settings: JudgeSettings, requests: Requests, prices: dict[str, Price], 
         from harness.judges.ragas_judge import RagasJudge
 
         return RagasJudge(client, local)
-    with redirect_stdout(io.StringIO()):  # it announces that it will write no files
-        from harness.judges.deepeval_judge import DeepEvalJudge
+    from harness.judges.deepeval_judge import DeepEvalJudge
 
     return DeepEvalJudge(client, local)

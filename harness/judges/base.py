@@ -1,11 +1,11 @@
 """What a judge can be asked, and what it gives back. Each ask is about one case, and is read with its question."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
-from harness.records import Claim, Record, Usage
+from harness.records import Claim, Message, Record, Usage
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,53 @@ class Declines:
     text: str
 
 
-Ask = Verify | Relevance | Usefulness | Similarity | Declines
+@dataclass(frozen=True)
+class Bearing:
+    """Which passages bear on the question? `Finding.useful`, one for each."""
+
+    passages: Sequence[str]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "passages", tuple(self.passages))
+
+
+@dataclass(frozen=True)
+class Cited:
+    """`Verify`, and for each (start, end, passage): does that passage alone support what the text claims there?
+
+    `Finding.useful` has one for each. Most follow from the claims' deciding passages, and cost nothing more.
+    """
+
+    text: str
+    passages: tuple[str, ...]
+    pairs: tuple[tuple[int, int, int], ...]
+
+
+@dataclass(frozen=True)
+class Holds:
+    """Does a criterion hold of the case's response? `Finding.value`, with `reason`. It takes a chat judge.
+
+    With `levels`, from worst to best, the value is the response's place on that scale.
+    """
+
+    criterion: str
+    levels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A library's own metric, run through the chat judge's client: `Finding.value`.
+
+    `make` builds it from the library's view of our client, and `identity` stands for it in the cache.
+    """
+
+    library: Literal["ragas", "deepeval"]
+    identity: str
+    case: str  # its fields, as JSON
+    make: Callable[..., Any] = field(compare=False, repr=False)
+
+
+Ask = Verify | Relevance | Usefulness | Similarity | Declines | Bearing | Cited | Holds | Measure
 
 
 class Finding(Record):
@@ -74,6 +120,7 @@ class Finding(Record):
     useful: list[bool] = []
     value: float | None = None
     declined: bool | None = None
+    reason: str = ""
     whole: float | None = None
     probability: float | None = None
     error: str | None = None
@@ -101,6 +148,7 @@ class Brief:
     contexts: tuple[str, ...]
     references: tuple[str, ...]
     requests: tuple[Request, ...]
+    history: tuple[Message, ...] = ()
 
     @cached_property
     def asks(self) -> list[Ask]:

@@ -1,18 +1,25 @@
 """The real deepeval library as the judge."""
 
+import copy
+import inspect
+import io
+import json
 import os
+from contextlib import redirect_stdout
 from typing import Any
 
-from harness.judges.base import Brief
-from harness.judges.library import Exchange, Guard, LibraryJudge, need
-from harness.records import Claim, Verdict
+from harness.judges.base import Brief, Finding, Measure
+from harness.judges.library import Exchange, Guard, LibraryJudge, named, need, on_our_scale
+from harness.judges.llm_calls import Calls
+from harness.records import Claim, Json, Verdict
 
 # No telemetry, no reading of the user's .env, and no .deepeval folder in the workspace.
 os.environ.update(DEEPEVAL_TELEMETRY_OPT_OUT="1", DEEPEVAL_DISABLE_DOTENV="1", DEEPEVAL_FILE_SYSTEM="READ_ONLY")
 
-from deepeval import metrics
-from deepeval.models import DeepEvalBaseLLM
-from deepeval.test_case import LLMTestCase, SingleTurnParams
+with redirect_stdout(io.StringIO()):  # it announces that it will write no files
+    from deepeval import metrics
+    from deepeval.models import DeepEvalBaseLLM
+    from deepeval.test_case import ConversationalTestCase, LLMTestCase, MultiTurnParams, SingleTurnParams, Turn
 
 # deepeval has no correctness metric. GEval with fixed steps stands in.
 _CORRECTNESS_STEPS = [
@@ -24,15 +31,15 @@ _CORRECTNESS_STEPS = [
 
 
 class _Model(DeepEvalBaseLLM):  # type: ignore[misc]
-    def __init__(self, exchange: Exchange) -> None:
+    def __init__(self, exchange: Any) -> None:
         self.exchange = exchange
-        super().__init__(exchange.client.endpoint.model)
+        super().__init__(self.get_model_name())
 
     def load_model(self) -> Any:
         return self
 
     def get_model_name(self) -> str:
-        return self.exchange.client.endpoint.model
+        return str(self.exchange.client.endpoint.model) if self.exchange else "judge"
 
     def generate(self, prompt: str, schema: Any = None) -> Any:
         raise NotImplementedError("The harness calls deepeval asynchronously.")
@@ -98,3 +105,68 @@ class DeepEvalJudge(LibraryJudge):
         return float(value), [
             Claim(text=text, verdict=verdict) for text, verdict in zip(scorer.claims, said, strict=True)
         ]
+
+
+_FIELDS = {"actual_output": "response", "expected_output": "reference", "retrieval_context": "retrieved_contexts"}
+
+
+class Described:
+    """Any metric of `deepeval.metrics`, by its name or as an object, such as a GEval."""
+
+    higher_is_better = True  # for every metric, since deepeval 4
+
+    def __init__(self, given: Any, options: Json) -> None:
+        self.given, self.options = given, options
+        self.kind = named(metrics, given, "deepeval") if isinstance(given, str) else type(given)
+        sample = self(_Model(None))
+        self.name = given if isinstance(given, str) else getattr(given, "name", self.kind.__name__)
+        self.threshold = sample.threshold if not isinstance(given, str) or "threshold" in options else None
+        read = getattr(sample, "evaluation_params", None) or getattr(sample, "_required_params", None)
+        wanted = {"actual_output", *(item.value for item in (read if isinstance(read, list) else ()))}
+        self.needs = [ours for theirs, ours in _FIELDS.items() if theirs in wanted]
+
+    def __call__(self, model: Any) -> Any:
+        if not isinstance(self.given, str):
+            ours = {"model": model, "using_native_model": False, "evaluation_model": model.get_model_name()}
+            vars(metric := copy.copy(self.given)).update(ours | self.options)
+            return metric
+        taken, options = inspect.signature(self.kind.__init__).parameters, dict(self.options)
+        if "evaluation_params" in taken:
+            is_chat = issubclass(self.kind, metrics.BaseConversationalMetric)
+            given = options.get("evaluation_params") or (["content"] if is_chat else ["input", "actual_output"])
+            options["evaluation_params"] = [(MultiTurnParams if is_chat else SingleTurnParams)(name) for name in given]
+            options.setdefault("name", self.given)
+        return self.kind(**options, **({"model": model} if "model" in taken else {}))
+
+
+def _in_range(reply: Any, earlier: list[Any]) -> None:
+    need(
+        not isinstance(score := getattr(reply, "score", 0), int | float) or 0 <= score <= 10,
+        "the score must be from 0 to 10",
+    )
+    if (count := len(_listed(earlier[-1:]))) and hasattr(reply, "verdicts"):
+        need(len(reply.verdicts) == count, f"give exactly {count} verdicts")
+
+
+async def measured(ask: Measure, calls: Calls) -> Finding:
+    exchange = Exchange(calls.client, calls.ledger, _in_range)
+    exchange.raw = calls.raw
+    metric, case = ask.make(_Model(exchange)), json.loads(ask.case)
+    said = [*case.get("history", ()), {"role": "user", "content": case["user_input"]}]
+    contexts = case.get("retrieved_contexts")
+    if isinstance(metric, metrics.BaseConversationalMetric):
+        turns = [Turn(**item) for item in said] + [
+            Turn(role="assistant", content=case["response"], retrieval_context=contexts)
+        ]
+        about = {name: case.get(name) for name in ("scenario", "chatbot_role")}
+        theirs = ConversationalTestCase(turns=turns, expected_outcome=case.get("reference"), **about)
+    else:
+        asked = (
+            "\n".join(f"{item['role'].capitalize()}: {item['content']}" for item in said)
+            if len(said) > 1
+            else case["user_input"]
+        )
+        fields = {name: case.get(ours) for name, ours in _FIELDS.items()}
+        theirs = LLMTestCase(input=asked, context=case.get("reference_contexts") or contexts, **fields)
+    value = await metric.a_measure(theirs, _show_indicator=False)
+    return Finding(value=on_our_scale(float(value)), reason=metric.reason or "")

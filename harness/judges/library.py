@@ -10,12 +10,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from harness.errors import CaseError, HarnessError, describe
+from harness.errors import CaseError, HarnessError, choices, describe
 from harness.judges.base import Answers, Ask, Brief, Declines, Finding, Request, Spending, Verify
 from harness.judges.client import Client, Ledger
 from harness.judges.llm import LlmJudge
 from harness.judges.local.judge import LocalJudge
 from harness.records import Claim
+from harness.records.conversations import transcript
 from harness.runtime.runner import together
 from harness.text.words import estimate_tokens
 
@@ -108,6 +109,8 @@ class LibraryJudge:
     async def _finding(self, request: Request, brief: Brief, ledger: Ledger) -> Finding:
         exchange = Exchange(self.client, ledger, self.guard(brief, request.metric))
         try:
+            if brief.history:  # the libraries' single-turn metrics read one text
+                brief = replace(brief, user_input=f"{transcript(brief.history)}\nUser: {brief.user_input}")
             value, claims = await self.measure(request.metric, brief, request.reference or "", exchange)
             if math.isnan(value) or value > 1 + 1e-6:
                 raise CaseError(f"The library gave {value}, which is no score.")
@@ -122,6 +125,24 @@ class LibraryJudge:
 def _needs_no_call(ask: Ask) -> bool:
     """With no passages nothing is supported, and no call can change that."""
     return isinstance(ask, Declines) or (isinstance(ask, Verify) and not any(map(str.strip, ask.passages)))
+
+
+def on_our_scale(value: float, low: float = 0, high: float = 1) -> float:
+    if math.isnan(value) or not low - 1e-6 <= value <= high + 1e-6:
+        raise CaseError(f"The library gave {value}, which is no score.")
+    return round(min(1.0, max(0.0, (value - low) / (high - low))), 8)
+
+
+def named(module: Any, name: str, library: str) -> Any:
+    """A library's class, by its name in any spelling and with or without `Metric`."""
+
+    def spelt(text: str) -> str:
+        return text.lower().replace("_", "").removesuffix("metric")
+
+    kinds = {key: kind for key, kind in vars(module).items() if isinstance(kind, type) and not key.startswith("Base")}
+    if found := next((kind for key, kind in kinds.items() if spelt(key) == spelt(name)), None):
+        return found
+    raise HarnessError(f"{library} has no metric '{name}'. {choices(name, kinds)}")
 
 
 def need(condition: object, fault: str) -> None:

@@ -1,17 +1,31 @@
 """Our own chat-model judge. It gathers a case's asks into three calls, and splits each reference once."""
 
+import importlib
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Literal
 
-from harness.errors import CaseError
-from harness.judges.base import Answers, Ask, Brief, Finding, Similarity, Spending, Usefulness, Verify
+from harness.errors import CaseError, HarnessError, describe
+from harness.judges.base import (
+    Answers,
+    Ask,
+    Bearing,
+    Brief,
+    Finding,
+    Holds,
+    Measure,
+    Similarity,
+    Spending,
+    Usefulness,
+    Verify,
+)
 from harness.judges.client import Client, Ledger
 from harness.judges.llm_calls import CLAIM_VERDICTS, Calls
 from harness.records import Claim, Place
+from harness.records.conversations import transcript
 from harness.runtime.runner import together
 from harness.text import statements
 from harness.text.nearest import SentenceIndex
@@ -26,7 +40,7 @@ _INSTRUCTION_TOKENS, _REPLY_TOKENS = 180, 60
 class _Call:
     """The texts that one call reads, besides the references of the asks that share it."""
 
-    kind: Literal["grounding", "coverage", "agreement", "embedding"]
+    kind: Literal["grounding", "coverage", "agreement", "embedding", "bearing", "criteria", "library"]
     response: str = ""
     passages: Sequence[str] = ()
 
@@ -34,6 +48,12 @@ class _Call:
 def _call_for(ask: Ask, brief: Brief) -> _Call:
     if isinstance(ask, Similarity):
         return _Call("embedding")
+    if isinstance(ask, Holds):
+        return _Call("criteria", brief.response, brief.contexts)
+    if isinstance(ask, Measure):
+        return _Call("library", ask.identity)
+    if isinstance(ask, Bearing):
+        return _Call("bearing", passages=ask.passages)
     if isinstance(ask, Usefulness):
         return _Call("coverage", passages=ask.passages)
     if not isinstance(ask, Verify):
@@ -87,14 +107,22 @@ class LlmJudge:
     def spending(self, brief: Brief) -> Spending:
         made = [call for call in _gathered(brief) if call.kind != "embedding"]
         calls = len(made) + len(set(filter(None, map(_reference_in, brief.asks))))
-        texts = estimate_tokens(" ".join([brief.user_input, brief.response, *brief.references]))
+        texts = estimate_tokens(
+            " ".join([transcript(brief.history), brief.user_input, brief.response, *brief.references])
+        )
         passages = sum(estimate_tokens(text) for call in made for text in call.passages)
         return Spending(calls, calls * (_INSTRUCTION_TOKENS + texts) + passages, calls * _REPLY_TOKENS)
 
     async def _serve(self, call: _Call, asks: list[Ask], brief: Brief, ledger: Ledger) -> Found:
         """If a call fails, its own asks alone are errors."""
-        calls = Calls(self.client, brief.user_input, ledger)
-        serve = {"grounding": _grounding, "coverage": _coverage, "agreement": _agreement, "embedding": _embedding}
+        calls = Calls(self.client, brief.user_input, ledger, brief.history)
+        serve: dict[str, Callable[..., Awaitable[Found]]] = {
+            "grounding": _grounding,
+            "coverage": _coverage,
+            "agreement": _agreement,
+            "embedding": _embedding,
+        }
+        serve |= {"bearing": _bearing, "criteria": partial(_criteria, references=brief.references), "library": _library}
         try:
             found = await serve[call.kind](call, asks, calls)
         except CaseError as error:
@@ -206,3 +234,38 @@ async def _embedding(call: _Call, asks: list[Ask], calls: Calls) -> Found:
     texts = list(dict.fromkeys(text for ask in pairs for text in (ask.first, ask.second)))
     vectors = dict(zip(texts, await calls.client.embed(texts), strict=True))
     return {ask: Finding(value=float(vectors[ask.first] @ vectors[ask.second])) for ask in pairs}
+
+
+async def _bearing(call: _Call, asks: list[Ask], calls: Calls) -> Found:
+    flags = iter(await calls.bearing([text for text in call.passages if text.strip()]))
+    return dict.fromkeys(asks, Finding(useful=[bool(text.strip()) and next(flags) for text in call.passages]))
+
+
+async def _criteria(call: _Call, asks: list[Ask], calls: Calls, references: Sequence[str]) -> Found:
+    criteria, found = [ask for ask in asks if isinstance(ask, Holds)], {}
+    given = {"contexts": list(call.passages), "reference": references[0] if references else None}
+    about = {name: value for name, value in given.items() if value} | {"response": call.response}
+    for ask, (reason, quote, grade) in zip(criteria, await calls.criteria(criteria, about), strict=True):
+        value = (grade - 1) / max(len(ask.levels) - 1, 1) if ask.levels else float(grade)
+        claim = Claim(text=ask.criterion, verdict="supported" if value > 0.5 else "unsupported")
+        # Words that the response doesn't hold are not shown as its own.
+        if (quote := quote.strip(' "“”')) and (
+            match := re.search(r"\s+".join(map(re.escape, quote.split())), call.response, re.I)
+        ):
+            claim = claim.model_copy(
+                update={"span": match[0], "passages": [match[0]], "start": match.start(), "end": match.end()}
+            )
+        found[ask] = Finding(value=value, reason=reason, claims=[claim])
+    return dict(found.items())
+
+
+async def _library(call: _Call, asks: list[Ask], calls: Calls) -> Found:
+    found: Found = {}
+    for ask in (ask for ask in asks if isinstance(ask, Measure)):
+        try:
+            found[ask] = await importlib.import_module(f"harness.judges.{ask.library}_judge").measured(ask, calls)
+        except HarnessError:
+            raise
+        except Exception as error:
+            raise CaseError(describe(error)[:300]) from error
+    return found

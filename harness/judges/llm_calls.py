@@ -3,17 +3,20 @@
 import json
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, TypeVar
 
 from harness.judges import prompts
+from harness.judges.base import Holds
 from harness.judges.client import Client, CutOff, Ledger
-from harness.records import Json
+from harness.records import Json, Message
 from harness.runtime.requests import TooLong
 
 T = TypeVar("T")
 CLAIM_VERDICTS = ["supported", "unsupported", "contradicted"]
 STATEMENT_VERDICTS = [*CLAIM_VERDICTS, "declines", "not_a_claim"]
 _SPLITS = 4
+_HISTORY = 10  # messages
 _STRENGTH = ["unsupported", "not_a_claim", "declines", "contradicted", "supported"]
 
 
@@ -48,7 +51,11 @@ def _checked(value: Any, schema: Json, name: str) -> Any:
             raise ValueError(f"`{name}` must be a list of {low if low == high else f'{low} to {high}'} items")
         return [_checked(item, schema["items"], name) for item in value]
     kind = {"string": str, "integer": int, "boolean": bool}[schema["type"]]
-    if type(value) is not kind or value not in schema.get("enum", [value]) or (kind is str and not str(value).strip()):
+    if (
+        type(value) is not kind
+        or value not in schema.get("enum", [value])
+        or (kind is str and not str(value).strip() and name != "quotes")
+    ):
         raise ValueError(f"`{name}` holds {json.dumps(value)[:40]}, and takes {schema.get('enum', schema['type'])}")
     return value
 
@@ -64,13 +71,16 @@ def _halves(items: list[T]) -> tuple[list[T], list[T]]:
 class Calls:
     """The calls for one group of metrics of one case. `raw` keeps their replies."""
 
-    def __init__(self, client: Client, question: str, ledger: Ledger) -> None:
+    def __init__(self, client: Client, question: str, ledger: Ledger, history: Sequence[Message] = ()) -> None:
         self.client = client
         self.question = question
         self.ledger = ledger
+        self.history = [message.to_json() for message in history[-_HISTORY:]]
         self.raw: list[str] = []
 
-    async def _ask(self, title: str, instructions: str, data: Json, fields: Json) -> Json:
+    async def _ask(
+        self, title: str, instructions: str, data: Json, fields: Json, check: Callable[[Json], None] | None = None
+    ) -> Json:
         schema = {
             "title": title,
             "type": "object",
@@ -78,10 +88,15 @@ class Calls:
             "required": list(fields),
             "additionalProperties": False,
         }
-        content = json.dumps({"question": self.question} | data, ensure_ascii=False)
+        earlier: Json = {"history": self.history} if self.history else {}
+        instructions += prompts.HISTORY if self.history else ""
+        content = json.dumps(earlier | {"question": self.question} | data, ensure_ascii=False)
 
         def read(reply: Json) -> Json:
-            return {name: _checked(reply.get(name), part, name) for name, part in fields.items()}
+            checked = {name: _checked(reply.get(name), part, name) for name, part in fields.items()}
+            if check:
+                check(checked)
+            return checked
 
         return await self.client.ask([("system", instructions), ("user", content)], schema, read, self.ledger, self.raw)
 
@@ -116,6 +131,39 @@ class Calls:
             return Checked(reply["verdicts"], [[None, *passages][n] for n in reply["sources"]], reply["useful"])
 
         return await _divided(call, claims, contexts)
+
+    async def bearing(self, contexts: list[str]) -> list[bool]:
+        async def call(_: list[str], passages: list[str]) -> Checked:
+            fields = {"useful": _list_of(len(passages), {"type": "boolean"})}
+            return Checked(
+                [],
+                [],
+                (await self._ask("bearing", prompts.BEARING, {"contexts": _numbered(passages)}, fields))["useful"],
+            )
+
+        return (await _divided(call, [], contexts)).useful
+
+    async def criteria(self, asks: Sequence[Holds], about: Json) -> list[tuple[str, str, int]]:
+        """For each criterion its reason, its deciding words and its grade."""
+        scales = [range(1, len(ask.levels) + 1) if ask.levels else range(2) for ask in asks]
+        texts = _list_of(len(asks), {"type": "string"})
+        fields = {
+            "reasons": texts,
+            "quotes": texts,
+            "grades": _list_of(len(asks), _one_of(sorted({*chain(*scales)}, reverse=True))),
+        }
+
+        def check(reply: Json) -> None:
+            for number, (grade, scale) in enumerate(zip(reply["grades"], scales, strict=True), 1):
+                if grade not in scale:
+                    raise ValueError(f"criterion {number} takes a grade from {scale[0]} to {scale[-1]}")
+
+        listed = {
+            str(number): {"criterion": ask.criterion, "levels": _numbered(ask.levels)} if ask.levels else ask.criterion
+            for number, ask in enumerate(asks, 1)
+        }
+        reply = await self._ask("criteria", prompts.CRITERIA, about | {"criteria": listed}, fields, check)
+        return list(zip(reply["reasons"], reply["quotes"], reply["grades"], strict=True))
 
     async def agreement(self, statements: list[str], claims: list[str], splits: int = _SPLITS) -> Checked:
         fields = {
@@ -160,7 +208,7 @@ async def _divided(
         return await call(texts, contexts)
     except (TooLong, CutOff) as error:
         by_contexts = isinstance(error, TooLong) and sum(map(len, contexts)) > sum(map(len, texts))
-        if not splits or (not by_contexts and len(texts) == 1):
+        if not splits or (not by_contexts and len(texts) <= 1):
             raise
     if not by_contexts:
         first, second = [await _divided(call, half, contexts, splits - 1) for half in _halves(texts)]

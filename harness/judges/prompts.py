@@ -37,4 +37,17 @@ AGREEMENT = _DATA + (
     + _VERDICTS.format(source="the response's statements state")
     + '.\nReply: {"verdicts": [...], "reference_verdicts": [...]}'
 )
-ALL = (SPLIT, GROUNDING, COVERAGE, AGREEMENT)
+BEARING = _DATA + (
+    "useful: for each context, in order, true if it holds something that helps to answer the question, else false.\n"
+    'Reply: {"useful": [...]}'
+)
+CRITERIA = _DATA + (
+    "Grade the response on each criterion, in order.\n"
+    "reasons: one short sentence for each.\n"
+    'quotes: for each, the words of the response that decide it, copied exactly, or "" if none do.\n'
+    "grades: for a criterion with levels, the number of the level that fits best; for any other, 1 if it holds and 0 "
+    "if it does not.\n"
+    'Reply: {"reasons": [...], "quotes": [...], "grades": [...]}'
+)
+HISTORY = "\nThe question is the last message of a conversation. Read it, and the answers, with `history`."
+ALL = (SPLIT, GROUNDING, COVERAGE, AGREEMENT, BEARING, CRITERIA, HISTORY)

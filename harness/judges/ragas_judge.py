@@ -1,17 +1,23 @@
 """The real ragas library as the judge."""
 
+import copy
+import inspect
+import json
 import os
 from typing import Any
 
-from harness.judges.base import Brief, Request
+from harness.errors import CaseError, HarnessError
+from harness.judges.base import Brief, Finding, Measure, Request
 from harness.judges.client import Client
-from harness.judges.library import Exchange, Guard, LibraryJudge, need
-from harness.records import Claim
+from harness.judges.library import Exchange, Guard, LibraryJudge, named, need, on_our_scale
+from harness.judges.llm_calls import Calls
+from harness.records import Claim, Json
 
 os.environ["RAGAS_DO_NOT_TRACK"] = "true"  # it ignores "1"
 
 from ragas.embeddings.base import BaseRagasEmbedding
 from ragas.llms.base import InstructorBaseRagasLLM
+from ragas.messages import AIMessage, HumanMessage
 from ragas.metrics import collections
 
 
@@ -45,7 +51,7 @@ def _judged(reply: Any) -> list[tuple[str, Any]]:
     return [
         (item.statement, getattr(item, "verdict", getattr(item, "attributed", None)))
         for item in items
-        if not isinstance(item, str)
+        if hasattr(item, "statement")
     ]
 
 
@@ -57,7 +63,7 @@ def _guard(reply: Any, earlier: list[Any]) -> None:
         getattr(reply, name, 0) for name in ("verdict", "noncommittal")
     ]
     need(set(flags) <= {0, 1}, "a verdict must be 0 or 1")
-    if hasattr(reply, "statements") and _judged(reply):
+    if earlier and hasattr(reply, "statements") and _judged(reply):
         need(
             len(reply.statements) == len(earlier[-1].statements),
             f"give {len(earlier[-1].statements)} verdicts, one for each statement",
@@ -98,3 +104,59 @@ class RagasJudge(LibraryJudge):
         return float(result.value), [
             Claim(text=text, verdict="supported" if yes else "unsupported") for text, yes in judged
         ]
+
+
+_FIELDS = ("response", "reference", "retrieved_contexts")
+
+
+class Described:
+    """Any metric of `ragas.metrics.collections`, by its name or as an object. An option may also be an input."""
+
+    def __init__(self, given: Any, options: Json) -> None:
+        self.kind = named(collections, given, "ragas") if isinstance(given, str) else type(given)
+        if not issubclass(self.kind, collections.BaseMetric):
+            raise HarnessError(f"{self.kind.__name__} is of ragas's older API. Take it from ragas.metrics.collections.")
+        self.given = given
+        self.name = given if isinstance(given, str) else given.name
+        inputs = inspect.signature(self.kind.ascore).parameters
+        self.inputs = {name: value for name, value in options.items() if name in inputs}
+        self.options = {name: value for name, value in options.items() if name not in inputs}
+        self.needs = [name for name in _FIELDS if name in inputs and inputs[name].default is inspect.Parameter.empty]
+        self.higher_is_better = "lower is better" not in (self.kind.__doc__ or "")
+        self.threshold = None
+        self(_Model(None), _Embeddings(None))  # type: ignore[arg-type]
+
+    def __call__(self, llm: Any, embeddings: Any) -> tuple[Any, Json]:
+        taken = inspect.signature(self.kind.__init__).parameters
+        ours = {name: value for name, value in (("llm", llm), ("embeddings", embeddings)) if name in taken}
+        if isinstance(self.given, str):
+            for name in self.options.keys() - taken.keys():
+                raise ValueError(f"it has no parameter '{name}'")
+            return self.kind(**ours, **self.options), self.inputs
+        vars(metric := copy.copy(self.given)).update(ours | self.options)
+        return metric, self.inputs
+
+
+def _nothing_empty(reply: Any, earlier: list[Any]) -> None:
+    _guard(reply, [])
+
+
+async def measured(ask: Measure, calls: Calls) -> Finding:
+    exchange = Exchange(calls.client, calls.ledger, _nothing_empty)
+    exchange.raw = calls.raw
+    (metric, given), case = ask.make(_Model(exchange), _Embeddings(calls.client)), json.loads(ask.case)
+    inputs, fields = inspect.signature(metric.ascore).parameters, given | case
+    said = [*case.get("history", ()), {"role": "user", "content": case["user_input"]}]
+    if "user_input" in inputs and "Message" in str(inputs["user_input"].annotation):
+        said.append({"role": "assistant", "content": case.get("response", "")})
+        fields["user_input"] = [
+            (HumanMessage if item["role"] == "user" else AIMessage)(content=item["content"]) for item in said
+        ]
+    elif len(said) > 1:
+        fields["user_input"] = "\n".join(f"{item['role'].capitalize()}: {item['content']}" for item in said)
+    for name in inputs.keys() - fields.keys():
+        if inputs[name].default is inspect.Parameter.empty:
+            raise CaseError(f"The metric needs `{name}`. Put it on the golden, or into metric_options.")
+    result = await metric.ascore(**{name: fields[name] for name in inputs if name in fields})
+    scale = metric.allowed_values if isinstance(metric.allowed_values, tuple) else (0, 1)
+    return Finding(value=on_our_scale(float(result.value), *scale), reason=result.reason or "")

@@ -14,6 +14,7 @@ class Abstention(Metric):
     threshold = 1.0
     if_declined = "score"
     for_unanswerable = True
+    shows = "declining"
     order = 32
 
     def is_stated_by(self, golden: Golden) -> bool:

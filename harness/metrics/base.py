@@ -11,7 +11,7 @@ from harness.records import Claim, Golden, Score, TestCase, Traits
 
 Need = Literal["response", "reference", "retrieved_contexts"]
 # What a failure shows: claims without support, things left out, or evidence that retrieval missed.
-Shows = Literal["invention", "omission", "phrases", "ranking", "coverage"]
+Shows = Literal["invention", "omission", "phrases", "ranking", "coverage", "declining"]
 
 
 class Metric:
@@ -28,6 +28,7 @@ class Metric:
     if_declined: Literal["skip", "zero", "score"] = "skip"
     for_unanswerable: bool = False  # whether it applies to a golden that expects no answer
     about_retrieval: bool = False  # then it is scored even where answering failed
+    needs_chat: bool = False  # then a run with no chat judge stops before it starts
     shows: Shows | None = None
     default_for: ClassVar[tuple[str, ...]] = ()  # kinds of suite
     order: int = 100  # in tables
@@ -47,6 +48,10 @@ class Metric:
     def is_stated_by(self, golden: Golden) -> bool:
         """Whether a golden asks for this metric by having its fields."""
         return False
+
+    def parts(self, golden: Golden) -> "list[Metric]":
+        """Further metrics that come with it for this golden, each with a row of its own."""
+        return []
 
     def in_suite(self, suite: Suite) -> Self:
         """With the parameters that it takes from a suite."""
@@ -70,8 +75,8 @@ class Metric:
 
     @property
     def is_check(self) -> bool:
-        """Whether its failure is the cause `failed_check`: so it is for any metric that is not built in."""
-        return self.shows is None and self.order == Metric.order
+        """Whether its failure is the cause `failed_check`, since it says nothing of where the pipeline went wrong."""
+        return self.shows is None and not self.default_for
 
     @property
     def traits(self) -> Traits:

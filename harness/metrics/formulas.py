@@ -37,6 +37,10 @@ def correctness(response: Sequence[bool], reference: Sequence[bool], similarity:
     return (1 - weight) * claim_f1(response, reference) + weight * min(1.0, max(0.0, similarity))
 
 
+def noise(supported: Sequence[bool], right: Sequence[bool]) -> float:
+    return share([taken and not is_right for taken, is_right in zip(supported, right, strict=True)])
+
+
 def ndcg(ranks: Sequence[int | None], retrieved: int) -> float:
     """A rank gains when it is the first to hold some evidence. Ideally each missing piece takes one more rank."""
     gaining = {rank for rank in ranks if rank}

@@ -1,6 +1,6 @@
 """Makes test cases: asks a suite's target each golden's question, and then looks for the golden's evidence."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from harness.phase1.application import Application
 from harness.phase1.base import Answer, Done, Target
@@ -8,9 +8,11 @@ from harness.phase1.outputs import Output, Request
 from harness.phase1.pipeline import Pipeline
 from harness.records import Golden, Json, TestCase, golden_fields
 from harness.retrieval import evidence
-from harness.retrieval.search import Ranking
+from harness.retrieval.follow_ups import Query, standing_alone
+from harness.retrieval.search import CatalogSearch, Ranking
 from harness.runtime.context import Context
 from harness.text.phrases import has_phrase
+from harness.text.thinking import without_thinking
 from harness.text.words import estimate_tokens
 
 Task = tuple[Golden, int]  # a golden, and which repeat of it
@@ -22,20 +24,49 @@ class CaseMaker:
     def __init__(self, name: str, context: Context, *, retrieval_only: bool) -> None:
         self.name = name
         self.suite = suite = context.config.suites[name]
+        self._found_alone: dict[str, str] = {}
         self.target: Target = (
             Application(name, suite.target, context)
             if suite.target
             else Pipeline(name, context, generates=not retrieval_only)
         )
 
-    def run(self, tasks: Sequence[Task], save: Save) -> None:
-        if tasks:
-            self.target.answer(self.requests(tasks), self.saving(tasks, save))
+    def run(self, tasks: Sequence[Task], save: Save, done: Mapping[tuple[str, int], TestCase] | None = None) -> None:
+        """A conversation's turns are played in order. `done` has the earlier turns of some, and `save` adds to it."""
+        for number in sorted({max(golden.turn_number, 1) for golden, _ in tasks}):
+            ready = []
+            for golden, repeat in (task for task in tasks if max(task[0].turn_number, 1) == number):
+                before = (done or {}).get((f"{golden.unit}#{number - 1}", repeat))
+                if before and before.error:
+                    save(self._case(golden, repeat, Answer({"error": "An earlier turn of the conversation failed."})))
+                else:
+                    ready.append((_after(golden, before) if before else golden, repeat))
+            if ready:
+                self._try_alone([golden for golden, _ in ready if golden.earlier_messages])
+                self.target.answer(self.requests(ready), self.saving(ready, save))
+
+    def _try_alone(self, follow_ups: list[Golden]) -> None:
+        """Notes those whose evidence a stand-alone question finds. The target's own answer never sees that search."""
+        search = self.target.search if isinstance(self.target, Pipeline) else None
+        asked = [(golden, text) for golden in follow_ups if (text := standing_alone(golden))]
+        if asked and isinstance(search, CatalogSearch) and self.suite.kind == "rag":
+            search.prepare()
+            for (golden, text), ranking in zip(asked, search.rank([Query(text) for _, text in asked]), strict=True):
+                shown = ranking.chunks[: ranking.shown]
+                if evidence.deepest_rank(golden, [item.text for item in shown], [item.entry_id for item in shown]):
+                    self._found_alone[golden.id] = text
 
     def requests(self, tasks: Sequence[Task]) -> list[Request]:
         structured = self.suite.kind == "structured"
         return [
-            Request(golden.user_input, golden.data, structured=structured, repeat=repeat) for golden, repeat in tasks
+            Request(
+                golden.user_input,
+                golden.data,
+                structured=structured,
+                repeat=repeat,
+                history=tuple(golden.earlier_messages),
+            )
+            for golden, repeat in tasks
         ]
 
     def saving(self, tasks: Sequence[Task], save: Save) -> Done:
@@ -59,8 +90,19 @@ class CaseMaker:
             found["evidence_rank"] = rank
         elif catalog and (present := catalog.has_evidence(golden)) is not None:
             found["evidence_in_catalog"] = present
+        if golden.id in self._found_alone and (not rank or rank > len(texts[: ranking.shown])):
+            found["standalone_question"] = self._found_alone[golden.id]
         shown = "\n".join(texts[: ranking.shown])
         unseen = [phrase for phrase in golden.expected_facts + golden.must_include if not has_phrase(shown, phrase)]
         if catalog and (lacking := catalog.lacking(unseen)):
             found["phrases_not_in_catalog"] = lacking
         return found
+
+
+def _after(golden: Golden, before: TestCase) -> Golden:
+    """A turn with the conversation as it went: the earlier questions and the application's own replies."""
+    history = [message.to_json() for message in before.earlier_messages] + [
+        {"role": "user", "content": before.user_input}
+    ]
+    replies = [] if before.response is None else [{"role": "assistant", "content": without_thinking(before.response)}]
+    return golden.model_copy(update={"history": history + replies})

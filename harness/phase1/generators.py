@@ -15,6 +15,7 @@ from harness.records import Json, Usage
 from harness.runtime.context import Context
 from harness.runtime.loop import in_thread
 from harness.runtime.runner import Job
+from harness.storage.cache import Cache
 
 if TYPE_CHECKING:
     from harness.models.language_model import LocalLanguageModel
@@ -59,6 +60,29 @@ def generator_of(suite: Suite, context: Context) -> Job[Request, Output]:
         ("generator", settings, context.requests),
         lambda: HostedGenerator(settings, context.requests, context.executor.root),
     )
+
+
+def written(prompts: list[str], suite: Suite, context: Context, step: str) -> dict[str, Output]:
+    """The generator's free text for each prompt, from the cache where it has it."""
+    suite = suite.model_copy(update={"labels": []})
+    keys = {prompt: Cache.key("text", identity(suite), prompt, context.config.seed) for prompt in prompts}
+    stored = {prompt: context.cache.get(key) for prompt, key in keys.items() if not suite.generator.is_object}
+    found = {prompt: Output.model_validate(value) for prompt, value in stored.items() if value}
+    new = [prompt for prompt in keys if prompt not in found]
+
+    def done(index: int, output: Output) -> None:
+        found[new[index]] = output
+        if output.response and not output.server_refusal:
+            context.cache.put(keys[new[index]], output.model_dump())
+
+    if new:
+        context.executor.run(
+            generator_of(suite, context),
+            [Request("", prompt=prompt, seed=context.config.seed) for prompt in new],
+            done,
+            step,
+        )
+    return found
 
 
 class LocalGenerator:

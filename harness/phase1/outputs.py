@@ -12,7 +12,7 @@ from harness.config import secrets
 from harness.errors import CaseError
 from harness.formats.documents import clean, context_id, context_text, first
 from harness.formats.fields import says_nothing
-from harness.records import Json, Record, Usage
+from harness.records import Json, Message, Record, Usage
 
 RESPONSE_KEYS = ("response", "answer", "output", "actual_output", "result", "text", "content")
 # A structured result may well have fields of these names.
@@ -40,6 +40,7 @@ class Request:
     seed: int = 0
     structured: bool = False
     repeat: int = 0
+    history: tuple[Message, ...] = ()
     schema: Json | None = None
 
 

@@ -13,11 +13,19 @@ from harness.phase1.base import Answer, Done
 from harness.phase1.outputs import Output, Request
 from harness.phase1.prompts import Prompt, template_of
 from harness.records import Json, digest
+from harness.records.conversations import transcript
 from harness.retrieval.evidence import Catalog
+from harness.retrieval.follow_ups import Query, blended
 from harness.retrieval.search import Ranking, search_of
 from harness.runtime.context import Context
 from harness.runtime.events import progress
 from harness.storage.cache import Cache
+from harness.text.thinking import without_thinking
+
+_REWRITE = (
+    "{}\nUser: {}\n\nRewrite the user's last message as one question that can be understood without the conversation. "
+    "Reply with that question only."
+)
 
 
 @dataclass
@@ -46,7 +54,10 @@ class Pipeline:
         return self.search.catalog
 
     def settings(self) -> Json:
-        settings = self.search.settings()
+        # Only where they are not the default, so that release 1's runs still resume.
+        settings = self.search.settings() | self.suite.model_dump(
+            include={"follow_ups", "number_contexts"}, exclude_defaults=True
+        )
         if self.generates:
             settings |= {
                 "prompt": digest(self.template, self.suite.labels),
@@ -70,7 +81,7 @@ class Pipeline:
     def plan(self, requests: Sequence[Request], done: Done, *, cached: bool = True) -> list[Generation]:
         """Retrieves, finishes the requests that need no call, and gives the calls that are left."""
         suite, seed = self.suite, self.context.config.seed
-        prompt, model = Prompt(self.template, suite.labels), generators.identity(suite)
+        prompt, model = Prompt(self.template, suite.labels, numbered=suite.number_contexts), generators.identity(suite)
         schema = generators.result_schema(suite)
         calls: dict[str, Generation] = {}
         for index, found in self._retrieve(requests):
@@ -78,7 +89,9 @@ class Pipeline:
             if found.fields.get("error"):
                 done(index, found)
                 continue
-            text = prompt.fill(request.user_input, request.data, found.fields.get("retrieved_contexts", []))
+            text = prompt.fill(
+                request.user_input, request.data, found.fields.get("retrieved_contexts", []), request.history
+            )
             found = replace(found, fields=found.fields | {"prompt": text})
             key = Cache.key("generation", model, text, seed, request.repeat, *filter(None, [schema]))
             # An object of the user's may change between runs without a change of name.
@@ -110,11 +123,30 @@ class Pipeline:
             fields["usage"] = priced(output.usage, price_of(self.suite.generator.model, self.context.config.prices))
         return replace(found, fields=fields)
 
+    def _queries(self, requests: Sequence[Request]) -> list[Query | Output]:
+        """What to search for, or the generator's failure to say."""
+        how = self.suite.follow_ups if self.search.block else "last"
+        if how != "rewrite":
+            return [blended(item.user_input, item.history if how == "blend" else ()) for item in requests]
+        prompts = [
+            _REWRITE.format(transcript(item.history), item.user_input) if item.history else "" for item in requests
+        ]
+        written = generators.written(list(filter(None, prompts)), self.suite, self.context, "Rewriting follow-ups")
+        return [
+            written[prompt]
+            if prompt and written[prompt].error
+            else Query(without_thinking((prompt and written[prompt].response) or item.user_input))
+            for item, prompt in zip(requests, prompts, strict=True)
+        ]
+
     def _retrieve(self, requests: Sequence[Request]) -> Iterator[tuple[int, Answer]]:
-        askers: dict[str, list[int]] = defaultdict(list)
-        for index, request in enumerate(requests):
-            askers[request.user_input].append(index)
-        queries, block = list(askers), self.search.block or len(askers)
+        askers: dict[Query, list[int]] = defaultdict(list)
+        for index, asked in enumerate(self._queries(requests)):
+            if isinstance(asked, Query):
+                askers[asked].append(index)
+            else:
+                yield index, Answer({"error": f"The follow-up could not be rewritten. {asked.error}"})
+        queries, block = list(askers), self.search.block or len(askers) or 1
         self.search.prepare()
         with progress(f"Retrieving: {self.name}", len(queries) if self.search.block else 0) as advance:
             for start in range(0, len(queries), block):

@@ -3,9 +3,10 @@
 import copy
 import inspect
 import json
+import logging
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -19,7 +20,9 @@ from harness.runtime import plugins
 from harness.runtime.requests import CONNECT_TIMEOUT_S, Caller
 from harness.runtime.user_loop import TimedOut, on_user_loop
 
-_SLOT = re.compile(r"\{\{\s*(question|user_input|data)\s*\}\}|\$\{\w+\}")
+log = logging.getLogger(__name__)
+_SLOT = re.compile(r"\{\{\s*(question|user_input|data|history|messages)\s*\}\}|\$\{\w+\}")
+_HISTORY_KEYS = ("history", "chat_history")
 
 
 class _Target:
@@ -74,12 +77,36 @@ def as_function(target: Any, name: str) -> Callable[[Request], Any]:
     if not callable(target):
         raise HarnessError(f"The target '{name}' is neither a function nor a LangChain Runnable.")
     signature = inspect.signature(target)
-    wants_data = "data" in list(signature.parameters)[1:]
+    wanted = [name for name in ("data", "history") if name in list(signature.parameters)[1:]]
     try:
-        signature.bind("question", **({"data": None} if wants_data else {}))
+        signature.bind("question", **dict.fromkeys(wanted))
     except TypeError as error:
-        raise HarnessError(f"The target '{name}' must take the question, and may take `data`: {error}.") from error
-    return lambda request: plugins.call(target, request.user_input, **({"data": request.data} if wants_data else {}))
+        raise HarnessError(
+            f"The target '{name}' must take the question, and may take `data` and `history`: {error}."
+        ) from error
+
+    def call(request: Request) -> Any:
+        given = {"data": request.data, "history": _history(request)}
+        if (
+            "history" in wanted
+            and not request.history
+            and signature.parameters["history"].default is not inspect.Parameter.empty
+        ):
+            del given["history"]
+        if request.history and "history" not in wanted:
+            _warn_of_history(name)
+        return plugins.call(target, request.user_input, **{key: given[key] for key in wanted if key in given})
+
+    return call
+
+
+def _history(request: Request) -> list[dict[str, str]]:
+    return [message.to_json() for message in request.history]
+
+
+@cache
+def _warn_of_history(name: str) -> None:
+    log.warning("The target %s takes no `history`, so it gets each follow-up without the earlier turns.", name)
 
 
 def _input_fields(runnable: Any) -> list[str]:
@@ -92,11 +119,21 @@ def _input_fields(runnable: Any) -> list[str]:
 
 def _runnable_input(fields: list[str], request: Request) -> Any:
     usual = ("question", "input", "query", "user_input", "messages")
-    name = next((name for name in usual if name in fields), next((name for name in fields if name != "data"), None))
+    name = next(
+        (name for name in usual if name in fields),
+        next((name for name in fields if name not in ("data", *_HISTORY_KEYS)), None),
+    )
+    earlier = [(message.role, message.content) for message in request.history]
+    if earlier and name != "messages" and not set(fields) & set(_HISTORY_KEYS):
+        _warn_of_history("Runnable")
     if name is None:
         return request.user_input
-    question = [("user", request.user_input)] if name == "messages" else request.user_input
-    return {name: question} | ({"data": request.data} if "data" in fields else {})
+    question = [*earlier, ("user", request.user_input)] if name == "messages" else request.user_input
+    return (
+        {name: question}
+        | {key: earlier for key in _HISTORY_KEYS if key in fields}
+        | ({"data": request.data} if "data" in fields else {})
+    )
 
 
 class WebTarget(_Target):
@@ -123,6 +160,12 @@ class WebTarget(_Target):
         url = httpx.URL(_fill(target.url, request, lambda text: quote(text, safe="")))
         default = {"question": "{{question}}"} | ({} if request.data is None else {"data": "{{data}}"})
         body = _fill(default if target.body is None else target.body, request)
+        if (
+            request.history
+            and isinstance(body, dict)
+            and not re.search(r"\{\{\s*(?:history|messages)", target.model_dump_json())
+        ):
+            body["history"] = _history(request)
         if target.method == "GET" and (target.body is not None or "{{" not in target.url):
             url = url.copy_merge_params({name: _as_text(value) for name, value in body.items()})
 
@@ -188,12 +231,14 @@ def _fill(template: Any, request: Request, escape: Callable[[str], str] = str) -
         return [_fill(value, request) for value in template]
     if not isinstance(template, str):
         return template
-    if (whole := _SLOT.fullmatch(template)) and whole[1] == "data":
-        return request.data
+    messages = [*_history(request), {"role": "user", "content": request.user_input}]
+    values = {"data": request.data, "history": messages[:-1], "messages": messages}
+    if (whole := _SLOT.fullmatch(template)) and whole[1] in values:
+        return values[whole[1]]
 
     def value(match: re.Match[str]) -> str:
         if not match[1]:
             return secrets.expand(match[0], "The target")
-        return escape(_as_text(request.data) if match[1] == "data" else request.user_input)
+        return escape(_as_text(values.get(match[1], request.user_input)))
 
     return _SLOT.sub(value, template)

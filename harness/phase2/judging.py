@@ -6,6 +6,7 @@ from pathlib import Path
 from harness import judges
 from harness.config import Config, Requests, secrets
 from harness.errors import CaseError, HarnessError, describe
+from harness.judges import cited
 from harness.judges.base import Answers, Brief, Finding, Judge
 from harness.phase2 import release1
 from harness.runtime.context import Context
@@ -38,7 +39,7 @@ class Judging:
     async def __call__(self, batch: list[Brief]) -> list[Answers]:
         (brief,) = batch
         try:
-            return [await self.judge.answer(brief)]
+            return [await cited.answer(self.judge, brief)]
         except (HarnessError, OSError):
             raise
         except Exception as error:

@@ -1,11 +1,14 @@
 """Which metrics a suite has: the built-in ones by name, and the user's by where they are."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from harness.config import Suite
 from harness.errors import HarnessError, choices
 from harness.metrics import BUILT_IN, Metric
+from harness.metrics.criteria import Criteria, OneCriterion
 from harness.metrics.custom import Function
+from harness.metrics.libraries import LibraryMetric, library_of
 from harness.records import Golden
 from harness.runtime import plugins
 from harness.runtime.context import Context
@@ -18,7 +21,7 @@ rule_recall""".split()
 
 
 def is_built_in(metric: Metric) -> bool:
-    return type(metric) is type(BUILT_IN.get(metric.name))
+    return type(metric) is type(BUILT_IN.get(metric.name)) or isinstance(metric, OneCriterion)
 
 
 class SuiteMetrics:
@@ -29,15 +32,20 @@ class SuiteMetrics:
         self._context = context
         defaults = [name for name, metric in BUILT_IN.items() if suite.kind in metric.default_for]
         configured = self._named(suite.metrics or defaults, {})
-        self.listed = self._named(only, configured) if only else configured
+        # One criterion is scored with the others, and so are those of the suite whatever else is named.
+        named = [Criteria.name if name.startswith("criterion:") else name for name in only]
+        self.listed = (
+            self._named([*named, *([Criteria.name] if suite.criteria else [])], configured) if only else configured
+        )
         self._optional = [] if only else [self._made(name) for name in BUILT_IN if name not in self.listed]
         self.known = BUILT_IN | configured | self.listed
         for name in (*suite.thresholds, *suite.metric_options, *{suite.primary_metric} - {"pass_rate"}):
-            if name not in self.known:
+            if name not in self.known and not name.startswith("criterion:") and not library_of(name):
                 raise HarnessError(f"The config names the unknown metric '{name}'. {choices(name, self.known)}")
 
     def for_golden(self, golden: Golden) -> list[Metric]:
-        return [*self.listed.values(), *(metric for metric in self._optional if metric.is_stated_by(golden))]
+        metrics = [*self.listed.values(), *(metric for metric in self._optional if metric.is_stated_by(golden))]
+        return metrics + [part for metric in metrics for part in metric.parts(golden)]
 
     def _named(self, references: Sequence[str], configured: dict[str, Metric]) -> dict[str, Metric]:
         metrics: dict[str, Metric] = {}
@@ -52,7 +60,10 @@ class SuiteMetrics:
     def _made(self, reference: str) -> Metric:
         if reference not in BUILT_IN and ":" not in reference:
             raise HarnessError(f"Unknown metric '{reference}'. {choices(reference, BUILT_IN)}")
-        given = BUILT_IN.get(reference) or self._context.load(reference)
+        is_named = library_of(reference) and reference not in self._context.objects
+        given: Any = reference if is_named else BUILT_IN.get(reference) or self._context.load(reference)
+        if library := library_of(given):
+            return LibraryMetric(library, given, self.suite.metric_options)
         if not plugins.is_kind(given, Metric):
             if not callable(given):
                 raise HarnessError(f"The metric '{reference}' is neither a Metric nor a function.")

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from harness import judges
 from harness.config import JudgeSettings
+from harness.judges import cited
 from harness.judges.base import Answers, Brief, Spending
 from harness.models.dropped import DroppedOptions
 from harness.phase2.judging import Judging, judging_of
@@ -42,7 +43,7 @@ class Panel:
 
     def spending(self, brief: Brief) -> Spending:
         estimate = getattr(self._job.judge, "spending", None) if self.settings.model else None
-        return estimate(brief) if estimate else Spending()
+        return estimate(cited.as_verify(brief)) if estimate else Spending()
 
     def ask(self, briefs: Sequence[Brief], done: Callable[[int, Answers], None]) -> None:
         """Calls `done` with each brief's index and answers, in the order in which they are known."""

@@ -90,7 +90,7 @@ def _for_request(request: base.Request, brief: base.Brief, given: Assessment) ->
             if request.metric == "abstention"
             else Finding(error="The judge gave no verdicts for this metric.")
         )
-    place = brief.references.index(request.reference) if request.reference is not None else 0
+    place = brief.references.index(request.reference) if request.reference in brief.references else 0
     return found[min(place, len(found) - 1)]
 
 

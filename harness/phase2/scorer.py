@@ -7,13 +7,16 @@ from dataclasses import replace
 from functools import cached_property
 
 from harness import judges
+from harness.errors import HarnessError
+from harness.formats.conversations import rubric_criterion
 from harness.judges.base import Answers, Brief, Declines, Request
+from harness.judges.local.judge import NO_CHAT
 from harness.metrics import Metric
 from harness.models.dropped import DroppedOptions
 from harness.phase2.listing import SuiteMetrics, is_built_in
 from harness.phase2.panel import Panel
 from harness.phase2.sheet import Sheet
-from harness.records import CaseScores, Json, TestCase, Usage
+from harness.records import CaseScores, Golden, Json, TestCase, Usage
 from harness.runtime.context import Context
 from harness.runtime.events import progress
 from harness.storage.outcomes import Outcomes
@@ -52,7 +55,7 @@ class Scorer:
         """All that affects the scores of these suites, besides the cases."""
 
         def of_suite(metrics: SuiteMetrics) -> Json:
-            optional = {"metric_options"} if metrics.suite.metric_options else set()
+            optional = {name for name in ("metric_options", "criteria") if getattr(metrics.suite, name)}
             given = metrics.suite.model_dump(mode="json", include={"thresholds", "labels", "structure", *optional})
             return given | {"metrics": list(metrics.listed)}
 
@@ -64,7 +67,7 @@ class Scorer:
         """The user's code may change under one name, so its scores are never reused."""
         return ":" in self.config.judge.name or bool(self.own)
 
-    def metrics_for(self, case: TestCase) -> list[Metric]:
+    def metrics_for(self, case: Golden) -> list[Metric]:
         metrics = self.suites[self.config.suite_name(case)].for_golden(case)
         if self.only or not self.retrieval_only:
             return metrics
@@ -82,8 +85,22 @@ class Scorer:
     def models(self) -> dict[str, str | None]:
         return judges.models(self.config.judge)
 
+    def check(self, goldens: Sequence[Golden]) -> None:
+        """Refuses what the judge cannot do, before anything is spent."""
+        if self.config.judge.name != "local":
+            return
+        for golden in goldens:
+            for metric in self.metrics_for(golden):
+                if metric.needs_chat and (metric.parts(golden) or not is_built_in(metric)):
+                    raise HarnessError(
+                        f"Golden {golden.id} is scored on `{metric.name}`. {NO_CHAT} Or leave it out with --metrics."
+                    )
+
     def as_expected(self, cases: Sequence[TestCase]) -> list[TestCase]:
-        """The cases, with `expect: abstain` for each whose reference itself declines."""
+        """The cases, with `expect: abstain` for each whose reference itself declines.
+
+        For a chat judge, RAGAS's `rubrics` are a criterion.
+        """
 
         def may_decline(case: TestCase) -> bool:
             text = case.reference or ""
@@ -99,13 +116,21 @@ class Scorer:
                 and any(item.is_judged for item in self.metrics_for(case))
             )
 
-        found = list(cases)
+        def graded(case: TestCase) -> TestCase:
+            rubric = rubric_criterion((case.model_extra or {}).get("rubrics"))
+            return (
+                case.model_copy(update={"criteria": [rubric]})
+                if rubric and "criteria" not in (case.model_extra or {})
+                else case
+            )
+
+        found = list(map(graded, cases) if self.config.judge.model else cases)
         doubtful = [index for index, case in enumerate(cases) if may_decline(case)]
         texts = [(cases[index].user_input, cases[index].reference or "") for index in doubtful]
 
         def answered(number: int, answers: Answers) -> None:
             if answers.declined:
-                found[doubtful[number]] = cases[doubtful[number]].model_copy(update={"expect": "abstain"})
+                found[doubtful[number]] = found[doubtful[number]].model_copy(update={"expect": "abstain"})
 
         self.panels[0].ask(
             [Brief(asked, text, (), (), (Request("", None, True, (Declines(text),)),)) for asked, text in texts],

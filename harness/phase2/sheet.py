@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from harness.config import Suite
-from harness.judges.base import Answers, Brief, Finding, Request, Verify
+from harness.judges.base import Answers, Brief, Cited, Finding, Holds, Request, Verify
 from harness.metrics import Metric
 from harness.metrics.silence import is_silent
 from harness.phase2.applying import Applied
@@ -59,7 +59,7 @@ class Sheet:
             return findings
         return [
             found.model_copy(update={"claims": list(map(self._moved, found.claims))})
-            if isinstance(ask, Verify) and ask.text == self.case.response
+            if isinstance(ask, Holds) or (isinstance(ask, Verify | Cited) and ask.text == self.case.response)
             else found
             for ask, found in zip(request.asks, findings, strict=False)
         ]
@@ -76,5 +76,10 @@ class Sheet:
 
 def brief_of(case: TestCase, requests: tuple[Request, ...]) -> Brief:
     return Brief(
-        case.user_input, case.response or "", tuple(case.retrieved_contexts or ()), tuple(case.references), requests
+        case.user_input,
+        case.response or "",
+        tuple(case.retrieved_contexts or ()),
+        tuple(case.references if case.expect == "answer" else ()),
+        requests,
+        tuple(case.earlier_messages),
     )

@@ -11,6 +11,7 @@ from harness.records.cases import (
     Usage,
     golden_fields,
 )
+from harness.records.conversations import Criterion, Message
 from harness.records.decisions import Candidate, Comparison, Comparisons, Sweep
 from harness.records.runs import Manifest, ScoredManifest, Summary, Traits
 from harness.records.scores import CaseScores, Cause, Claim, Place, Score, Verdict
@@ -25,9 +26,11 @@ __all__ = [
     "Claim",
     "Comparison",
     "Comparisons",
+    "Criterion",
     "Golden",
     "Json",
     "Manifest",
+    "Message",
     "Place",
     "Record",
     "Score",

@@ -1,10 +1,11 @@
 """A golden, and the test case that phase 1 makes of it."""
 
-from typing import Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from pydantic import ConfigDict, Field
 
 from harness.records.base import Json, Record, digest
+from harness.records.conversations import SHAPES, TURN, Criterion, Message, earlier, shaped
 
 Split = Literal["dev", "test", "holdout"]
 
@@ -58,6 +59,29 @@ class Golden(Record):
     added_at: str | None = Field(default=None, description="When it was added.")
     source: Any = Field(default=None, description="Where it came from.")
 
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            return [] if name in SHAPES and name not in self.model_extra else super().__getattr__(name)
+
+    @property
+    def earlier_messages(self) -> list[Message]:
+        return shaped(self.model_extra, "history")
+
+    @property
+    def stated_criteria(self) -> list[Criterion]:
+        return shaped(self.model_extra, "criteria")
+
+    @property
+    def turn_number(self) -> int:
+        """From 1 for a turn of a conversation that is played, and 0 for any other."""
+        return int(self.model_extra[TURN]["number"]) if self.model_extra and TURN in self.model_extra else 0
+
+    @property
+    def unit(self) -> str:
+        """What counts once in intervals and tests: the golden, or the conversation that it is a turn of."""
+        return str(self.model_extra[TURN]["of"]) if self.model_extra and TURN in self.model_extra else self.id
+
     @property
     def references(self) -> list[str]:
         """Every acceptable answer, the reference first."""
@@ -69,11 +93,15 @@ class Golden(Record):
 
     def input_hash(self) -> str:
         """Identifies what the application is given."""
-        return digest(self.user_input, self.data)
+        return digest(self.user_input, self.data, *earlier(self.model_extra))
 
     def content_hash(self) -> str:
         """Identifies what is asked and expected. Tags, splits and notes don't count."""
-        return digest(self.user_input, self.data, [getattr(self, name) for name in EXPECTATION_FIELDS])
+        extra = self.model_extra or {}
+        added = (
+            [*earlier(extra), *(extra[name] for name in ("turns", "criteria") if shaped(extra, name))] if extra else []
+        )
+        return digest(self.user_input, self.data, [getattr(self, name) for name in EXPECTATION_FIELDS], *added)
 
 
 class Usage(Record):
@@ -103,6 +131,7 @@ class TestCase(Golden):
     evidence_rank: int | None = None
     evidence_in_catalog: bool | None = None
     phrases_not_in_catalog: list[str] | None = None
+    standalone_question: str | None = None
     server_refusal: str | None = None
     dropped_options: list[str] | None = None
 
@@ -112,9 +141,9 @@ class TestCase(Golden):
 
     def with_golden(self, golden: Golden) -> Self:
         """This result under the expectations of `golden`, which asks the same question."""
-        kept = set(RESULT_FIELDS)
+        kept = {*RESULT_FIELDS, "history"} if self.turn_number else set(RESULT_FIELDS)
         if any(getattr(self, name) != getattr(golden, name) for name in ("reference", *EVIDENCE_FIELDS)):
-            kept -= {"evidence_rank", "evidence_in_catalog"}
+            kept -= {"evidence_rank", "standalone_question", "evidence_in_catalog"}
         result = {name: value for name, value in self.to_json().items() if name in kept}
         return self.model_validate(golden_fields(golden) | {"suite": self.suite} | result)
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from harness.formats.conversations import by_turn
 from harness.records import Golden, Json
 from harness.report.console import coloured, heading, say, table
 from harness.report.figures import shorten
@@ -57,6 +58,8 @@ def check(result: Json) -> None:
 
 def listing(goldens: Sequence[Golden]) -> None:
     def expected(golden: Golden) -> Any:
+        if (count := len(by_turn([golden]))) > 1:
+            return f"{count} turns"
         phrases = ", ".join(golden.expected_facts + golden.must_include)
         return (
             golden.expect
@@ -96,7 +99,7 @@ def mined(result: Json) -> None:
     if result["traces"] and not result["picked"]:
         say(
             "None has negative feedback or an error. See --feedback-key, --feedback-threshold, --map, "
-            "--unfaithful and --all."
+            "--unfaithful, --irrelevant and --all."
         )
     if (unclear := result["unclear_feedback"])["count"]:
         example = shorten(unclear["example"], 80)

@@ -75,6 +75,7 @@ def _cases(run: ScoredRun, baseline: ScoredRun | None, comparison: Json) -> Json
             "suite": case.suite,
             "tags": case.tags,
             "question": case.user_input,
+            "history": [[message.role, message.content] for message in case.earlier_messages],
             "data": case.data,
             "expects": {
                 name: value

@@ -39,6 +39,18 @@ def _wanting(text: str, claims: list[Claim] | None) -> list[Mark] | None:
     return marks
 
 
+def _failed_checks(response: str, scores: CaseScores) -> list[Mark]:
+    """The wrong citations, and the words that decided against a criterion."""
+    marks = []
+    for name, score in scores.scores.items():
+        for from_end, written in score.details.get("wrong_citations", ()):
+            start = response.rfind(written, 0, len(response.rstrip()) - from_end + len(written) + 2)
+            marks += [(start, start + len(written), "citation")] if start >= 0 else []
+        if name.startswith("criterion:"):
+            marks += _wanting(response, [claim for claim in score.claims if claim.span]) or []
+    return marks
+
+
 def of(case: TestCase, scores: CaseScores) -> Json:
     """Offsets, in characters, for the response, the reference and each context."""
     texts, own = case.retrieved_contexts or [], _claims(scores, "invention")
@@ -49,7 +61,9 @@ def of(case: TestCase, scores: CaseScores) -> Json:
         for place in claim.places:
             contexts[place.context].append((place.start, place.end, kind))
         phrases += [] if claim.places else [(passage, kind) for passage in claim.passages]
-    for marks, text in zip(contexts, texts, strict=True):
-        marks += [(*found, kind) for phrase, kind in phrases if (found := _find(text, phrase))]
+    for own_marks, text in zip(contexts, texts, strict=True):
+        own_marks += [(*found, kind) for phrase, kind in phrases if (found := _find(text, phrase))]
     reference = _wanting(case.reference or "", _claims(scores, "omission"))
-    return {"response": _wanting(case.response or "", own), "reference": reference, "contexts": contexts}
+    response = case.response or ""
+    marks = [*(_wanting(response, own) or ()), *_failed_checks(response, scores)]
+    return {"response": marks, "reference": reference, "contexts": contexts}

@@ -5,6 +5,7 @@ import json
 from harness.analysis.rows import by_golden
 from harness.metrics import RETRIEVAL_MEASURE
 from harness.records import EXPECTATION_FIELDS, CaseScores, Json, Summary, TestCase
+from harness.records.conversations import transcript
 from harness.report import figures
 from harness.report.console import coloured, heading, say, table
 from harness.report.figures import count, interval, number, shorten
@@ -140,6 +141,8 @@ def section(title: str, text: object) -> None:
 
 def exchange(case: TestCase) -> None:
     """What was asked, expected, retrieved and answered."""
+    section("Earlier turns", transcript(case.earlier_messages))
+    section("Criteria", "\n".join(criterion.text for criterion in case.stated_criteria))
     section("Question", case.user_input)
     section("Data", case.data)
     for name in EXPECTATION_FIELDS:

@@ -14,8 +14,9 @@ from harness.records import Json
 from harness.retrieval.base import Retriever
 from harness.retrieval.chunks import Chunk
 from harness.retrieval.evidence import Catalog
+from harness.retrieval.follow_ups import Query
 from harness.retrieval.library import Library, catalog_of, library_of
-from harness.retrieval.retrievers import BUILT_IN
+from harness.retrieval.retrievers import BUILT_IN, fused
 from harness.runtime import plugins
 from harness.runtime.context import Context
 
@@ -57,7 +58,7 @@ class Search:
     def prepare(self) -> None:
         """Does what must not count as a query's latency."""
 
-    def rank(self, queries: Sequence[str]) -> Sequence[Ranking | None]:
+    def rank(self, queries: Sequence[Query]) -> Sequence[Ranking | None]:
         return [None] * len(queries)
 
 
@@ -66,7 +67,7 @@ class WholeCatalog(Search):
     def catalog(self) -> Catalog:
         return catalog_of(self.suite, self.context)
 
-    def rank(self, queries: Sequence[str]) -> Sequence[Ranking]:
+    def rank(self, queries: Sequence[Query]) -> Sequence[Ranking]:
         return [Ranking([Chunk(entry.id, entry.content) for entry in self.catalog.entries])] * len(queries)
 
 
@@ -95,11 +96,18 @@ class CatalogSearch(WholeCatalog):
     def prepare(self) -> None:
         self.library.prepare(self.retriever)
 
-    def rank(self, queries: Sequence[str]) -> Sequence[Ranking]:
+    def rank(self, queries: Sequence[Query]) -> Sequence[Ranking]:
         library, top_k = self.library, self.suite.top_k
         depth = max(DEPTH, top_k)
         try:
-            found = library.search(self.retriever, queries, depth)
+            texts = [text for query in queries for text in (query.text, *(other for other, _ in query.others))]
+            each = iter(library.search(self.retriever, texts, depth))
+            found = [
+                fused([next(each) for _ in range(1 + len(query.others))], [1, *(weight for _, weight in query.others)])
+                if query.others
+                else next(each)
+                for query in queries
+            ]
             return [Ranking([library.chunks[at] for at in hits.order[:depth]], top_k, hits.seconds) for hits in found]
         except (HarnessError, OSError):
             raise
@@ -120,8 +128,8 @@ class OwnStore(Search):
         self._invoke = retriever.invoke if hasattr(retriever, "invoke") else retriever
         self._memory: dict[str, Ranking] = context.passing.get(("rankings", suite.retriever), dict)
 
-    def rank(self, queries: Sequence[str]) -> Sequence[Ranking]:
-        return [dataclasses.replace(self._ranked(query), shown=self.suite.top_k) for query in queries]
+    def rank(self, queries: Sequence[Query]) -> Sequence[Ranking]:
+        return [dataclasses.replace(self._ranked(query.whole), shown=self.suite.top_k) for query in queries]
 
     def _ranked(self, query: str) -> Ranking:
         if query not in self._memory:

@@ -23,6 +23,8 @@ _OWN_METHODS = frozenset(
 ) - {"get"}
 _OWN_COMMANDS = frozenset("cat cd chmod cp curl echo export grep ls mkdir mv rm set source tail touch".split())
 _IN_PROSE = re.compile(r"`([^`\n]{1,300})`|(?<![\w-])(--[a-z][\w-]{0,60}|[A-Za-z_][\w.]{0,60}(?:\(\)|=(?=[^\s=])))")
+_CALL = re.compile(r"(?<=[A-Za-z_])\((?:[^()\n]|\([^()\n]{0,100}\)){1,200}\)")
+_LITERAL = re.compile(r"b?\"[^\"]*\"|b?'[^']*'|(?<![\w.])\d+(?:\.\d+)?")
 _FLAG = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*")
 
 
@@ -74,6 +76,11 @@ def terms_in_prose(source: str) -> list[Term]:
         ) and re.search(r"\w[.(]\D| -|^-", piece):
             found += terms_of(piece)
     return found
+
+
+def without_values(sentence: str) -> str:
+    """A sentence without the texts and numbers that its calls are given, which are the reader's own."""
+    return _CALL.sub(lambda call: _LITERAL.sub("...", call[0]), sentence)
 
 
 def _of_shell(code: str) -> Iterator[Term]:

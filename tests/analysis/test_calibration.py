@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
+import harness
 from harness.analysis import calibration
+from harness.api.labels import Labels
+from harness.records import CaseScores
 from tests.helpers import read, scored_file, write
 
 
@@ -54,3 +57,36 @@ def test_labels_survive_quitting_and_correct_the_pass_rate(folder, cli, monkeypa
         suite["corrected_pass_rate"]["mean"],
         suite["corrected_pass_rate"]["labelled"],
     ) == (1, 0.5, 20)
+
+
+def test_a_label_overrules_the_judge_for_the_same_answer_in_later_runs(shop):
+    def run(name, answer):
+        return harness.run(name=name, id="saw", target=lambda question: answer)
+
+    first = run("first", "Forty-five dollars.")
+    assert first.scores[0].passed is False
+    Labels(first).record([(first.cases[0], True)])
+    same, other = run("same", "Forty-five dollars."), run("other", "Forty-six dollars.")
+    assert (same.scores[0].passed, same.scores[0].label, same.summary.suites["shop"].labelled) == (True, True, 1)
+    assert "overrules" in harness.load("same").scores[0].reason
+    assert (other.scores[0].passed, other.scores[0].label) == (False, None)
+    assert harness.compare(first, same).fixed == []
+
+
+def test_calibrate_says_when_the_judge_is_no_better_than_chance_and_suggests_no_worse_threshold(folder, cli):
+    rows = [
+        {"user_input": f"q{n}", "response": "a b" if n % 2 else "a", "expected_facts": ["a", "b"]} for n in range(24)
+    ]
+    write("noise.jsonl", [row | {"label": n // 2 % 2} for n, row in enumerate(rows)])
+    assert "not shown to be better than chance" in cli("calibrate", "noise.jsonl", "--metric", "facts").out
+    result = harness.calibrate([row | {"label": n % 2} for n, row in enumerate(rows)], "facts")
+    assert (result["better_than_chance"], result["threshold"]) == (True, 1)
+
+
+def test_a_case_is_unsure_only_if_its_outcome_rests_on_an_unsure_score():
+    def case(passed, *scores):
+        given = {str(n): harness.Score.of(1, passed=own, p_pass=chance) for n, (own, chance) in enumerate(scores)}
+        return CaseScores(id="", passed=passed, scores=given).is_unsure
+
+    assert case(True, (True, 0.99), (True, 0.6)) and case(False, (False, 0.4), (True, 0.99))
+    assert not case(True, (True, 0.9), (True, None)) and not case(False, (False, 0.4), (False, 0.01))

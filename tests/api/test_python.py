@@ -35,12 +35,13 @@ def test_the_api_works_inside_a_running_event_loop(shop):
 def test_each_golden_is_a_pytest_test(shop):
     write(
         "test_app.py",
-        "import harness\ntest_golden = harness.golden_tests(name='t', target=lambda q: 'The Birch saw costs $45.')\n",
+        "import harness\ntest_golden = harness.golden_tests(name='t', known_failures='ladder', "
+        "target=lambda q: 'The Birch saw costs $45.')\n",
     )
     harness.run(name="t", target=lambda question: "An earlier answer.")
-    command = [sys.executable, "-m", "pytest", "-p", "no:deepeval", "-q", "-k", "not ladder"]
+    command = [sys.executable, "-m", "pytest", "-p", "no:deepeval", "-q", "-k", "not saw"]
     printed = subprocess.run(command, capture_output=True, text=True, check=False).stdout
-    assert "1 failed, 1 passed, 1 deselected" in printed
+    assert "1 failed, 1 deselected, 1 xfailed" in printed
     assert "test_golden[drill]" in printed
 
 

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+import harness
 from benchmarks.llama import llama_server
 from tests.helpers import read, write
 
@@ -68,3 +69,20 @@ def test_a_judge(folder, cli, url, judge):
         score["value"] is None and score["details"]["raw"] for score in judged.values() if score["status"] == "error"
     )
     assert sum(score["status"] == "scored" and 0 <= score["value"] <= 1 for score in judged.values()) >= 3
+
+
+@pytest.mark.parametrize("metric", ["ragas:ContextUtilization", "deepeval:GEval", "criteria"])
+def test_a_librarys_metric_and_a_criterion(folder, url, metric):
+    settings = {
+        "judge.max_tokens": 300,
+        "requests.timeout_s": 600,
+        "metric_options": {"deepeval:GEval": {"evaluation_steps": ["Check that it gives a price."]}},
+    }
+    chat = {"judge": "llm", "judge_model": "local", "judge_base_url": url}
+    score = (
+        harness.score([CASE | {"criteria": ["It gives a price."]}], metrics=metric, set=settings, **chat)
+        .scores[0]
+        .scores[metric]
+    )
+    print(metric, score.status, score.value)
+    assert score.details["raw"] and (score.value is None if score.status == "error" else 0 <= score.value <= 1)

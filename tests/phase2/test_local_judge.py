@@ -1,6 +1,9 @@
 import pytest
 
 import harness
+from harness.judges.local.checker import BASE_MODEL
+from harness.judges.local.relevance import RELEVANCE_MODEL
+from harness.models import hub
 from harness.models.encoder import Encoder
 from tests.helpers import FIXTURES, read, write
 
@@ -113,3 +116,131 @@ def test_a_rewording_passes_and_a_small_change_does_not(folder, response, value)
     )
     case = {"user_input": "How should Verodol be taken?", "response": response, "retrieved_contexts": [context]}
     assert harness.score(write("c.jsonl", [case]), metrics="faithfulness").scores[0].value("faithfulness") == value
+
+
+LEAFLET = (
+    "Kestrel 2 dehumidifier\nThe Kestrel 2 removes 12 litres a day. It works down to -5 °C. The tank holds 2.5 litres. "
+    "It costs $189. It weighs 9 kg. Filters are not included."
+)
+DOCS = "Call `store.put(key, value, ttl=60)` to save a value. Run `kv sync --dry-run` to preview a sync."
+TRUE = "The Kestrel 2 removes 12 litres a day. It works down to -5 °C. The tank holds 2.5 litres. It weighs 9 kg. "
+
+
+@pytest.mark.parametrize(
+    ("context", "response", "cause"),
+    [
+        (LEAFLET, "It costs $189.", None),
+        (
+            LEAFLET,
+            "Good question! It's **$189** [1].\n\nAnything else I can do for you?\n\nSources:\n1. Kestrel leaflet",
+            None,
+        ),
+        (LEAFLET, "| Model | Price | Tank |\n|---|---|---|\n| Kestrel 2 | $189 | 2,500 ml |", None),
+        (LEAFLET, "It costs €189.", "contradicted"),
+        (LEAFLET, "It costs $189, and works down to 5 °C.", "contradicted"),
+        (LEAFLET, TRUE + "Filters are included.", "contradicted"),
+        (LEAFLET, TRUE + "It has a built-in humidity sensor and an app.", "invented"),
+        (LEAFLET, "So sorry, but the leaflet doesn't give me that. Our helpline may know more.", "wrong_abstention"),
+        ('{"name": "Kestrel 2", "priceUsd": 189, "inStock": false}', "It's $189, but currently out of stock.", None),
+        (DOCS, "Like so:\n```python\nstore.put('colour', 'red', ttl=300)\n```", None),
+        (DOCS, "Like so:\n```python\nstore.put('colour', 'red', expires=300)\n```", "invented"),
+        (DOCS, "Preview it with `kv sync --preview`.", "invented"),
+    ],
+)
+def test_answers_as_chatbots_write_them(together, context, response, cause):
+    case = {"user_input": "Tell me what I need to know.", "response": response, "retrieved_contexts": [context]}
+    (row,) = harness.score([case], metrics="faithfulness", workspace=together.folder.parent.parent).scores
+    assert (row.cause, row.passed) == (cause, cause is None)
+
+
+def test_a_claim_and_its_passage_have_their_offsets_and_the_score_its_certainty(folder):
+    response = "<think>It weighs 4 kg.</think>It costs $189 [1]. It weighs 4 kg."
+    case = {"user_input": "What about the Kestrel 2?", "response": response, "retrieved_contexts": ["Hello.", LEAFLET]}
+    score = harness.score([case], metrics="faithfulness").scores[0].scores["faithfulness"]
+    wrong, place = score.claims[1], score.claims[1].places[0]
+    assert (wrong.start, wrong.end) == (response.rindex("It weighs"), len(response))
+    assert (place.context, LEAFLET[place.start : place.end]) == (1, "It weighs 9 kg.")
+    assert score.p_pass < 0.2
+
+
+def test_a_reference_that_declines_expects_an_abstention(folder):
+    case = {"user_input": "Who makes it?", "reference": "The documents do not say.", "retrieved_contexts": [LEAFLET]}
+    rows = harness.score([case | {"response": text} for text in ("I don't know.", "Acme makes it.")]).scores
+    assert [(row.passed, row.cause) for row in rows] == [(True, None), (False, "missed_abstention")]
+
+
+def test_a_full_sentence_is_correct_and_nonsense_is_not_relevant(folder):
+    case = {"user_input": "How much is the Kestrel 2?", "reference": "$189"}
+    said = "The Kestrel 2 dehumidifier will cost you $189.", "purple monkey lamp"
+    right, nonsense = harness.score([case | {"response": text} for text in said]).scores
+    assert right.value("answer_correctness") > 0.8 and right.value("answer_relevancy") > 0.8
+    assert nonsense.value("answer_relevancy") < 0.3
+
+
+def test_a_cascade_sends_on_only_what_the_local_judge_cannot_settle(folder, server):
+    sure = {
+        "user_input": "What does it weigh?",
+        "response": "The Kestrel 2 weighs 9 kg.",
+        "retrieved_contexts": [LEAFLET],
+    }
+    german = sure | {"response": "Der Entfeuchter wiegt ungefähr neun Kilogramm und ist tragbar."}
+    chat = {"judge": "cascade", "judge_model": "m", "judge_base_url": server.url}
+    results = harness.score([sure, german], metrics="faithfulness", **chat)
+    assert [row.scores["faithfulness"].judge for row in results.scores] == ["local", "llm (m)"]
+    assert (
+        results.summary.cascade == {"cases": 2, "sent": 1, "calls": 1, "calls_saved": 1} and len(server.requests) == 1
+    )
+
+
+def test_another_checker_gives_the_verdicts_and_one_without_such_labels_is_refused(folder):
+    case = {
+        "user_input": "What does it weigh?",
+        "response": "The Kestrel 2 is light enough to carry in a pocket.",
+        "retrieved_contexts": [LEAFLET],
+    }
+    results = harness.score([case], metrics="faithfulness", set={"judge.checker": BASE_MODEL})
+    assert (results.scores[0].passed, results.manifest.judge["checker"]) == (False, BASE_MODEL)
+    with pytest.raises(harness.HarnessError, match="none clearly means supported"):
+        harness.score([case], metrics="faithfulness", set={"judge.checker": RELEVANCE_MODEL})
+
+
+def test_a_fit_is_kept_only_if_it_wins(folder):
+    """These people accept a remark that the leaflet doesn't make, and refuse a wrong figure."""
+    remarks = [
+        "handy",
+        "neat",
+        "sturdy",
+        "solid",
+        "decent",
+        "fine",
+        "compact",
+        "practical",
+        "capable",
+        "useful",
+        "nice",
+        "smart",
+    ]
+    said = [(f"The {word} Kestrel 2 is a good buy at $189.", 1) for word in remarks] + [
+        (f"It costs €{n}89.", 0) for n in range(1, 11)
+    ]
+    rows = [
+        {"user_input": f"Price {n}?", "response": text, "label": label, "retrieved_contexts": [LEAFLET]}
+        for n, (text, label) in enumerate(said)
+    ]
+    first = harness.calibrate(rows, "faithfulness", fit=True)
+    assert first["fit"]["kept"] and first["fit"]["after"] > first["fit"]["before"]
+    saved, second = read("judge.json"), harness.calibrate(rows, "faithfulness", fit=True)
+    assert second["judge"] != first["judge"] and second["fit"]["before"] >= first["fit"]["after"]
+    assert not second["fit"]["kept"] and read("judge.json") == saved
+
+
+def test_the_lean_forward_pass_equals_the_librarys():
+    import torch
+    from transformers import AutoModelForSequenceClassification
+
+    from harness.models.deberta import Classifier
+
+    source = hub.load(BASE_MODEL, AutoModelForSequenceClassification.from_pretrained, dtype=torch.float32).eval()
+    ids = torch.tensor([hub.tokenizer(BASE_MODEL).encode(LEAFLET * 4, "It is heavy.").ids])
+    with torch.inference_mode():
+        assert torch.allclose(Classifier(source, 3)(ids, ids > 0), source(input_ids=ids).logits, atol=1e-3)

@@ -157,3 +157,21 @@ def test_given_the_same_verdicts_our_formulas_equal_ragass(own, stated, similari
         formulas.correctness(own, stated, similarity),
     ]
     assert ours == pytest.approx(asyncio.run(theirs()), abs=1e-8)
+
+
+@given(st.lists(st.tuples(st.booleans(), st.booleans(), st.booleans()), min_size=1, max_size=6), st.booleans())
+def test_noise_sensitivity_is_the_sum_of_ragass_two_modes(claims, second_is_relevant):
+    import numpy as np
+
+    from harness.judges.ragas_judge import _Model, collections
+
+    verdicts = {
+        "retrieved2ground_truth": np.array([[True, second_is_relevant]]),
+        "retrieved2answer": np.array([claim[:2] for claim in claims]),
+        "ground_truth2answer": np.array([[claim[2] for claim in claims]]),
+    }
+    theirs = sum(
+        collections.NoiseSensitivity(_Model(None), mode=mode)._compute_score(dict(verdicts))
+        for mode in ("relevant", "irrelevant")
+    )
+    assert formulas.noise([any(claim[:2]) for claim in claims], [claim[2] for claim in claims]) == pytest.approx(theirs)

@@ -7,7 +7,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
 
@@ -22,7 +22,8 @@ from harness.records import Json, digest
 log = logging.getLogger(__name__)
 _TABLE_KEYS = (*plain.NAMES["question"], "data", "inputs", "trace_id", "context_span_id", "span_id", "run_id")
 _NAMED = 20
-Stored = tuple[str | None, str | None, str, str]
+Stored = tuple[str | None, str | None, str, str, bool]
+_MESSAGES_KEPT = 20
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,9 @@ class Trace:
     complaints: list[str]
     correction: str | None
     unclear: str | None
+    history: list[Json]
+    session: str | None
+    start: str
 
 
 @dataclass
@@ -58,8 +62,8 @@ def read_traces(paths: Sequence[Path], options: TraceOptions, unreadable: Unread
     for name in options.fields.keys() - plain.NAMES.keys():
         raise HarnessError(f"--map cannot set '{name}'. {choices(name, plain.NAMES)}")
     with closing(sqlite3.connect("")) as spool:  # an unnamed database is a temporary file
-        spool.execute("CREATE TABLE spans (trace, id, place, content)")
-        spool.executemany("INSERT INTO spans VALUES (?, ?, ?, ?)", _all_spans(paths, options, unreadable))
+        spool.execute("CREATE TABLE spans (trace, id, place, content, in_session)")
+        spool.executemany("INSERT INTO spans VALUES (?, ?, ?, ?, ?)", _all_spans(paths, options, unreadable))
         # Feedback may name only the span that it is about.
         spool.execute("CREATE INDEX by_id ON spans (id)")
         spool.execute(
@@ -67,17 +71,43 @@ def read_traces(paths: Sequence[Path], options: TraceOptions, unreadable: Unread
             "own.id = spans.id AND own.trace IS NOT NULL)"
             " WHERE trace IS NULL"
         )
-        ordered = spool.execute(
-            "SELECT trace, place, content FROM spans ORDER BY min(rowid) OVER (PARTITION BY trace), rowid"
-        )
-        for name, group in groupby(ordered, lambda item: item[0]):
-            records = list(group)
-            trace = _assembled(name, [Span(**json.loads(content)) for _, _, content in records]) if name else None
-            if trace:
-                yield trace
-                continue
-            for _, place, _ in records[: 1 if name else None]:
-                unreadable.add(place, "its trace has no question. Export whole traces with their inputs and outputs.")
+        spool.execute("CREATE TABLE exchanges (session, start, trace, question, answer)")
+        in_chats = _traces(spool, "WHERE trace IN (SELECT trace FROM spans WHERE in_session)", Unreadable())
+        exchanges = ((trace.session, trace.start, trace.key, trace.question, trace.answer) for trace in in_chats)
+        spool.executemany("INSERT INTO exchanges VALUES (?, ?, ?, ?, ?)", exchanges)
+        spool.execute("CREATE INDEX by_session ON exchanges (session, start)")
+        spool.execute("CREATE INDEX by_trace ON exchanges (trace)")
+        for trace in _traces(spool, "", unreadable):
+            history = trace.history or (_earlier(spool, trace) if trace.session else [])
+            yield replace(trace, history=history[-_MESSAGES_KEPT:]) if history else trace
+
+
+def _traces(spool: sqlite3.Connection, where: str, unreadable: Unreadable) -> Iterator[Trace]:
+    ordered = spool.execute(
+        f"SELECT trace, place, content FROM spans {where} ORDER BY min(rowid) OVER (PARTITION BY trace), rowid"
+    )
+    for name, group in groupby(ordered, lambda item: item[0]):
+        records = list(group)
+        if trace := _assembled(name, [Span(**json.loads(content)) for _, _, content in records]) if name else None:
+            yield trace
+            continue
+        for _, place, _ in records[: 1 if name else None]:
+            unreadable.add(place, "its trace has no question. Export whole traces with their inputs and outputs.")
+
+
+def _earlier(spool: sqlite3.Connection, trace: Trace) -> list[Json]:
+    """The exchanges before this one in its chat: by time, and else in the order of the files."""
+    rows = spool.execute(
+        "SELECT question, answer FROM exchanges WHERE session = ? AND (start, rowid) < "
+        "(SELECT start, rowid FROM exchanges WHERE trace = ?) ORDER BY start DESC, rowid DESC LIMIT ?",
+        (trace.session, trace.key, _MESSAGES_KEPT // 2),
+    )
+    return [
+        {"role": role, "content": text}
+        for exchange in reversed(rows.fetchall())
+        for role, text in zip(("user", "assistant"), exchange, strict=True)
+        if text
+    ]
 
 
 def _all_spans(paths: Sequence[Path], options: TraceOptions, unreadable: Unreadable) -> Iterator[Stored]:
@@ -127,10 +157,20 @@ def _stored(span: Span, where: str) -> Stored:
     content = {name: value for name, value in vars(span).items() if value or name == "contexts"}
     personal = {
         name: masked(content[name])
-        for name in ("question", "data", "answer", "contexts", "error", "complaints", "correction", "unclear")
+        for name in (
+            "question",
+            "history",
+            "data",
+            "answer",
+            "contexts",
+            "error",
+            "complaints",
+            "correction",
+            "unclear",
+        )
         if name in content
     }
-    return names["trace"], names["id"], where, json.dumps(content | personal | names)
+    return names["trace"], names["id"], where, json.dumps(content | personal | names), bool(span.session)
 
 
 def _merged(spans: list[Span]) -> list[Span]:
@@ -167,6 +207,7 @@ def _assembled(name: str, records: list[Span]) -> Trace | None:
     answers = [root.answer, *(span.answer for span in reversed(by_time) if span.is_model and not error)]
     searches = [span for span in by_time if span.contexts is not None]
     searches = [span for span in searches if span.reranked] or searches
+    session = next((span.session for span in outermost if span.session), None)
     return Trace(
         key=digest(name, length=12),
         source=f"{root.tool} {masked(root.id or '') if root.tool == 'log' else name}".strip(),
@@ -178,4 +219,15 @@ def _assembled(name: str, records: list[Span]) -> Trace | None:
         complaints=list(dict.fromkeys(text for span in spans for text in span.complaints)),
         correction=next((span.correction for span in spans if span.correction), None),
         unclear=next((span.unclear for span in spans if span.unclear), None),
+        # A model's earlier messages may be a prompt's examples, so the chat's own traces are the better witness.
+        history=next(
+            (
+                span.history
+                for span in asking
+                if span.history and (span is root or not session) and (root.question or "") in (span.question or "")
+            ),
+            [],
+        ),
+        session=session,
+        start=next((span.start for span in by_time if span.start not in ("", "None")), ""),
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from harness.formats.traces.spans import Span, TraceOptions, answer_in, decoded, documents_in
+from harness.formats.traces.spans import Span, TraceOptions, answer_in, decoded, documents_in, session_in
 from harness.records import Json
 
 _TRACE_FIELDS = {"sessionId", "userId", "bookmarked", "projectId", "htmlPath", "project_id"}
@@ -55,6 +55,7 @@ def spans(record: Json, options: TraceOptions) -> Iterator[Span]:
         name = trace.get("id")
         if trace:
             root = Span(name, f"trace:{name}", tool="langfuse").read(trace.get("input"), trace.get("output"))
+            root.session, root.start = session_in(trace), str(trace.get("timestamp") or "")
             for key, values in _flattened_scores(trace).items():
                 for value in values:
                     root.complain(key, value, None, options)
@@ -73,6 +74,7 @@ def _observation(record: Json, trace: str | None, options: TraceOptions) -> Span
     span = Span(
         trace, record.get("id"), parent or f"trace:{trace}", "langfuse", str(_get(record, "startTime", "start_time"))
     )
+    span.session = session_in(record)
     span.is_model = record.get("type") == "GENERATION"
     span.read(record.get("input"), record.get("output"))
     if record.get("name") == options.retriever_span if options.retriever_span else record.get("type") == "RETRIEVER":

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from harness.formats.traces.spans import Span, TraceOptions, answer_in, decoded, documents_in
+from harness.formats.traces.spans import Span, TraceOptions, answer_in, decoded, documents_in, session_in
 from harness.records import Json
 
 
@@ -37,6 +37,10 @@ def spans(record: Json, options: TraceOptions, trace: str | None = None, parent:
         str(record.get("start_time") or ""),
     )
     kind = str(record.get("run_type")).lower()
+    # A run's own session_id is its project.
+    span.session = session_in(
+        (decoded(record.get("extra")) or {}).get("metadata"), record.get("metadata"), record.get("custom_metadata")
+    )
     span.is_model = kind == "llm"
     span.read(record.get("inputs"), record.get("outputs"))
     outputs = decoded(record.get("outputs"))

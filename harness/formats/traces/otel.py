@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from harness.formats.traces.spans import Span, TraceOptions, decoded, documents_in
+from harness.formats.traces.spans import Span, TraceOptions, decoded, documents_in, session_in
 from harness.records import Json
 
 _ENVELOPES = ("resourceSpans", "resource_spans", "batches", "resourceLogs", "resource_logs")
@@ -99,6 +99,7 @@ def _span(record: Json, options: TraceOptions) -> Span:
         str(_first(flat, "startTimeUnixNano", "start_time_unix_nano", "start_time") or ""),
     )
     kind = attributes.get("openinference.span.kind") or record.get("span_kind")
+    span.session = session_in(attributes)
     span.is_model = kind == "LLM" or attributes.get("gen_ai.operation.name") in ("chat", "text_completion")
     given, returned = (
         _first(attributes, f"gen_ai.{side}.messages")

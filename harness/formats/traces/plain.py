@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from harness.formats import cells, paths
+from harness.formats import cells, conversations, paths
 from harness.formats.fields import says_nothing
 from harness.formats.rows import field_name
 from harness.formats.traces import feedback
-from harness.formats.traces.spans import Span, TraceOptions, answer_in, decoded, documents_in
+from harness.formats.traces.spans import Span, TraceOptions, answer_in, decoded, documents_in, history_in
 from harness.records import Json
 
 NAMES = {
@@ -16,6 +16,9 @@ NAMES = {
     "question": ("question", "input", "user_input", "query", "message", "prompt", "messages"),
     "answer": ("answer", "output", "response", "actual_output", "completion"),
     "contexts": ("retrieved_contexts", "contexts", "retrieval_context", "context", "documents"),
+    "history": conversations.HISTORY_NAMES,
+    "session": ("session_id", "conversation_id", "thread_id", "chat_id"),
+    "time": ("timestamp", "time", "created_at"),
     "data": ("data",),
     "thumbs_down": ("thumbs_down",),
     "feedback": ("feedback", "user_feedback", "thumbs_up", "thumbs", "rating", "helpful"),
@@ -89,6 +92,8 @@ def span(record: Json, options: TraceOptions) -> Span:
     if found.question is None and found.data is None:
         sought = f" at '{path}'" if (path := options.fields.get("question")) else ""
         raise ValueError(f"it has no question{sought}. Give --map question=NAME, of: {', '.join(record)[:200]}")
+    found.history = found.history or history_in({"history": get("history")}, found.question)
+    found.session, found.start = None if get("session") is None else str(get("session")), str(get("time") or "")
     found.contexts, found.correction = documents_in(get("contexts")), answer_in(get("correction"))
     usual = TraceOptions(threshold=options.threshold)
     for ours in ("thumbs_down", "feedback"):

@@ -6,9 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from harness.formats import cells
+from harness.formats import cells, conversations
 from harness.formats.rows import field_name
 from harness.formats.traces import feedback
+from harness.records import Json
 
 _QUESTION_KEYS = (
     "question",
@@ -39,6 +40,7 @@ _ANSWER_KEYS = (
     "kwargs",
 )
 _TEXT_KEYS = ("page_content", "pageContent", "document.content", "content", "text", "document", "kwargs")
+_SESSION_KEYS = ("session_id", "conversation_id", "thread_id", "chat_id", "gen_ai_conversation_id")
 _ASKING = re.compile(
     r"(?:(?:\w+_)?(?:question|query|utterance)|(?:user|customer|human|chat)_(?:message|prompt|input))(?:_text)?"
 )
@@ -65,6 +67,8 @@ class Span:
     start: str = ""
     is_model: bool = False
     question: str | None = None
+    history: list[Json] = field(default_factory=list)
+    session: str | None = None
     data: Any = None
     answer: str | None = None
     contexts: list[str] | None = None
@@ -79,6 +83,7 @@ class Span:
         given, returned = decoded(given), decoded(returned)
         self.question = text_in(given, _QUESTION_KEYS, ("user", "human"))
         self.answer = text_in(returned, _ANSWER_KEYS, ("assistant", "ai", "model"))
+        self.history = history_in(given, self.question)
         if self.answer is None and isinstance(returned, dict) and returned:
             self.answer = json.dumps(returned, ensure_ascii=False)
         if isinstance(given, dict):
@@ -142,6 +147,35 @@ def text_in(value: Any, keys: tuple[str, ...], roles: tuple[str, ...]) -> str | 
     parts = [item for item in value if isinstance(item, dict) and item.get("type") == "text"]
     texts = [text for item in parts or value if (text := text_in(item, keys, roles))]
     return "\n".join(texts if parts else texts[:1]) or None
+
+
+def history_in(given: Any, question: str | None, depth: int = 3) -> list[Json]:
+    """The messages before the question: in a list that ends with it, or under a name such as `chat_history`."""
+    given = decoded(given)
+    if isinstance(given, list) and (messages := conversations.messages_in(given)):
+        last = max((index for index, item in enumerate(messages) if item["role"] == "user"), default=0)
+        return conversations.plain(messages[:last])
+    if isinstance(given, list) and depth:
+        return next(filter(None, (history_in(item, question, depth - 1) for item in given[:3])), [])
+    if not isinstance(given, dict) or not depth:
+        return []
+    for name, value in given.items():
+        if field_name(name) in conversations.HISTORY_NAMES and (messages := conversations.messages_in(value)):
+            return conversations.plain(messages[:-1] if messages[-1]["content"] == question else messages)
+    inner = (given[key] for key in (*_QUESTION_KEYS, "contents") if key in given)
+    return next(filter(None, (history_in(value, question, depth - 1) for value in inner)), [])
+
+
+def session_in(*records: Any) -> str | None:
+    """The id of the chat that a record belongs to."""
+    ids = (
+        value
+        for record in map(decoded, records)
+        if isinstance(record, dict)
+        for name, value in record.items()
+        if field_name(name) in _SESSION_KEYS
+    )
+    return next((str(value) for value in ids if value not in (None, "")), None)
 
 
 def answer_in(value: Any) -> str | None:

@@ -62,6 +62,9 @@ def of_response(text: str, question: str, checker: Checker) -> Said:
         declined = 1 - max((role["claim"] for _, role in roles), default=0.0)
     elif any(role.get("decline", 0) > 0.5 for _, role in roles):
         declined = checker.reply(question, " ".join(item.text for item in found))["declines"]
+        # An answer that opens with a doubt and then gives a figure has answered.
+        if declined > 0.5 and (figured := [item.alone for item in claims if _has_specifics(item, text)]):
+            declined = min(declined, 1 - checker.reply(question, " ".join(figured[-2:]))["answers"])
     else:
         declined = max(role.get("decline", 0) for _, role in roles)
     aside = tuple(item.text for item, role in roles if role["claim"] <= 0.5 and item.kind != "heading")

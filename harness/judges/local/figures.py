@@ -59,8 +59,13 @@ def _disputes(ours: Quantity, theirs: Quantity) -> bool:
     return abs(ours.written) == abs(theirs.written) and (comparable or ours.written == -theirs.written)
 
 
-def against(claim: str, evidence: str, question: str, elsewhere: Sequence[Quantity]) -> Figures:
-    """`evidence` is what the checker will read, and `elsewhere` the figures of all the contexts."""
+def against(
+    claim: str, evidence: str, question: str, elsewhere: Sequence[Quantity], *, is_answer: bool = False
+) -> Figures:
+    """`evidence` is what the checker will read, and `elsewhere` the figures of all the contexts.
+
+    Another answer may give the parts of a total. If it has a third such figure, that is its own total.
+    """
     near, asked = quantities.find(evidence), quantities.find(question)
     parts, position, unfounded = [], 0, []
     for ours in quantities.find(claim):
@@ -71,7 +76,9 @@ def against(claim: str, evidence: str, question: str, elsewhere: Sequence[Quanti
                 for theirs in same
             )
             form = same[0].text if is_converted or (ours.is_moment and same[0].kind == ours.kind) else ours.text
-        elif derived := _derived(ours, (*near, *asked), claim, evidence):
+        elif (derived := _derived(ours, (*near, *asked), claim, evidence)) and not (
+            is_answer and sum(item.kind == ours.kind for item in near) > 2
+        ):
             form = derived
         else:
             form = ours.text

@@ -5,8 +5,21 @@ from collections.abc import Sequence
 from functools import cache
 
 from harness.errors import CaseError
-from harness.judges.base import Answers, Ask, Brief, Declines, Finding, Similarity, Usefulness, Verify
-from harness.judges.local import claims
+from harness.judges.base import (
+    Answers,
+    Ask,
+    Bearing,
+    Brief,
+    Cited,
+    Declines,
+    Finding,
+    Holds,
+    Measure,
+    Similarity,
+    Usefulness,
+    Verify,
+)
+from harness.judges.local import claims, tasks
 from harness.judges.local.checker import Checker, log_odds
 from harness.judges.local.claims import Said
 from harness.judges.local.passages import Evidence
@@ -26,6 +39,7 @@ UNREADABLE = (
     "The {part} is not in English, which is all that the local judge reads. "
     "Score it with --judge llm and a multilingual model."
 )
+NO_CHAT = "This takes a chat judge. Add --judge llm or --judge cascade, with --judge-model."
 _CONTRADICTED = 0.8
 _UNRELATED = 0.3  # a long claim with less of its words in another answer is not read against that
 
@@ -58,7 +72,7 @@ class CaseReader:
 
     def __init__(self, brief: Brief, judge: LocalJudge) -> None:
         self.brief = brief
-        self.question = brief.user_input
+        self.question = tasks.in_conversation(brief.user_input, brief.history)
         self.judge = judge
         self.said, self.grounds, self.finding = cache(self._said), cache(self._grounds), cache(self._finding)
 
@@ -80,7 +94,7 @@ class CaseReader:
     def _foreign_part(self, ask: Ask) -> str | None:
         if isinstance(ask, Similarity):
             return None
-        own = ask.reference if isinstance(ask, Usefulness) else ask.text
+        own = getattr(ask, "reference", None) or getattr(ask, "text", "")
         passages = [text for text in getattr(ask, "passages", ()) if text.strip()]
         if is_foreign(own):
             return "response" if own == self.brief.response else "reference"
@@ -95,6 +109,8 @@ class CaseReader:
         return "question" if not isinstance(ask, Verify | Declines) and is_foreign(self.question) else None
 
     def _finding(self, ask: Ask) -> Finding:
+        if isinstance(ask, Holds | Measure | Cited):
+            return Finding(unreadable=NO_CHAT)
         if part := self._foreign_part(ask):
             return Finding(unreadable=UNREADABLE.format(part=part))
         relevance, weights = self.judge.relevance, self.judge.weights
@@ -103,17 +119,28 @@ class CaseReader:
                 return self._verify(ask)
             if isinstance(ask, Usefulness):
                 return Finding(useful=self._useful(ask))
+            if isinstance(ask, Bearing):
+                return Finding(useful=[self._bears(Evidence([text])) for text in ask.passages])
             if isinstance(ask, Similarity):
                 return Finding(value=relevance.similarity(ask.first, ask.second))
             said = self.said(ask.text)
             if isinstance(ask, Declines):
                 return Finding(declined=said.declined > 0.5, probability=round(said.declined, 3))
-            value = (
-                weights.relevancy(relevance.of_answer(said, self.question, self.judge.checker)) if said.claims else 0
-            )
-            return Finding(value=round(value, 4))
+            measured = (relevance.of_answer(said, text, self.judge.checker) for text in self._readings if said.claims)
+            return Finding(value=round(max(map(weights.relevancy, measured), default=0), 4))
         except CaseError as error:
             return Finding(error=str(error))
+
+    @property
+    def _readings(self) -> list[str]:
+        """A follow-up may lean on the turns before it, or change the subject."""
+        return list(dict.fromkeys([self.question, self.brief.user_input]))
+
+    def _bears(self, context: Evidence) -> bool:
+        chances = (
+            self.judge.weights.bearing(self.judge.relevance.of_passage(context, text)) for text in self._readings
+        )
+        return bool(context.units) and max(chances) > 0.5
 
     def _useful(self, ask: Usefulness) -> list[bool]:
         reference, judge = self.said(ask.reference, "reference"), self.judge

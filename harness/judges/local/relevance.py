@@ -39,6 +39,16 @@ class Relevance:
             "pairs_covered": len(pairs & context.pairs) / max(len(pairs), 1),
         }
 
+    def of_passage(self, context: Evidence, question: str) -> Features:
+        """For the question alone."""
+        asked = tasks.gist(question)
+        window = premise(context.choose(asked, "", words=200, first=context.ranked(asked, "")[:4]))
+        return {
+            "answers_question": self.ranker.relevance(asked, window) / 10,
+            "covered": share(set(terms(asked)), context.terms),
+            "cosine": self.similarity(asked, window),
+        }
+
     def of_answer(self, response: Said, question: str, checker: Checker) -> Features:
         """A short answer shares no words with its question, so there the checker's reading counts for more."""
         asked, said = tasks.gist(question), " ".join(item.alone for item, _ in response.claims)

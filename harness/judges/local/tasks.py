@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from harness.records import Message
 from harness.text.sentences import all_sentences
 from harness.text.statements import Statement
 from harness.text.words import words
@@ -28,6 +29,13 @@ def gist(question: str) -> str:
         parts = all_sentences(question)
         question = " ".join([part for part in parts if part.endswith("?")][-2:] or parts[-1:])
     return _first(question, 60)
+
+
+def in_conversation(question: str, history: Sequence[Message]) -> str:
+    """A follow-up after the user's turn before it, and before that the first, which most often names the subject."""
+    asked = [message.content for message in history if message.role == "user"]
+    earlier = [_first(gist(text), 20).rstrip("?.! ") + "." for text in dict.fromkeys([*asked[:1], *asked[-1:]])]
+    return " ".join([*earlier, question])
 
 
 def topics(question: str, said: Sequence[Statement]) -> list[str]:

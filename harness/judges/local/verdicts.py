@@ -65,7 +65,7 @@ class Grounds:
             return self._of_code(used, topic) or Measured(self.evidence.ranked(claim, topic)[:1], certain=0.97)
         if lacking := self._of_code(code.terms_in_prose(said.text[item.start : item.end]), topic):
             return lacking
-        claim = " ".join(claim.split()[:120])
+        claim = code.without_values(" ".join(claim.split()[:120]))
         same = self._repeated.get(bare_label(claim))
         if same and (len(units) == 1 or (len(terms(claim)) > _FRAGMENT and topic == tasks.gist(self.question))):
             return Measured([same], certain=0.99)
@@ -106,7 +106,7 @@ class Grounds:
 
     def _check(self, claim: str, topic: str, chosen: list[Unit]) -> tuple[Check, figures.Figures]:
         shown = premise(chosen)
-        compared = figures.against(claim, shown, self.question, self._figures)
+        compared = figures.against(claim, shown, self.question, self._figures, is_answer=self.is_answer)
         shown = tasks.answer_as_evidence(tasks.gist(self.question), shown) if self.is_answer else shown
         return self.checker.check(shown, topic, compared.claim), compared
 
@@ -133,6 +133,7 @@ class Grounds:
         stated = set(terms(compared.claim))
         missing, pairs = stated - evidence.terms - asked, set(pairwise(ordered))
         near = {term for unit in chosen for term in unit.terms} | asked
+        kinds = {found.kind for found in quantities.find(premise(chosen))} - {""}
         features = {
             "support": best.support / 4,
             "first_support": first.support / 4,
@@ -141,6 +142,7 @@ class Grounds:
             "pairs_covered": len(pairs & evidence.pairs) / len(pairs) if pairs else float(not missing),
             "missing": math.log1p(len(missing)),
             "missing_figure": float(any(found.kind or found.text[0].isdigit() for found in compared.unfounded)),
+            "missing_measure": float(any(found.kind in kinds for found in compared.unfounded)),
             "size": math.log1p(len(stated)) / 3,
         }
         deciding = [unit for unit in chosen if unit is chosen[0] or (unit.terms - chosen[0].terms) & wanted]

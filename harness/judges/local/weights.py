@@ -40,6 +40,7 @@ class Weights(Record):
     answer: Logistic
     whole: Logistic
     usefulness: Logistic
+    bearing: Logistic
     relevancy: Logistic
     leniency: Leniency = Leniency()
 

@@ -18,13 +18,12 @@ function marked(text, marks) {
   const characters = [...text];
   const part = (start, end) => characters.slice(start, end).join("");
   const node = element("p", "text");
-  let done = 0;
-  for (const [start, end, kind] of [...marks].sort((a, b) => a[0] - b[0] || a[2].localeCompare(b[2]))) {
-    if (end <= done) continue;
-    node.append(part(done, start), element("mark", kind, part(Math.max(start, done), end)));
-    done = end;
-  }
-  node.append(part(done));
+  const edges = [...new Set([0, characters.length, ...marks.flatMap(([start, end]) => [start, end])])].sort((a, b) => a - b);
+  edges.slice(1).forEach((end, index) => {
+    const start = edges[index];
+    const kinds = new Set(marks.filter((mark) => mark[0] <= start && end <= mark[1]).map((mark) => mark[2]));
+    node.append(kinds.size ? element("mark", [...kinds].join(" "), part(start, end)) : part(start, end));
+  });
   return node;
 }
 
@@ -55,9 +54,10 @@ function detail(item) {
   ]);
   const verdicts = item.scores.flatMap(([name, , , , , , claims]) =>
     claims.map(([verdict, text, passages]) => [name, pill(verdict), text, passages.join(" … ")]));
-  const response = `Response${item.truncated ? ", cut off at the token limit" : ""}${marks.response?.length ? " (unsupported claims marked)" : ""}`;
+  const response = `Response${item.truncated ? ", cut off at the token limit" : ""}${marks.response?.length ? " (what is wrong is marked)" : ""}`;
   return element("div", "case",
     item.reason ? element("p", "note warn", [item.cause, item.reason].filter(Boolean).join(": ")) : null,
+    item.history.length ? block("Earlier turns", item.history.map(([role, text]) => `${role}: ${text}`).join("\n")) : null,
     block("Question", item.data === null ? item.question : `${item.question}\n${written(item.data)}`),
     element("div", "pair",
       item.before === null ? null : block("The baseline's response", item.before),

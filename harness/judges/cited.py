@@ -1,0 +1,76 @@
+"""Answers `Cited` with any judge's `Verify`, asking again only where the first verdicts leave it open."""
+
+from dataclasses import replace
+
+from harness.judges.base import Answers, Ask, Brief, Cited, Finding, Judge, Request, Verify
+from harness.records import Claim, Usage
+
+
+def as_verify(brief: Brief) -> Brief:
+    def plain(ask: Ask) -> Ask:
+        return Verify(ask.text, ask.passages) if isinstance(ask, Cited) else ask
+
+    return replace(brief, requests=tuple(replace(item, asks=tuple(map(plain, item.asks))) for item in brief.requests))
+
+
+def _claims_at(found: Finding, start: int, end: int) -> list[Claim]:
+    return [
+        claim for claim in found.claims if claim.start is not None and claim.start < end and start < (claim.end or 0)
+    ]
+
+
+def _open(ask: Cited, found: Finding, pair: tuple[int, int, int]) -> list[Verify]:
+    """A claim that no passage supports is not supported by one, and one that rests on a single passage is by that."""
+    start, end, passage = pair
+    supported = (claim for claim in _claims_at(found, start, end) if claim.supported and len(ask.passages) > 1)
+    return [
+        Verify(claim.text, [ask.passages[passage]])
+        for claim in supported
+        if {place.context for place in claim.places} != {passage}
+    ]
+
+
+async def answer(judge: Judge, brief: Brief) -> Answers:
+    if not any(isinstance(ask, Cited) for request in brief.requests for ask in request.asks):
+        return await judge.answer(brief)
+    first = await judge.answer(as_verify(brief))
+    answered = [
+        list(zip(request.asks, findings, strict=False))
+        for request, findings in zip(brief.requests, first.findings, strict=True)
+    ]
+    cited = {ask: found for pairs in answered for ask, found in pairs if isinstance(ask, Cited)}
+    again = tuple(
+        dict.fromkeys(item for ask, found in cited.items() for pair in ask.pairs for item in _open(ask, found, pair))
+    )
+    second = (
+        await judge.answer(replace(brief, requests=(Request("", None, False, again),)))
+        if again
+        else Answers(findings=[[]])
+    )
+    alone = dict(zip(again, second.findings[0], strict=True))
+
+    def completed(ask: Cited, found: Finding) -> Finding:
+        own = [alone[item] for pair in ask.pairs for item in _open(ask, found, pair)]
+        if failed := next((item for item in (found, *own) if item.error or item.unreadable), None):
+            return failed
+        useful = [
+            all(claim.supported for claim in _claims_at(found, *pair[:2]))
+            and all(
+                alone[item].claims and all(claim.supported for claim in alone[item].claims)
+                for item in _open(ask, found, pair)
+            )
+            for pair in ask.pairs
+        ]
+        return found.model_copy(update={"useful": useful})
+
+    findings = [
+        [completed(ask, found) if isinstance(ask, Cited) else found for ask, found in pairs] for pairs in answered
+    ]
+    return first.model_copy(update={"findings": findings, "usage": _sum(first.usage, second.usage)})
+
+
+def _sum(first: Usage | None, second: Usage | None) -> Usage | None:
+    if not first or not second:
+        return first or second
+    pairs = {name: (getattr(first, name), getattr(second, name)) for name in Usage.model_fields}
+    return Usage(**{name: None if None in pair else sum(pair) for name, pair in pairs.items()})

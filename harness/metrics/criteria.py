@@ -1,0 +1,73 @@
+"""Plain-language criteria: one row for each, and `criteria` for the share that hold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from harness.config import Suite
+from harness.judges.base import Ask, Finding, Holds
+from harness.metrics.base import Metric
+from harness.records import Criterion, Golden, Score, TestCase
+
+
+class _ByChatJudge(Metric):
+    if_declined = "score"
+    for_unanswerable = True
+    needs_chat = True
+
+
+@dataclass(frozen=True)
+class OneCriterion(_ByChatJudge):
+    """It has no threshold: `criteria` decides the case."""
+
+    criterion: Criterion
+    name: str = ""
+
+    def asks(self, case: TestCase) -> list[Ask]:
+        return [Holds(self.criterion.text, self.criterion.levels)]
+
+    def score(self, case: TestCase, findings: Sequence[Finding]) -> Score:
+        found, levels = findings[0], self.criterion.levels
+        value = found.value or 0.0
+        grade = f"Level {round(value * (len(levels) - 1)) + 1} of {len(levels)}. " if levels else ""
+        verdict = "supported" if self.criterion.holds(value) else "unsupported"
+        return Score.of(
+            value,
+            grade + found.reason,
+            claims=[claim.model_copy(update={"verdict": verdict}) for claim in found.claims],
+        )
+
+
+@dataclass(frozen=True)
+class Criteria(_ByChatJudge):
+    of_suite: tuple[Criterion, ...] = ()
+
+    threshold = 1.0
+    order = 33
+
+    def in_suite(self, suite: Suite) -> Self:
+        return replace(self, of_suite=tuple(suite.criteria))
+
+    def _all(self, golden: Golden) -> list[Criterion]:
+        """A golden's criterion takes the place of its suite's of the same name."""
+        return list({criterion.metric: criterion for criterion in (*self.of_suite, *golden.stated_criteria)}.values())
+
+    def is_stated_by(self, golden: Golden) -> bool:
+        return bool(self.of_suite or golden.stated_criteria)
+
+    def parts(self, golden: Golden) -> list[Metric]:
+        return [OneCriterion(criterion, criterion.metric) for criterion in self._all(golden)]
+
+    def asks(self, case: TestCase) -> list[Ask]:
+        return [Holds(criterion.text, criterion.levels) for criterion in self._all(case)]
+
+    def score(self, case: TestCase, findings: Sequence[Finding]) -> Score:
+        if not findings:
+            return Score.not_applicable("The golden and its suite have no criteria.")
+        failed = [
+            f'"{criterion.name or criterion.text}": {found.reason}'
+            for criterion, found in zip(self._all(case), findings, strict=True)
+            if not criterion.holds(found.value or 0.0)
+        ]
+        reason = f"{len(findings) - len(failed)} of {len(findings)} criteria hold."
+        return Score.of(1 - len(failed) / len(findings), " ".join([reason, *failed[:2]]))

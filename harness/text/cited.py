@@ -1,0 +1,88 @@
+"""Which sources an answer cites, and for which of its statements."""
+
+import re
+from bisect import bisect
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from harness.text import citations, markdown, statements
+
+_NUMBERED = re.compile(
+    r"(?i)(?:^|[^\w./-]|(?<=[a-z]{3})(?<![a-z]{12})[_-]?)(\d{1,3})(?: ?[–-] ?(\d{1,3}))?(?![\w.]*\.[a-z]|\w)"
+)
+_ASIDES = re.compile(r"(?i)\]\([^()]*\)|\b(?:pp?\.|pages?|section|§) ?[\d.–-]+|\d+:\d+†")
+_SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
+_FOOTNOTE = re.compile(r"(?m)^[ \t*-]*(?:\[\^?(\d{1,3})\]:?|(\d{1,3})\.) +(.+)")
+
+
+@dataclass(frozen=True)
+class Pointer:
+    """One source in one citation. `context` counts from 0, and is None where it points at nothing."""
+
+    start: int
+    end: int
+    label: str
+    context: int | None
+    statement: tuple[int, int]
+
+
+def _named(text: str, ids: Sequence[str]) -> list[list[int]]:
+    """For each id that a text names, the contexts that have it: a document may come in several chunks."""
+    found: dict[str, list[int]] = {}
+    for index, name in enumerate(ids):
+        path = PurePosixPath(name)
+        spellings = "|".join(
+            "[- _]".join(map(re.escape, re.split(r"[- _]", item)))
+            for item in {name, path.name, path.stem}
+            if item and not item.isdigit()
+        )
+        if spellings and re.search(rf"(?i)(?<![\w-])(?:{spellings})(?![\w-])", text):
+            found.setdefault(name, []).append(index)
+    return list(found.values())
+
+
+def _targets(mark: str, ids: Sequence[str], count: int, footnotes: dict[int, str]) -> Iterator[tuple[str, list[int]]]:
+    numbers = _NUMBERED.findall(_ASIDES.sub(" ", mark.translate(_SUPERSCRIPTS)))
+    if named := _named(mark if not numbers else _ASIDES.sub(" ", mark), ids):
+        yield from ((ids[contexts[0]], contexts) for contexts in named)
+    elif numbers:
+        for number in (
+            each for first, last in numbers for each in range(int(first), min(int(last or first), int(first) + 20) + 1)
+        ):
+            listed = _named(footnotes.get(number, ""), ids)
+            yield str(number), listed[0] if listed else [number - 1] if 1 <= number <= count else []
+    elif re.match(r"(?i)[\[(<【]|\W*\w+\W*:", mark):  # and not a phrase such as `according to the text`
+        yield mark.strip(), []
+
+
+def pointers(text: str, ids: Sequence[str], count: int) -> list[list[Pointer]]:
+    """Each citation as the contexts that it may mean. It belongs to the statement that it stands in or after."""
+    said = statements.of_answer(text)
+    if not said:
+        return []
+    footnotes = {int(a or b): rest for a, b, rest in _FOOTNOTE.findall(text[said[-1].end :])}
+    starts, found = [item.start for item in said], []
+    for block in (block for block in markdown.blocks(text) if block.kind != "code"):
+        for mark in citations.find(block.source, block.start):
+            before, line = said[max(0, bisect(starts, mark.start) - 1)], text.rfind("\n", 0, mark.start) + 1
+            after = said[min(len(said) - 1, bisect(starts, mark.start))]
+            leads = (
+                mark.start >= before.end
+                and after.start >= mark.end
+                and not text[mark.end : after.start].strip(" ")
+                and (mark.text[0].isalpha() or before.end <= line)
+            )
+            owner = after if leads or mark.start < before.start else before
+            if (
+                owner is before
+                and before.end <= line
+                and citations.is_source_entry(text[line : line + 300].partition("\n")[0].lstrip("-*0123456789. "))
+            ):
+                continue
+            for label, contexts in _targets(mark.text, ids, count, footnotes):
+                places: Sequence[int | None] = contexts or [None]
+                found.append(
+                    [Pointer(mark.start, mark.end, label, context, (owner.start, owner.end)) for context in places]
+                )
+    return found
