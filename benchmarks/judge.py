@@ -15,6 +15,7 @@ from benchmarks import data
 from benchmarks.common import print_table, scratch
 from harness.analysis.calibration import accuracy, auroc, balanced_accuracy, with_interval
 from harness.records import CaseScores, Json
+from harness.text import detection
 from harness.text.phrases import has_phrase
 from harness.text.words import share, terms, words
 
@@ -39,7 +40,8 @@ def figure(statistic: Statistic, truth: Any, given: Any, rows: Sequence[Json]) -
 
 def overlap(row: Json) -> float:
     """The plain baseline: the share of a response's content words that its contexts hold."""
-    return share(set(terms(row["response"])), set(terms(" ".join(row["retrieved_contexts"]))))
+    own = detection.of_case([row["response"]], row["retrieved_contexts"]).terms
+    return share(set(own(row["response"])), set(own(" ".join(row["retrieved_contexts"]))))
 
 
 def faithfulness(name: str, rows: list[Json]) -> list[Any]:
@@ -186,6 +188,8 @@ def main(folder: Path, names: Sequence[str]) -> None:
         "RAGTruth": lambda: read("ragtruth_official"),
         "MTRAG": lambda: read("mtrag"),
         "LFQA": lambda: read("lfqa"),
+        "MEMERAG-de": lambda: read("memerag_de"),
+        "MEMERAG-hi": lambda: read("memerag_hi"),
         "Records": lambda: unseen(read("train/ragtruth_records")),
     }
     others: dict[str, Callable[[], list[list[Any]]]] = {

@@ -16,7 +16,7 @@ from harness.judges.local.passages import Evidence
 from harness.metrics.replies import read_label, read_result
 from harness.phase1.streams import stream_events
 from harness.retrieval.chunks import chunk
-from harness.text import code, language, phrases, quantities, sentences, statements, words
+from harness.text import code, detection, language, phrases, quantities, sentences, statements, words
 from harness.text.nearest import SentenceIndex
 from harness.text.thinking import without_thinking
 
@@ -54,7 +54,9 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "code": lambda text: (code.terms_of(text, "python"), code.terms_of(text, "sh"), code.terms_in_prose(text)),
     "deciding sentences": _nearest,
     "words": words.terms,
-    "language": language.is_foreign,
+    "language": detection.of_text,
+    "German words": language.named("de").terms,
+    "German figures": language.named("de").quantities,
     "phrases": lambda text: phrases.has_phrase(text, "costs $6"),
     "quotations": lambda text: phrases.Quotation(text[: len(text) // 2] + "!").is_in(text),
     "chunks": lambda text: chunk([Entry("id", "", text)], 250, 0, words.estimate_tokens),

@@ -8,6 +8,10 @@ class HarnessError(Exception):
     """Bad input, config or set-up. It stops the command; the message names the cause and the fix."""
 
 
+class Conflict(HarnessError):
+    """What an edit was made to has changed since it was read."""
+
+
 class CaseError(Exception):
     """One case or one score could not be done. It is recorded, and the rest go on."""
 

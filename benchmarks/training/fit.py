@@ -1,4 +1,4 @@
-"""Fits the weights that follow the checker: `python -m benchmarks.training.fit DATA`.
+"""Fits the weights that follow the checker: `python -m benchmarks.training.fit DATA [multilingual] [DECISION...]`.
 
 It uses fold 3, which the checker was not trained on, and claims made by script with new seeds.
 """
@@ -19,10 +19,11 @@ from benchmarks.training.examples import SUPPORTED
 from benchmarks.training.manners import Manners
 from harness.judges.base import Brief, Verify
 from harness.judges.local import claims
-from harness.judges.local.judge import CaseReader, LocalJudge
+from harness.judges.local.judge import CaseReader, Readers
+from harness.judges.local.kits import KITS
 from harness.judges.local.passages import Evidence
 from harness.judges.local.verdicts import Features
-from harness.judges.local.weights import PATH, Logistic, Weights
+from harness.judges.local.weights import Logistic, Weights
 from harness.models import hub
 from harness.records import Json
 from harness.storage.cache import Cache
@@ -58,7 +59,9 @@ def logistic(sources: Sequence[Weighted]) -> Logistic:
         )
         weights = dict(zip(names, model.coef_[0].round(3).tolist(), strict=True))
         wrong = [
-            name for name in names if name not in ("size", "full") and (weights[name] > 0) == name.startswith("missing")
+            name
+            for name in names
+            if name not in ("size", "full") and (weights[name] > 0) == name.startswith(("missing", "contradiction"))
         ]
         if not wrong:
             return Logistic(bias=round(float(model.intercept_[0]), 3), weights=weights)
@@ -66,7 +69,7 @@ def logistic(sources: Sequence[Weighted]) -> Logistic:
 
 
 class Fitting:
-    def __init__(self, folder: Path, judge: LocalJudge) -> None:
+    def __init__(self, folder: Path, judge: Readers) -> None:
         self.folder, self.judge = folder, judge
         train = folder / "train"
         self.long = [
@@ -99,8 +102,14 @@ class Fitting:
             for question, context, *said in synthetic.REWORDINGS
             for index, claim in enumerate(said)
         ]
+        manners = Manners(self.folder, rng)
+        stray = [
+            (question, Verify(example.pair[0], [context], "reference"), False)
+            for (question, context, *_), example in zip(synthetic.REWORDINGS * 3, manners.roles(), strict=False)
+        ]
         return logistic(
-            [
+            [(_each(stray, lambda item: self._claims(*item)), 0, 0.5)]
+            + [
                 (_each(rows, self._marked), 0.85 * share, 0.15 * share)
                 for rows, share in zip(self.long, (2, 1, 1), strict=True)
             ]
@@ -143,11 +152,17 @@ class Fitting:
             for question, context, *said in synthetic.REWORDINGS
             for index, claim in enumerate(said)
         ]
-        shares = (2, 0.5, 0.5, 1)
+        rng, padded = Random(12), []
+        for label in (True, False) * 30:
+            parts = rng.sample(synthetic.REWORDINGS, rng.randint(4, 6))
+            said = [parts[0][2 if label else rng.choice([4, 5])], *(rng.choice(part[2:4]) for part in parts[1:])]
+            contexts, response = [part[1] for part in parts], " ".join(rng.sample(said, len(said)))
+            padded.append({"user_input": "", "retrieved_contexts": contexts, "response": response, "label": label})
+        shares = (2, 0.5, 0.5, 1, 1)
         return logistic(
             [
                 (_each(rows, sample), 0.65 * share, 0.35 * share)
-                for rows, share in zip([*self.long, reworded], shares, strict=True)
+                for rows, share in zip([*self.long, reworded, padded], shares, strict=True)
             ]
         )
 
@@ -193,11 +208,19 @@ class Fitting:
 
 
 def main(folder: Path, names: Sequence[str]) -> None:
-    judge = LocalJudge(Cache(data.CACHE), Weights.load())
+    kit = KITS["multilingual" if "multilingual" in names else "english"]
+    judge = Readers(Cache(data.CACHE), kit, Weights.load(kit=kit))
     fitting = Fitting(folder, judge)
-    for name in names or ("evidence", "answer", "whole", "usefulness", "bearing", "relevancy"):
+    for name in [name for name in names if name not in KITS] or (
+        "evidence",
+        "answer",
+        "whole",
+        "usefulness",
+        "bearing",
+        "relevancy",
+    ):
         judge.weights = judge.weights.model_copy(update={name: getattr(fitting, name)()})
-        PATH.write_text(judge.weights.model_dump_json(indent=2, exclude={"leniency"}) + "\n", encoding="utf-8")
+        kit.weights.write_text(judge.weights.model_dump_json(indent=2, exclude={"leniency"}) + "\n", encoding="utf-8")
         print(name, getattr(judge.weights, name), flush=True)
 
 

@@ -109,3 +109,19 @@ def altered(folder: Path, rng: Random) -> Iterator[Example]:
         if share(set(terms(claim)), set(terms(f"{evidence} {row['user_input']}"))) >= 0.7:
             pair = tasks.verdict(evidence, row["user_input"], changed)
             yield Example("verdict", pair, SUPPORTED if changed == claim else labels)
+
+
+def rival_answers(folder: Path, rng: Random) -> Iterator[Example]:
+    """A bare answer against the sentence that gives it, or against another short part of its passage."""
+    passages = {entry["id"]: entry["text"] for entry in data.rows(folder / "catalog.jsonl")}
+    rows = [row for row in for_training(data.rows(folder / "goldens.jsonl")) if row.get("reference")]
+    for row in cycle(rng.sample(rows, len(rows))):
+        asked, answer, passage = row["user_input"], row["reference"], passages[row["reference_context_ids"][0]]
+        parts = re.split(r"[,.;:()]| (?:the|of|in|and|is|was|to|by|with|that) ", passage)
+        others = [part.strip() for part in parts if terms(part) and not set(terms(part)) & set(terms(answer))]
+        giving = [item.text for item in statements.of_document(passage) if answer in item.text and len(item.text) < 200]
+        right = [*giving[:1], *row.get("also_correct", ()), answer]
+        said, labels = (
+            (rng.choice(others), NOT_SUPPORTED) if others and rng.random() < 0.6 else (rng.choice(right), SUPPORTED)
+        )
+        yield Example("verdict", tasks.verdict(tasks.answer_as_evidence(asked, said), asked, answer), labels)

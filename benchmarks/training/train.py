@@ -1,12 +1,13 @@
-"""Trains the checker's adapter on a CPU: `python -m benchmarks.training.train DATA`. It resumes where it stopped.
+"""Trains the checker's adapter on a CPU: `python -m benchmarks.training.train DATA [multilingual]`.
 
-The first stage has seen nothing of RAGTruth, NQ301 and EVOUNA, so it shows how the checker does on a set that is new
-to it. The second stage goes on with those too, and is the one that ships.
+It resumes where it stopped. The English checker's first stage has seen nothing of RAGTruth, NQ301 and EVOUNA, so it
+shows how the checker does on a set that is new to it. The second stage goes on with those too, and is the one that
+ships. The multilingual checker has one shorter stage, nearly all of it in English.
 """
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from random import Random
@@ -17,14 +18,14 @@ from safetensors.torch import save_file
 from transformers import AutoModelForSequenceClassification
 
 from benchmarks import data
-from benchmarks.training import labelled, synthetic
+from benchmarks.training import labelled, languages, synthetic
 from benchmarks.training.examples import Example
 from benchmarks.training.manners import Manners
+from harness.judges.local.kits import KITS
 from harness.judges.local.tasks import LABELS
 from harness.models import hub
 from harness.models.deberta import Classifier
 
-BASE = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 FOLDER = data.CACHE.parent / "training"
 _LAYERS, _RANK, _RATE = 8, 16, 5e-4
 _BATCH_TOKENS, _BATCHES_A_STEP, _MAX_TOKENS = 450, 4, 300
@@ -48,6 +49,22 @@ MIX = {
     "nq301": (0, 500),
     "evouna_nq": (0, 500),
 }
+MULTILINGUAL_MIX = {
+    "scenes": (900,),
+    "facts": (1100,),
+    "answers": (300,),
+    "rival_answers": (400,),
+    "rewordings": (250,),
+    "roles": (1100,),
+    "replies": (550,),
+    "squad": (150,),
+    "clapnq": (100,),
+    "finegrained_rlhf": (300,),
+    "ragtruth_summary": (300,),
+    "ragtruth_qa": (150,),
+    "nq301": (300,),
+    "evouna_nq": (250,),
+}
 Encoded = tuple[list[int], Example]
 
 
@@ -57,6 +74,8 @@ def sources(folder: Path) -> dict[str, Iterator[Example]]:
         "facts": synthetic.facts(Random(1)),
         "answers": synthetic.answers(Random(2)),
         "rewordings": synthetic.rewordings(Random(3)),
+        "scenes": languages.scenes(Random(7)),
+        "rival_answers": labelled.rival_answers(folder / "squad2", Random(8)),
         "roles": manners.roles(),
         "replies": manners.replies(),
         "squad": labelled.extracted(folder / "squad2", Random(4)),
@@ -90,18 +109,19 @@ def _loss(model: Classifier, batch: list[Encoded]) -> Any:
     return -own.masked_fill(~right, -1e4).logsumexp(-1).sum()
 
 
-def main(folder: Path) -> None:
+def main(folder: Path, kind: str = "english") -> None:
     torch.manual_seed(0)
-    found, tokenizer = sources(folder), hub.tokenizer(BASE)
+    found, tokenizer = sources(folder), hub.tokenizer(KITS[kind].base)
+    mix: Mapping[str, Sequence[int]] = MIX if kind == "english" else MULTILINGUAL_MIX
     stages = [
-        _steps([example for name, counts in MIX.items() for example in islice(found[name], counts[stage])], tokenizer)
-        for stage in (0, 1)
+        _steps([example for name, counts in mix.items() for example in islice(found[name], counts[stage])], tokenizer)
+        for stage in range(len(mix["facts"]))
     ]
-    source = hub.load(BASE, AutoModelForSequenceClassification.from_pretrained, dtype=torch.float32)
+    source = hub.load(KITS[kind].base, AutoModelForSequenceClassification.from_pretrained, dtype=torch.float32)
     model = Classifier(source, 3 * len(LABELS)).adapt(_LAYERS, _RANK)
     optimiser = torch.optim.AdamW(model.adapter().values(), _RATE, weight_decay=0.01)
     FOLDER.mkdir(parents=True, exist_ok=True)
-    checkpoint, done = FOLDER / "checkpoint.pt", (0, 0)
+    checkpoint, done = FOLDER / f"{kind}.pt", (0, 0)
     if checkpoint.exists():
         done, adapter, state = torch.load(checkpoint)
         model.load_state_dict(adapter, strict=False)
@@ -125,10 +145,10 @@ def main(folder: Path) -> None:
                 torch.save(((stage, number), model.adapter(), optimiser.state_dict()), checkpoint.with_suffix(".new"))
                 checkpoint.with_suffix(".new").replace(checkpoint)
                 weights = {name: value.detach().half() for name, value in model.adapter().items()}
-                save_file(weights, FOLDER / f"stage-{stage}.safetensors")
+                save_file(weights, FOLDER / f"{kind}-{stage}.safetensors")
                 recent, seconds = losses[-80:], time.monotonic() - started
                 print(f"{number}/{len(steps)} loss {sum(recent) / len(recent):.3f} at {seconds:.0f} s", flush=True)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), *sys.argv[2:])

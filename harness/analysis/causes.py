@@ -8,8 +8,9 @@ from harness.metrics.base import Metric, Shows, is_contradicted
 from harness.metrics.silence import silence
 from harness.records import CaseScores, Cause, Claim, Json, Score, TestCase
 from harness.retrieval.evidence import ranks
+from harness.text import detection
 from harness.text.phrases import has_phrase
-from harness.text.words import is_number, share, terms
+from harness.text.words import is_number, share
 
 _NEXT_STEPS: dict[Cause, str] = {
     "not_in_catalog": "not in the catalog; add the missing text, or mend the golden's evidence",
@@ -135,6 +136,7 @@ def _contradicted_by_contexts(case: TestCase, signs: _Signs) -> Claim | None:
     if elsewhere or signs.value("invention") != 1:
         return None
     disputed = {claim.text for claim in signs.wanting("omission") if claim.verdict == "contradicted"}
+    terms = detection.of_case([], case.retrieved_contexts or ()).terms
     present = set(terms(" ".join(case.retrieved_contexts or ())))
     for claim in signs.wanting("coverage"):
         about = {term for term in terms(claim.text) if not is_number(term)}

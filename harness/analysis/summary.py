@@ -71,7 +71,7 @@ def expense(rows: Sequence[ScoredCase]) -> Json:
     }
 
 
-def _corrected(rows: Sequence[ScoredCase], labels: Mapping[tuple[str, int], bool]) -> Json:
+def corrected(rows: Sequence[ScoredCase], labels: Mapping[tuple[str, int], bool]) -> Json:
     pairs = [(float(s.passed), float(labels[s.key])) for _, s in rows if s.key in labels and s.passed is not None]
     if len(pairs) < MIN_LABELS:
         return {}
@@ -96,10 +96,11 @@ def summarise(rows: Sequence[ScoredCase], suites: Mapping[str, Suite], labels: M
         }
         head["waived"] = sorted(waived(own))
         counts = {"unsure": sum(s.is_unsure for _, s in own), "labelled": sum(s.label is not None for _, s in own)}
+        counts["other_language"] = sum(bool(s.other_language) for _, s in own)
         head |= {key: count for key, count in counts.items() if count}
-        figures[name] = head | _corrected(own, labels) | causes.tally(own) | tables | expense(own)
+        figures[name] = head | corrected(own, labels) | causes.tally(own) | tables | expense(own)
     return {
         "suites": figures,
         "tags": {tag: {"metrics": _metrics(own)} for tag, own in by_tag(rows).items()},
-        "overall": {"metrics": {"pass_rate": metric_figure(rows, "pass_rate")}} | _corrected(rows, labels),
+        "overall": {"metrics": {"pass_rate": metric_figure(rows, "pass_rate")}} | corrected(rows, labels),
     }

@@ -101,6 +101,7 @@ class Answering:
             self.plan.workspace.root,
             name,
             retrieval_only=self.retrieval_only,
+            planned_cases=len(self.goldens) * self.plan.config.repeats,
             goldens=version,
             catalogs={
                 suite: settings["catalog"]

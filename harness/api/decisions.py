@@ -31,7 +31,7 @@ def compare(
             log.warning("'%s' was answered again after it was scored; these are its earlier scores.", run.name)
     comparisons = comparing.compare(first, others)
     if report:
-        files.write_text(report, html.page(others[-1], baseline=first, comparisons=comparisons))
+        files.write_text(report, html.page(*others, baseline=first, comparisons=comparisons))
     return comparisons[0] if len(comparisons) == 1 else Comparisons(baseline=first.name, comparisons=comparisons)
 
 

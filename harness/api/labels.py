@@ -6,12 +6,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from harness.analysis.calibration import label_of
+from harness.analysis.summary import corrected
 from harness.api.results import Results
 from harness.api.scoring import write_summary
-from harness.errors import HarnessError
+from harness.errors import Conflict, HarnessError
 from harness.formats.export import write_rows
 from harness.formats.goldens import read_cases
-from harness.records import Json, TestCase, digest
+from harness.records import CaseScores, Json, TestCase, digest
 from harness.storage import files
 from harness.storage.labels import FILE, response_hash
 from harness.storage.workspace import Workspace
@@ -32,6 +33,11 @@ _SHOWN = (
 )
 
 
+def judged(scores: CaseScores) -> bool | None:
+    """The judge's own verdict, also where a person has overruled it."""
+    return scores.passed if scores.label is None else all(score.passed is not False for score in scores.scores.values())
+
+
 class Labels:
     """`labels.jsonl` in the run's folder holds test cases with a `label`, so `harness calibrate` reads it too."""
 
@@ -44,8 +50,42 @@ class Labels:
     def _read(self) -> dict[tuple[str, int], Json]:
         return {(row["id"], row["repeat"]): row for row in files.read_lines(self.path)}
 
+    def _row(self, case: TestCase) -> Json:
+        row = self._rows.get(case.key)
+        return row if row and row["response_hash"] == response_hash(case) else {}
+
+    def given(self, case: TestCase) -> bool | None:
+        return bool(row["label"]) if (row := self._row(case)) else None
+
     def has(self, case: TestCase) -> bool:
-        return self._rows.get(case.key, {}).get("response_hash") == response_hash(case)
+        """Whether it was labelled as part of the random sample."""
+        return bool(row := self._row(case)) and not row.get("chosen")
+
+    def unsure(self) -> list[TestCase]:
+        """The cases that the judge is unsure of, the least sure first."""
+
+        def sureness(scores: CaseScores) -> float:
+            return min(abs(score.p_pass - 0.5) for score in scores.scores.values() if score.p_pass is not None)
+
+        return [
+            case
+            for case, _ in sorted(
+                (row for row in self.results.rows if row[1].is_unsure), key=lambda row: sureness(row[1])
+            )
+        ]
+
+    def agreement(self) -> Json:
+        """How often the people and the judge agree: on the random sample, and on the cases that were chosen."""
+        counts = {kind: {"labelled": 0, "agreed": 0} for kind in ("sample", "chosen")}
+        for case, scores in self.results.rows:
+            if case.key in self._rows and (label := self.given(case)) is not None:
+                own = counts["sample" if self.has(case) else "chosen"]
+                own["labelled"] += 1
+                own["agreed"] += label == judged(scores)
+        sampled = {
+            case.key: bool(self.given(case)) for case in self.results.cases if case.key in self._rows and self.has(case)
+        }
+        return counts | corrected(self.results.rows, sampled)
 
     def sample(self, size: int) -> list[TestCase]:
         """One case for each of `size` goldens. The order is by hash, so a larger sample holds the smaller one."""
@@ -66,15 +106,24 @@ class Labels:
             if not self.has(case)
         ]
 
-    def record(self, labelled: Iterable[tuple[TestCase, bool]]) -> None:
-        """Another person may be labelling too. The latest label of a case counts, and those before it are kept."""
+    def record(
+        self, labelled: Iterable[tuple[TestCase, bool]], *, chosen: bool = False, seen: Json | None = None
+    ) -> None:
+        """Another person may be labelling too. The latest label of a case counts, and those before it are kept.
+
+        A label on a `chosen` case is no part of the random sample. `seen` has the label that the person saw on it.
+        """
         with self._workspace.lock_file(self.path):
             self._rows = self._read()
             for case, good in labelled:
                 row = case.to_json() | {"repeat": case.repeat, "label": int(good), "response_hash": response_hash(case)}
                 row["labelled_at"] = datetime.now(UTC).isoformat(timespec="milliseconds")
-                if self.has(case):
-                    before = self._rows[case.key]
+                if seen is not None and self.given(case) not in (seen["label"], good):
+                    raise Conflict(
+                        f"Somebody labelled {case.id} otherwise meanwhile, so this was not saved. Reload to see it."
+                    )
+                row |= {"chosen": True} if chosen and not self.has(case) else {}
+                if before := self._row(case):
                     row["earlier_labels"] = [*before.get("earlier_labels", []), before["label"]]
                     if before["label"] != row["label"]:
                         log.warning(
@@ -111,7 +160,7 @@ class Labels:
                     if name in self.results.summary
                 },
             )
-        corrected = {name: suite.get("corrected_pass_rate") for name, suite in self.results.summary.suites.items()}
-        return {"labelled": sum(map(self.has, self.results.cases)), "suites": corrected} | dict(
+        rates = {name: suite.get("corrected_pass_rate") for name, suite in self.results.summary.suites.items()}
+        return {"labelled": sum(map(self.has, self.results.cases)), "suites": rates} | dict(
             self.results.summary.overall
         )

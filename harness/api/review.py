@@ -9,7 +9,7 @@ from harness.errors import HarnessError
 from harness.formats.catalog import Entry
 from harness.formats.traces import TraceOptions
 from harness.goldens import generate, mine, review
-from harness.goldens.queue import Queue
+from harness.goldens.queue import Queue, version_of
 from harness.goldens.store import read_if_present
 from harness.records import Candidate, Golden, Json
 from harness.records.conversations import shaped
@@ -31,8 +31,8 @@ class Review:
     def candidates(self) -> list[Candidate]:
         return Queue(self.plan.workspace).candidates
 
-    def get(self, name: str) -> Candidate:
-        return Queue(self.plan.workspace).get(name)
+    def get(self, name: str, version: str | None = None) -> Candidate:
+        return Queue(self.plan.workspace).get(name, version)
 
     def suite_of(self, candidate: Candidate) -> Suite:
         return self.plan.config.suite(candidate.suite or self.plan.config.first_suite)
@@ -54,10 +54,13 @@ class Review:
         return golden, review.bad_answer_passes(candidate, golden, self.context)
 
     def accept(self, candidate: Candidate, golden: Golden) -> Golden:
-        return review.accept(str(candidate.id), golden, self.plan.goldens_path, self.context)
+        return review.accept(str(candidate.id), golden, self.plan.goldens_path, self.context, version_of(candidate))
 
     def reject(self, candidate: Candidate) -> None:
-        review.reject(str(candidate.id), self.context)
+        review.reject(str(candidate.id), self.context, version_of(candidate))
+
+    def undo(self, candidate: Candidate, accepted: Golden | None) -> None:
+        review.undo(candidate, accepted, self.plan.goldens_path, self.context)
 
     def mine(self, files: Sequence[Path], options: TraceOptions, *, everything: bool, checks: Sequence[str]) -> Json:
         known = read_if_present(self.plan.goldens_path)

@@ -6,7 +6,7 @@ from pathlib import Path
 from harness.api import decisions
 from harness.api.results import Results, load
 from harness.errors import HarnessError, choices
-from harness.records import CaseScores, Comparison, Comparisons, Json, Summary, Sweep, TestCase
+from harness.records import CaseScores, Comparison, Comparisons, Json, Manifest, Summary, Sweep, TestCase
 from harness.report import html
 from harness.storage import files
 from harness.storage.runs import Run, read_document
@@ -25,18 +25,46 @@ class Runs:
         paths = (folder / "summary.json" for folder in self.workspace.runs("phase2"))
         return sorted((read_document(path, Summary) for path in paths if path.exists()), key=lambda item: item.created)
 
+    def sweeps(self) -> list[Sweep]:
+        return [read_document(path, Sweep) for path in sorted((self.workspace.root / "phase2").glob("*/sweep.json"))]
+
+    def unfinished(self) -> list[Json]:
+        """The runs that are in progress or were stopped, and those that are answered and not scored."""
+        found = []
+        for phase, rows in (("phase1", "cases.jsonl"), ("phase2", "scores.jsonl")):
+            for folder in self.workspace.runs(phase):  # type: ignore[arg-type]
+                scored = self.workspace.root / "phase2" / folder.name
+                manifest = read_document(folder / "run.json", Manifest)
+                if not manifest.complete or (phase == "phase1" and not (scored / "run.json").exists()):
+                    with (folder / rows).open("rb") as lines:
+                        done = sum(1 for _ in lines)
+                    busy = self.workspace.is_busy(folder.name)
+                    step = "answering" if phase == "phase1" and not manifest.complete else "scoring"
+                    state = step if busy else "not scored" if manifest.complete else "stopped"
+                    found.append(
+                        {
+                            "name": folder.name,
+                            "state": state,
+                            "done": 0 if busy and manifest.complete else done,
+                            "planned": manifest.planned_cases,
+                        }
+                    )
+        return found
+
     def history(self, metric: str | None = None) -> list[Json]:
         """Every scored run, marked where its golden set or its judge differs from the run before."""
         summaries = self.summaries()
         known = {name for summary in summaries for suite in summary.suites.values() for name in suite.metrics}
         if metric and metric not in known:
             raise HarnessError(f"No run has the metric '{metric}'. {choices(metric, known)}")
+        swept = {run["name"]: sweep.name for sweep in self.sweeps() for run in (*sweep.runs, sweep.test) if run}
         return [
             {name: summary[name] for name in ("name", "created", "goldens", "judge", "git_commit")}
             | {
                 "goldens_changed": summary.goldens.hash != before.goldens.hash,
                 "judge_changed": summary.judge != before.judge,
             }
+            | {"sweep": swept.get(summary.name)}
             | {"suites": {name: {"metrics": suite.metrics} for name, suite in summary.suites.items()}}
             for before, summary in zip([*summaries[:1], *summaries], summaries, strict=False)
         ]

@@ -16,6 +16,7 @@ from harness.formats.conversations import by_turn
 from harness.goldens.store import set_hash
 from harness.phase2.scorer import Scorer
 from harness.records import CaseScores, Golden, Json, ScoredManifest, Summary, TestCase, Usage, digest, golden_fields
+from harness.report import html
 from harness.runtime import events
 from harness.runtime.context import Context
 from harness.storage import files, runs
@@ -80,16 +81,16 @@ class Scoring:
             hashes = {key: digest(row) for key, row in rows.items()}
             outcomes, stored = scorer.outcomes(cases), self._resume(folder, settings, hashes)
             done = {case.key: outcomes.of_stored(case, stored[case.key]) for case in cases if case.key in stored}
-            manifest = self._manifest(name, source, settings, version, any(scorer.sheet(case).brief for case in cases))
+            manifest = self._manifest(name, source, settings, version, scorer.models(cases))
             old = Results(folder).manifest if done else None
             if old and len(done) == len(cases):  # nothing new, so it keeps its place in the history
                 manifest = manifest.replace(created=old.created)
             spent = _spent_on(folder) if done else []
-            labels = latest(workspace)
+            labels, is_new = latest(workspace), len(done) < len(cases)
             kept = [scores.to_json() for scores in done.values()]
             scorer.dropped.extend(source.manifest.dropped_options if source.manifest else {}, quietly=True)
             scorer.dropped.extend(old.dropped_options if old else {})
-            manifest = manifest.replace(dropped_options=scorer.dropped.to_json())
+            manifest = manifest.replace(dropped_options=scorer.dropped.to_json(), planned_cases=len(cases))
             outdated, started = (
                 [folder / "summary.json", folder / "report.html"],
                 partial(events.emit, events.Written(name)),
@@ -110,6 +111,8 @@ class Scoring:
                 scorer.score([case for case in cases if case.key not in done], save)
                 journal.finish(case.key for case in cases)
             files.write_lines(folder / "cases.jsonl", rows.values())
+            if is_new:
+                html.mark_outdated(workspace.root, name)
             results = Results(folder, cases)
             results.scores = [done[case.key] for case in cases]
             write_summary(
@@ -139,10 +142,19 @@ class Scoring:
             if scores.case_hash == hashes.get(scores.key) and not scores.has_error
         }
 
-    def _manifest(self, name: str, source: Source, settings: Json, version: Json, judged: bool) -> ScoredManifest:
+    def _manifest(self, name: str, source: Source, settings: Json, version: Json, judges: Json) -> ScoredManifest:
         ran, config = source.manifest, self.plan.config.to_json()
         # The pipeline's settings are those that made the cases, whatever the config says today.
-        scoring = ("metrics", "metric_options", "criteria", "thresholds", "primary_metric", "labels", "structure")
+        scoring = (
+            "metrics",
+            "metric_options",
+            "criteria",
+            "thresholds",
+            "primary_metric",
+            "labels",
+            "structure",
+            "language",
+        )
         for suite, values in ran.config["suites"].items() if ran else ():
             if suite in config["suites"]:
                 config["suites"][suite] = values | {key: config["suites"][suite][key] for key in scoring}
@@ -156,7 +168,7 @@ class Scoring:
             unanswered=len(self.unanswered),
             goldens=version,
             catalogs=ran.catalogs if ran else {},
-            models=(ran.models if ran else {}) | (self.scorer.models if judged else {}),
+            models=(ran.models if ran else {}) | judges,
             judge=self.scorer.judge,
             settings=settings,
             config_file=self.plan.config_file,
@@ -174,13 +186,13 @@ def _spent_on(folder: Path) -> list[Usage]:
 
 
 def write_summary(results: Results, extra: Json) -> None:
-    """Writes summary.json and report.html, with any labels that a person gave to these same responses."""
+    """Writes summary.json and report.html, with any labels that a person gave to a random sample of these responses."""
     rows = results.paired()
     given = {(row["id"], row["repeat"]): row for row in files.read_lines(results.folder / FILE)}
     labels = {
         case.key: bool(row["label"])
         for case in results.cases
-        if (row := given.get(case.key)) and row["response_hash"] == response_hash(case)
+        if (row := given.get(case.key)) and not row.get("chosen") and row["response_hash"] == response_hash(case)
     }
     figures = summarise(rows, Config.model_validate(results.manifest.config).suites, labels)
     head = {name: results.manifest[name] for name in ("format", "name")}

@@ -19,6 +19,7 @@ from harness.goldens.oracle import Oracle
 from harness.goldens.pin import Pins, find_evidence
 from harness.goldens.release import Log
 from harness.records import EVIDENCE_FIELDS, EXPECTATION_FIELDS, Golden, Json, Split
+from harness.runtime.context import Context
 
 log = logging.getLogger(__name__)
 _CLEARABLE = (*EXPECTATION_FIELDS, "tags", "reason", "metric_focus")
@@ -72,13 +73,13 @@ def chosen(plan: Plan) -> list[Golden]:
     return [golden for golden in stored if golden.id in ids]
 
 
-def add(plan: Plan, fields: Json) -> Golden:
-    with working(plan) as context:
-        golden = review.compose(fields | ({"suite": plan.suite} if plan.suites else {}), context)
-        for other in store.read_if_present(plan.goldens_path):
-            if other.input_hash() == golden.input_hash() and plan.config.suite_name(other) == plan.suite:
-                raise HarnessError(f"The golden {other.id} already asks that. Edit it in {plan.goldens_path}.")
-        return review.add(golden, plan.goldens_path, context)
+def add(plan: Plan, fields: Json, context: Context) -> Golden:
+    golden = review.compose(fields | ({"suite": plan.suite} if plan.suites else {}), context)
+    suite_name = plan.config.suite_name
+    for other in store.read_if_present(plan.goldens_path):
+        if other.input_hash() == golden.input_hash() and suite_name(other) == suite_name(golden):
+            raise HarnessError(f"The golden {other.id} already asks that. Edit it in {plan.goldens_path}.")
+    return review.add(golden, plan.goldens_path, context)
 
 
 def import_file(plan: Plan, file: Path, *, assign_splits: bool, update: bool) -> Json:

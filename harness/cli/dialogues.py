@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from harness.api.labels import Labels
 from harness.api.review import PASSES_ANYWAY, Review
-from harness.errors import HarnessError
+from harness.errors import Conflict, HarnessError
 from harness.goldens.review import excerpt
 from harness.records import Candidate, Json
 from harness.records.conversations import shaped, transcript
@@ -59,8 +59,11 @@ def review_queue(queue: Review, added_by: str | None) -> dict[str, list[str]]:
             if choice == "quit":
                 break
             if choice == "reject":
-                queue.reject(candidate)
-                done["rejected"].append(str(candidate.id))
+                try:
+                    queue.reject(candidate)
+                    done["rejected"].append(str(candidate.id))
+                except Conflict as error:
+                    say(str(error), "red")
     return done
 
 

@@ -94,6 +94,7 @@ def add(
 ) -> Outcome:
     """Add one golden."""
     from harness.api import upkeep
+    from harness.api.engine import working
     from harness.api.spec import names
 
     fields = _given(
@@ -111,7 +112,8 @@ def add(
         reason=reason,
         added_by=added_by,
     )
-    saved = upkeep.add(_plan(spec), fields)
+    with working(plan := _plan(spec)) as context:
+        saved = upkeep.add(plan, fields, context)
     return _said(saved.to_json(), f"Added {saved.id} to the {saved.split} split.")
 
 

@@ -8,10 +8,13 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 from harness.errors import HarnessError, choices
 from harness.records import Golden, Json
 from harness.records.conversations import Criteria
+from harness.text import language
 
 RETRIEVERS = ("dense", "bm25", "hybrid", "rerank", "mmr", "all")
 JUDGES = ("local", "llm", "cascade", "ragas", "deepeval")
 EXPENSES = ("latency_s", "latency_p95_s", "cost")
+ENGLISH_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -35,7 +38,7 @@ class Endpoint(Settings):
     """Where a model is."""
 
     model: str = key(
-        "sentence-transformers/all-MiniLM-L6-v2",
+        ENGLISH_EMBEDDER,
         "A Hugging Face name or folder; a server's model with `base_url`; `provider:model`; or `file.py:object`.",
         min_length=1,
     )
@@ -60,15 +63,23 @@ class Endpoint(Settings):
 class Embedding(Endpoint):
     """The model that embeds."""
 
+    model: str = key("auto", "As for `generator.model`. `auto` goes by the catalog's language.", min_length=1)
     query_prefix: str | None = key(None, "Put before each question, as e5 models need `query: `.")
     document_prefix: str | None = key(None, "Put before each chunk, as e5 models need `passage: `.")
     batch_size: int | None = key(None, "Texts in one request; by default 64, or as many as the server takes.", gt=0)
+
+    def for_english(self, is_english: bool) -> Self:
+        """With a real model in place of `auto`."""
+        default = ENGLISH_EMBEDDER if is_english else MULTILINGUAL_EMBEDDER
+        return self.model_copy(update={"model": default}) if self.model == "auto" else self
 
 
 class Generator(Endpoint):
     """The model that answers."""
 
-    model: str = key("HuggingFaceTB/SmolLM2-360M-Instruct", "As for `embedding.model`.", min_length=1)
+    model: str = key(
+        "HuggingFaceTB/SmolLM2-360M-Instruct", str(Endpoint.model_fields["model"].description), min_length=1
+    )
     temperature: float = key(0.0, "0 takes the likeliest token; above 0 samples, with the seed.", ge=0)
     max_tokens: int | None = key(
         None, "The longest reply; 128 for a local model, and the server's own otherwise.", gt=0
@@ -118,6 +129,7 @@ class Suite(Settings):
     """One pipeline, and how its results are scored."""
 
     catalog: str | None = key(None, "A file or folder to retrieve from.")
+    language: str | None = key(None, "An ISO 639 code, such as `de`; by default it is found from the text.")
     prompt: str | None = key(None, "A file with `{context}`, `{question}`, `{history}`, `{data}` and `{labels}`.")
     prompt_text: str | None = key(None, "The prompt itself, in place of a file.")
     retriever: str = key("hybrid", f"{', '.join(RETRIEVERS)}, or `file.py:object` for one of your own.")
@@ -153,6 +165,12 @@ class Suite(Settings):
         if isinstance(target, str) and re.match(r"https?://", target):
             target = {"url": target}
         return HttpTarget.model_validate(target) if isinstance(target, dict) else target
+
+    @field_validator("language", mode="before")
+    @classmethod
+    def _known_language(cls, given: Any) -> Any:
+        """YAML reads Norwegian's code as false."""
+        return None if given is None else language.code_of("no" if given is False else str(given))
 
     @field_validator("retriever")
     @classmethod

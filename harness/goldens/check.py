@@ -17,6 +17,7 @@ from harness.retrieval.evidence import Catalog
 from harness.retrieval.library import catalog_of
 from harness.runtime.context import Context
 from harness.text.phrases import has_phrase, normalise
+from harness.text.scripts import STOPS
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,9 @@ def _duplicates(goldens: Sequence[Golden], first_suite: str) -> Iterator[Problem
     similar: dict[str, Questions[Golden]] = {}
     for golden in goldens:
         suite = golden.suite or first_suite
-        twin = asked.setdefault(digest(suite, normalise(golden.user_input).rstrip("?.! "), setting(golden)), golden)
+        twin = asked.setdefault(
+            digest(suite, normalise(golden.user_input).strip(f"¿ {STOPS}"), setting(golden)), golden
+        )
         near = similar.setdefault(suite, Questions()).find(golden.user_input, setting(golden))
         if golden.id in ids:
             yield Problem(golden.id, "duplicate", "Another golden has this id.")

@@ -19,8 +19,7 @@ from harness.records import Candidate, Golden, Json, TestCase
 from harness.retrieval.evidence import Catalog
 from harness.retrieval.library import catalog_of
 from harness.runtime.context import Context
-from harness.text.sentences import all_sentences
-from harness.text.words import terms
+from harness.text.scripts import length
 
 _KINDS = ("one-entry", "two-entry", "one-entry", "unanswerable")
 _ASK = (
@@ -53,8 +52,8 @@ def _drafts(entries: Sequence[Entry], catalog: Catalog, count: int, seed: int) -
     rng = random.Random(seed)
 
     def source(entry: Entry) -> tuple[Entry, str]:
-        sentences = all_sentences(entry.text)
-        return entry, rng.choice([text for text in sentences if 5 <= len(text.split()) <= 50] or sentences)
+        sentences = catalog.language.sentences(entry.text)
+        return entry, rng.choice([text for text in sentences if 5 <= length(text) <= 50] or sentences)
 
     drafts = []
     chosen = (entry for _ in range(count) for entry in rng.sample(list(entries), len(entries)))
@@ -118,6 +117,7 @@ class _Writer:
         cases = [case.model_copy(update={"response": reply}) for case, reply in zip(cases, replies, strict=True)]
         dropped = set()
         for case, scores in Scorer(self.context, ["faithfulness", "answer_relevancy"]).judged(cases):
+            terms = catalog_of(self.suite, self.context).language.terms
             informs = set(terms(case.response or "")) - set(terms(case.user_input))
             answered = (
                 informs and scores.scores["faithfulness"].passed and (scores.value("answer_relevancy") or 0) >= 0.5

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from harness.formats.goldens import derived_id
 from harness.formats.traces import Trace, TraceOptions, Unreadable, read_traces
 from harness.formats.traces.spans import decoded
 from harness.goldens import queue
+from harness.goldens.complaints import is_complaint
 from harness.goldens.similar import setting
 from harness.metrics.context_relevance import ContextRelevance
 from harness.metrics.faithfulness import Faithfulness
@@ -26,6 +28,14 @@ CHECKS = {"unfaithful": Faithfulness.name, "irrelevant": ContextRelevance.name}
 
 def _history(trace: Trace) -> Json:
     return {"history": trace.history} if trace.history else {}
+
+
+def _understood(trace: Trace, context: Context) -> Trace:
+    if trace.unclear is None or (complains := is_complaint(trace, context)) is None:
+        return trace
+    return replace(
+        trace, unclear=None, complaints=[*trace.complaints, trace.unclear] if complains else trace.complaints
+    )
 
 
 def _reasons(trace: Trace) -> list[str]:
@@ -95,7 +105,7 @@ def mine(
         seen = {key: position for position, candidate in enumerate(queued) for key in candidate.traces}
         new_traces: dict[int, list[str]] = defaultdict(list)
         taken = {str(candidate.id) for candidate in queued} | {golden.id for golden in goldens}
-        for trace, reasons in _with_reasons(traces, judge, counts):
+        for trace, reasons in _with_reasons((_understood(trace, context) for trace in traces), judge, counts):
             counts["traces"] += 1
             if not reasons and not everything:
                 unclear += bool(trace.unclear)

@@ -11,42 +11,42 @@ from harness.records import Golden, Json, TestCase
 from harness.retrieval.library import catalog_of
 from harness.runtime.context import Context
 from harness.text import statements
+from harness.text.language import Language
 from harness.text.phrases import has_phrase, stands_whole
-from harness.text.sentences import all_sentences
-from harness.text.words import is_number, terms
+from harness.text.words import is_number
 
 _ENTRIES_TRIED = 3
 _LOOKBACK = 6
 _SURE = 0.8
 
 
-def claims_in(reference: str) -> list[str]:
-    return [item.alone for item in statements.of_answer(reference) if item.kind != "heading"]
+def claims_in(reference: str, language: Language) -> list[str]:
+    return [item.alone for item in statements.of_answer(reference, language.code) if item.kind != "heading"]
 
 
-def nearness(sentences: Sequence[str], position: int, wanted: set[str]) -> float:
+def nearness(sentences: Sequence[str], position: int, wanted: set[str], language: Language) -> float:
     """How closely a sentence follows some words, as a price follows its product's heading."""
     earlier = reversed(sentences[max(0, position - _LOOKBACK) : position])
-    return sum(len(wanted.intersection(terms(text))) / distance for distance, text in enumerate(earlier, 1))
+    return sum(len(wanted.intersection(language.terms(text))) / distance for distance, text in enumerate(earlier, 1))
 
 
-def _located(sentence: str, sentences: list[str], wanted: set[str]) -> str:
+def _located(sentence: str, sentences: list[str], wanted: set[str], language: Language) -> str:
     """A line that the entry repeats, such as `Price: $35`, from the heading that tells it from the others."""
-    wanted = wanted.difference(terms(sentence))
+    wanted = wanted.difference(language.terms(sentence))
     places = [position for position, text in enumerate(sentences) if text == sentence]
-    end = max(places, key=lambda position: nearness(sentences, position, wanted))
+    end = max(places, key=lambda position: nearness(sentences, position, wanted, language))
     above = range(end - 1, max(0, end - _LOOKBACK) - 1, -1) if len(places) > 1 else ()
-    overlap = {position: len(wanted.intersection(terms(sentences[position]))) for position in above}
+    overlap = {position: len(wanted.intersection(language.terms(sentences[position]))) for position in above}
     start = max(filter(overlap.get, overlap), key=overlap.__getitem__, default=end)
     return "\n".join(sentences[start : end + 1])
 
 
-def quotes_for(claim: str, question: str, entry: Entry) -> list[str]:
+def quotes_for(claim: str, question: str, entry: Entry, language: Language) -> list[str]:
     """The fewest sentences of an entry that carry a claim, so that an edit to any other leaves the golden fresh."""
-    listed = all_sentences(entry.text)
-    sentences = {text: set(terms(text)) for text in listed}
-    asked, stated = set(terms(question)), set(terms(claim))
-    missing = stated - asked - set(terms(entry.title)) or stated
+    listed = language.sentences(entry.text)
+    sentences = {text: set(language.terms(text)) for text in listed}
+    asked, stated = set(language.terms(question)), set(language.terms(claim))
+    missing = stated - asked - set(language.terms(entry.title)) or stated
     chosen: list[str] = []
     while sentences:
         gains = {
@@ -56,13 +56,13 @@ def quotes_for(claim: str, question: str, entry: Entry) -> list[str]:
         best = max(gains, key=gains.__getitem__)
         if chosen and gains[best] < 2:
             break
-        chosen.append(_located(best, listed, asked | stated))
+        chosen.append(_located(best, listed, asked | stated, language))
         missing -= sentences.pop(best)
     return chosen
 
 
-def evidence_fields(found: Sequence[tuple[str, Entry]], question: str) -> Json:
-    quotes = {quote: entry for claim, entry in found for quote in quotes_for(claim, question, entry)}
+def evidence_fields(found: Sequence[tuple[str, Entry]], question: str, language: Language) -> Json:
+    quotes = {quote: entry for claim, entry in found for quote in quotes_for(claim, question, entry, language)}
     return {
         "reference_contexts": list(quotes),
         "reference_context_ids": list(dict.fromkeys(entry.id for _, entry in found)),
@@ -100,12 +100,14 @@ def find_evidence(goldens: Sequence[Golden], context: Context) -> Pins:
         )
         for golden in goldens
     }
+    languages: dict[str, Language] = {}
     trials: list[tuple[str, str, Entry]] = []
     for golden in goldens:
         suite = config.suites.get(config.suite_name(golden))
         if golden.has_evidence or golden.expect != "answer" or not suite or suite.kind != "rag" or not suite.catalog:
             continue
-        claims = claims_in(golden.reference or "")
+        languages[golden.id] = catalog_of(suite, context).language
+        claims = claims_in(golden.reference or "", languages[golden.id])
         for claim in claims or golden.expected_facts + golden.must_include:
             entries = catalog_of(suite, context).likeliest(f"{asked[golden.id]} {claim}", _ENTRIES_TRIED)
             # A phrase that several entries hold could be about any of them.
@@ -129,7 +131,7 @@ def find_evidence(goldens: Sequence[Golden], context: Context) -> Pins:
     }
     judged = {name for name, _, _ in trials}
     quoted = [
-        (name, claim, "\n".join([entry.title, *quotes_for(claim, asked[name], entry)]).strip())
+        (name, claim, "\n".join([entry.title, *quotes_for(claim, asked[name], entry, languages[name])]).strip())
         for name in chosen.keys() & judged
         for claim, _, entry in chosen[name]
     ]
@@ -137,7 +139,7 @@ def find_evidence(goldens: Sequence[Golden], context: Context) -> Pins:
     doubted = {name for (name, _, _), support in zip(quoted, again, strict=True) if support < _SURE}
     doubted |= {name for name, found in chosen.items() if any(support < _SURE for _, support, _ in found)}
     fields = {
-        name: evidence_fields([(claim, entry) for claim, _, entry in found], asked[name])
+        name: evidence_fields([(claim, entry) for claim, _, entry in found], asked[name], languages[name])
         for name, found in chosen.items()
     }
     sure = {name: own for name, own in fields.items() if name not in doubted}

@@ -5,12 +5,12 @@ from contextlib import contextmanager
 
 from pydantic import ValidationError
 
-from harness.errors import HarnessError, choices
+from harness.errors import Conflict, HarnessError, choices
 from harness.formats.fields import QUESTION_NAMES
 from harness.formats.goldens import derived_id
 from harness.formats.readers import valid_rows
 from harness.goldens.similar import Questions, setting
-from harness.records import Candidate, Golden, Json
+from harness.records import Candidate, Golden, Json, digest
 from harness.storage import files
 from harness.storage.workspace import Workspace
 
@@ -31,15 +31,23 @@ def _read(workspace: Workspace, name: str) -> list[Candidate]:
     return candidates
 
 
+def version_of(candidate: Candidate) -> str:
+    """Being seen again is no change."""
+    return digest({name: value for name, value in candidate.items() if name not in ("count", "traces")})
+
+
 class Queue:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.candidates = _read(workspace, QUEUE)
 
-    def get(self, name: str) -> Candidate:
+    def get(self, name: str, version: str | None = None) -> Candidate:
+        """With `version`, only as it was then."""
         for candidate in self.candidates:
-            if str(candidate.id) == name:
+            if str(candidate.id) == name and version in (None, version_of(candidate)):
                 return candidate
+        if version:
+            raise Conflict(f"The candidate {name} has been changed or decided meanwhile. Reload to see it.")
         raise HarnessError(
             f"{QUEUE} has no candidate '{name}'. {choices(name, (str(item.id) for item in self.candidates))}"
         )
@@ -54,6 +62,14 @@ class Queue:
         }
         files.write_lines(self.workspace.path(REJECTED), [*_read(self.workspace, REJECTED), kept])
         self.remove(candidate)
+
+    def restore(self, candidate: Candidate) -> None:
+        """Puts a candidate back, and forgets that it was rejected."""
+        rejected = _read(self.workspace, REJECTED)
+        if len(kept := [item for item in rejected if item.id != candidate.id]) < len(rejected):
+            files.write_lines(self.workspace.path(REJECTED), kept)
+        if all(item.id != candidate.id for item in self.candidates):
+            self.candidates.insert(0, candidate)
 
     def known(self, goldens: Iterable[Golden], suite: str, first_suite: str) -> Questions[tuple[str, str]]:
         """This suite's questions that need no review, each with the reason and the id."""

@@ -14,11 +14,10 @@ from harness.goldens.pin import claims_in, evidence_fields
 from harness.metrics import BUILT_IN
 from harness.metrics.replies import read_label
 from harness.phase2.scorer import Scorer
-from harness.records import RESULT_FIELDS, Golden, Json, TestCase
+from harness.records import RESULT_FIELDS, Candidate, Golden, Json, TestCase
 from harness.retrieval.library import catalog_of
 from harness.runtime.context import Context
-from harness.text.sentences import all_sentences
-from harness.text.words import terms
+from harness.text import detection
 
 log = logging.getLogger(__name__)
 _QUEUE_FIELDS = (*RESULT_FIELDS, "why_bad", "count", "traces")
@@ -26,7 +25,9 @@ _QUEUE_FIELDS = (*RESULT_FIELDS, "why_bad", "count", "traces")
 
 def excerpt(entry: Entry, question: str, limit: int = 4) -> str:
     """An entry's title, and the sentences of it that are most like the question."""
-    sentences, asked = all_sentences(entry.text), set(terms(question))
+    language = detection.of_text(entry.text)
+    terms = language.terms
+    sentences, asked = language.sentences(entry.text), set(terms(question))
     best = sorted(sentences, key=lambda text: -len(asked.intersection(terms(text))))[:limit]
     shown = " ".join(text for text in sentences if text in best)
     return f"{entry.title}: {shown}" if entry.title else shown
@@ -49,12 +50,12 @@ def compose(fields: Json, context: Context) -> Golden:
             raise HarnessError(f"The catalog has no entry '{name}' to be the evidence.")
         entries = [catalog.by_id[name] for name in golden.reference_context_ids]
         if golden.reference and not golden.reference_contexts:
-            claims = claims_in(golden.reference)
+            claims, terms = claims_in(golden.reference, catalog.language), catalog.language.terms
             found = [
                 (claim, max(entries, key=lambda entry: len(set(terms(claim)) & set(terms(entry.content)))))
                 for claim in claims
             ]
-            derived = evidence_fields(found, golden.user_input) | {
+            derived = evidence_fields(found, golden.user_input, catalog.language) | {
                 "reference_context_ids": golden.reference_context_ids
             }
     golden = Golden.model_validate(golden.to_json() | derived)
@@ -101,10 +102,10 @@ def add(golden: Golden, path: Path, context: Context) -> Golden:
     return stamped
 
 
-def accept(name: str, golden: Golden, path: Path, context: Context) -> Golden:
+def accept(name: str, golden: Golden, path: Path, context: Context, version: str | None = None) -> Golden:
     """The golden is written before the candidate is removed, so a crash between the two loses nothing."""
     with queue.editing(context.workspace) as review:
-        candidate = review.get(name)
+        candidate = review.get(name, version)
         present = (
             other
             for other in store.read_if_present(path)
@@ -115,6 +116,15 @@ def accept(name: str, golden: Golden, path: Path, context: Context) -> Golden:
     return saved
 
 
-def reject(name: str, context: Context) -> None:
+def reject(name: str, context: Context, version: str | None = None) -> None:
     with queue.editing(context.workspace) as review:
-        review.reject(review.get(name))
+        review.reject(review.get(name, version))
+
+
+def undo(candidate: Candidate, accepted: Golden | None, path: Path, context: Context) -> None:
+    """Takes back a rejection, or the golden that was made of a candidate if nobody has edited it."""
+    with queue.editing(context.workspace) as review:
+        review.restore(candidate)
+        if accepted:
+            with store.editing(context.workspace, path) as draft:
+                draft.remove(draft.position(accepted.id, store.golden_hash(accepted)))

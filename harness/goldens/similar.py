@@ -12,6 +12,8 @@ from rapidfuzz.distance import OSA
 
 from harness.records import Golden, Json, digest
 from harness.records.conversations import shaped
+from harness.text import detection
+from harness.text.language import Language
 from harness.text.words import FUNCTION_WORDS, NEGATIONS, is_number, stem, words
 
 T = TypeVar("T")
@@ -39,6 +41,8 @@ def setting(asked: Golden | Json) -> Any:
 
 
 def _signature(question: str) -> list[str]:
+    if detection.is_foreign(question.casefold()):
+        return _foreign_signature(question)
     text = _PRICE.sub(" price ", _COURTESIES.sub(" ", question))
     # A capital or a symbol may be all that tells two products apart: Plan A, C++.
     text = re.sub(r"(?i)\b(how|want|need|like) to\b", r"\1", text)  # this `to` is no direction
@@ -58,6 +62,13 @@ def _signature(question: str) -> list[str]:
         f"{stem(before) if before not in FUNCTION_WORDS else ''}:{word}" for before, word in kept if is_number(word)
     ]
     return [*dict.fromkeys(terms), " ".join(numbers)] if kept else [" ".join(question.casefold().split())]
+
+
+def _foreign_signature(question: str) -> list[str]:
+    """Every word counts, since lists of common words hold negations too. So it needs no guess at the language."""
+    found = Language("und").words(_SIGN.sub(" minus ", question).translate(_SYMBOLS))
+    numbers = [f"{before}:{word}" for before, word in zip(["", *found], found, strict=False) if is_number(word)]
+    return [*dict.fromkeys(word for word in found if not is_number(word)), " ".join(numbers)]
 
 
 def _is_slip(first: str, second: str) -> bool:

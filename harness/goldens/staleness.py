@@ -9,50 +9,63 @@ from harness.formats.catalog import Entry
 from harness.goldens.pin import nearness
 from harness.records import Golden
 from harness.retrieval.evidence import Catalog
+from harness.text.language import Language
 from harness.text.phrases import stands_whole, surroundings
-from harness.text.sentences import all_sentences
-from harness.text.words import terms
 
 _REVERSED = re.compile(r"\b(?:(?:no|not|never|only|not all) |non-?|un)$")
 
 
 def changes(golden: Golden, catalog: Catalog) -> Iterator[str]:
     """Evidence is looked for in whole entries, so chunking and edits elsewhere change nothing."""
-    named = golden.reference_context_ids
-    if gone := [name for name in named if name not in catalog.by_id]:
+    if gone := [name for name in golden.reference_context_ids if name not in catalog.by_id]:
         yield f"The catalog no longer has the entry {', '.join(gone)}."
         return
+    for quote, found in moved(golden, catalog):
+        now = f'"{found[0]}" ({found[1]})' if found else "nothing like it."
+        yield f'Its evidence has changed. Was: "{quote}" Now: {now}'
+
+
+def moved(golden: Golden, catalog: Catalog) -> Iterator[tuple[str, tuple[str, str] | None]]:
+    """Each quotation that is no longer there, with the text that took its place and that text's entry."""
     for quote in golden.reference_contexts:
-        if not any(_is_intact(quote, entry, whole=golden.whole_quotes) for entry in catalog.holding(quote, named)):
-            yield f'Its evidence has changed. Was: "{quote}" Now: {_successor(quote, golden, catalog)}'
+        holding = catalog.holding(quote, golden.reference_context_ids)
+        if not any(_is_intact(quote, entry, catalog.language, whole=golden.whole_quotes) for entry in holding):
+            yield quote, _successor(quote, golden, catalog)
 
 
-def _is_intact(quote: str, entry: Entry, *, whole: bool) -> bool:
-    """A person may quote part of a sentence. One that starts with a capital still did not follow a `No`."""
+def _is_intact(quote: str, entry: Entry, language: Language, *, whole: bool) -> bool:
+    """A person may quote part of a sentence. One that starts with a capital still did not follow a `No`.
+
+    In another language than English, any word before it may be that `No`.
+    """
     if whole:
         return stands_whole(entry.content, quote)
     opens = quote[:1].isupper() and quote not in entry.content
-    return not opens or any(not _REVERSED.search(before) for before, _ in surroundings(entry.content, quote))
+    reverses = _REVERSED if language.is_english else re.compile(r"\w ?$")
+    return not opens or any(not reverses.search(before) for before, _ in surroundings(entry.content, quote))
 
 
-def _successor(quote: str, golden: Golden, catalog: Catalog) -> str:
+def _successor(quote: str, golden: Golden, catalog: Catalog) -> tuple[str, str] | None:
     """The text that has most likely taken a quotation's place."""
-    length, asked = len(all_sentences(quote)), set(terms(golden.user_input))
+    language = catalog.language
+    length, asked = len(language.sentences(quote)), set(language.terms(golden.user_input))
     shape, options = _shape(quote), []
-    for entry in [catalog.by_id[name] for name in golden.reference_context_ids] or catalog.likeliest(quote, 5):
-        sentences = all_sentences(entry.text)
+    for entry in [
+        catalog.by_id[name] for name in golden.reference_context_ids if name in catalog.by_id
+    ] or catalog.likeliest(quote, 5):
+        sentences = language.sentences(entry.text)
         texts = [" ".join(sentences[start : start + length]) for start in range(len(sentences))]
         options += [(_likeness(shape, _shape(text)), text, entry.id, sentences, at) for at, text in enumerate(texts)]
     best = max((option[0] for option in options), default=0)
     if best < 110:
-        return "nothing like it."
+        return None
     # Lines that differ only in their figures are told apart by what they stand under.
     *_, text, name = max(
-        (nearness(sentences, at, asked), _likeness(quote, text), text, name)
+        (nearness(sentences, at, asked, language), _likeness(quote, text), text, name)
         for likeness, text, name, sentences, at in options
         if likeness == best
     )
-    return f'"{text}" ({name})'
+    return text, name
 
 
 def _shape(text: str) -> str:

@@ -9,7 +9,7 @@ from datetime import date
 from functools import cached_property
 from pathlib import Path
 
-from harness.errors import HarnessError
+from harness.errors import Conflict, HarnessError
 from harness.formats.goldens import read_goldens
 from harness.goldens.similar import Questions, setting
 from harness.records import Golden, Json, Split, digest
@@ -39,10 +39,11 @@ class Draft:
         self._ids = {golden.id for golden in self.goldens}
         self._changes: dict[int, Json] = {}
         self._added: list[Json] = []
+        self._removed: set[int] = set()
 
     @property
     def is_changed(self) -> bool:
-        return bool(self._changes or self._added)
+        return bool(self._changes or self._added or self._removed)
 
     def add(self, golden: Golden) -> None:
         if golden.id in self._ids:
@@ -52,6 +53,16 @@ class Draft:
 
     def update(self, position: int, fields: Json) -> None:
         self._changes[position] = fields
+
+    def position(self, name: str, version: str) -> int:
+        """That of a golden which is still as it was read."""
+        for position, golden in enumerate(self.goldens):
+            if golden.id == name and golden_hash(golden) == version:
+                return position
+        raise Conflict(f"The golden {name} has been changed meanwhile, so this was not saved. Reload to see it.")
+
+    def remove(self, position: int) -> None:
+        self._removed.add(position)
 
     def stamped(self, golden: Golden) -> Golden:
         """A new golden with today's date and a split: that of a near-duplicate, or else by a hash of its question."""
@@ -88,15 +99,25 @@ class Draft:
             ).lstrip()
 
         parts, done, last = [], 0, int(self._is_array)
+        left, before = 0, last
         for position, (values, start, last) in enumerate(self._spans()):
-            if position in self._changes:
+            if (
+                position and not left and position not in self._removed
+            ):  # all before it were removed, so it needs no comma
+                parts.append(self._text[done:start].replace(",", ""))
+                done = start
+            if position in self._removed:
+                parts.append(self._text[done:before])
+                done = last
+            elif position in self._changes:
                 changes = self._changes[position]
                 # A value that is cleared may stand under another tool's name.
                 kept = self.goldens[position].to_json() if None in changes.values() else values
                 parts += [self._text[done:start], laid_out(kept | changes)]
                 done = last
+            left, before = left + (position not in self._removed), last
         parts.append(self._text[done:last])
-        for number, values in enumerate(self._added, len(self.goldens)):
+        for number, values in enumerate(self._added, left):
             parts.append(f"{',' if self._is_array and number else ''}\n{margin}{laid_out(values)}")
         return "".join(parts).lstrip() + ("\n]\n" if self._is_array else "\n")
 

@@ -7,14 +7,14 @@ from harness.config import JudgeSettings, Price, Requests, secrets
 from harness.errors import HarnessError
 from harness.judges import prompts
 from harness.judges.base import Judge
-from harness.judges.local import checker, relevance
+from harness.judges.local.kits import ENGLISH_KIT, KITS, MULTILINGUAL_KIT, Kit
 from harness.judges.local.weights import FITTED, Weights
 from harness.models import export, hub
 from harness.records import Json, digest
 from harness.storage.cache import Cache
 
 # Raise this when a change to the code changes verdicts, so that cached ones are not reused.
-_METHOD = 4
+_METHOD = 5
 
 
 def identity(settings: JudgeSettings, root: Path) -> Json:
@@ -22,7 +22,8 @@ def identity(settings: JudgeSettings, root: Path) -> Json:
     name = settings.name
     if ":" in name:
         return {"name": name}
-    fitted = digest(weights_of(settings, root).model_dump(), export.file_hash(checker.ADAPTER), _METHOD, length=8)
+    shipped = [export.file_hash(path) for path in (*(kit.adapter for kit in KITS.values()), MULTILINGUAL_KIT.weights)]
+    fitted = digest(weights_of(settings, root).model_dump(), shipped, _METHOD, length=8)
     other = {"checker": settings.checker} if settings.checker and name != "llm" else {}
     if name == "local":
         if settings.model:
@@ -51,12 +52,12 @@ def label(judge: Json) -> str:
     return f"{judge['name']} ({judge['model']})" if judge.get("model") else str(judge["name"])
 
 
-def models(settings: JudgeSettings) -> dict[str, str | None]:
+def models(settings: JudgeSettings, kit: Kit = ENGLISH_KIT) -> dict[str, str | None]:
     """The judge's models, with the revisions of the local judge's."""
     chat: dict[str, str | None] = {settings.model: None} if settings.model else {}
     if settings.name not in ("local", "cascade"):
         return chat
-    names = (checker.BASE_MODEL, settings.checker, relevance.RELEVANCE_MODEL, relevance.SENTENCE_MODEL)
+    names = (*kit.models, settings.checker)
     return chat | {name: hub.revision(name) for name in names if name}
 
 
@@ -69,7 +70,7 @@ def make(settings: JudgeSettings, requests: Requests, prices: dict[str, Price], 
     """One of the built-in judges."""
     from harness.judges.local.judge import LocalJudge
 
-    local = LocalJudge(cache, weights_of(settings, root), checker.Checker(cache, settings.checker))
+    local = LocalJudge(cache, weights_of(settings, root), settings.checker)
     if settings.name == "local":
         return local
     from harness.judges.client import Client

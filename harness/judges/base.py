@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Literal, Protocol
 
 from harness.records import Claim, Message, Record, Usage
+from harness.text.language import ENGLISH, Language
 
 
 @dataclass(frozen=True)
@@ -149,6 +150,7 @@ class Brief:
     references: tuple[str, ...]
     requests: tuple[Request, ...]
     history: tuple[Message, ...] = ()
+    language: Language = ENGLISH  # English only if all of the case is
 
     @cached_property
     def asks(self) -> list[Ask]:

@@ -15,7 +15,7 @@ from pydantic import ValidationError
 from harness.config import Endpoint, JudgeSettings, Price, Requests
 from harness.errors import CaseError
 from harness.judges.conform import conformed
-from harness.judges.local.relevance import SENTENCE_MODEL
+from harness.judges.local.kits import KITS, kit_for
 from harness.models.chat import Chat
 from harness.models.dialects import Messages
 from harness.models.embeddings import Embedder
@@ -24,6 +24,7 @@ from harness.models.endpoints import price_of, priced
 from harness.records import Json, Usage
 from harness.runtime.loop import in_thread
 from harness.storage.cache import Cache
+from harness.text.language import Language
 from harness.text.thinking import without_thinking
 
 T = TypeVar("T")
@@ -70,8 +71,8 @@ class Client:
         self.concurrency = requests.concurrency
         self.price = price_of(self.endpoint.model, prices)
         self.cache = cache
-        self.encoder = SentenceEncoder(SENTENCE_MODEL, cache)
-        self._embedder = settings.embedding and Embedder(settings.embedding, requests, cache, root)
+        self._encoders = {kit: SentenceEncoder(kit.embedder, cache) for kit in KITS.values()}
+        self._embedder = settings.embedding and Embedder(settings.embedding.for_english(True), requests, cache, root)
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def ask(
@@ -124,10 +125,11 @@ class Client:
             ]
         raise CaseError(f"The judge's reply could not be used in {_TRIES} tries: {fault}.")
 
-    async def embed(self, texts: Sequence[str]) -> Vector:
+    async def embed(self, texts: Sequence[str], language: Language) -> Vector:
         if self._embedder:
             return await self._embedder.embed(texts)
-        return np.array([await in_thread(partial(self.encoder.vector, text)) for text in texts])
+        encoder = self._encoders[kit_for(language)]
+        return np.array([await in_thread(partial(encoder.vector, text)) for text in texts])
 
 
 def _fault(error: Exception) -> str:

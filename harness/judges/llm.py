@@ -115,7 +115,7 @@ class LlmJudge:
 
     async def _serve(self, call: _Call, asks: list[Ask], brief: Brief, ledger: Ledger) -> Found:
         """If a call fails, its own asks alone are errors."""
-        calls = Calls(self.client, brief.user_input, ledger, brief.history)
+        calls = Calls(self.client, brief.user_input, ledger, brief.history, brief.language)
         serve: dict[str, Callable[..., Awaitable[Found]]] = {
             "grounding": _grounding,
             "coverage": _coverage,
@@ -232,7 +232,7 @@ async def _agreement(call: _Call, asks: list[Ask], calls: Calls) -> Found:
 async def _embedding(call: _Call, asks: list[Ask], calls: Calls) -> Found:
     pairs = [ask for ask in asks if isinstance(ask, Similarity)]
     texts = list(dict.fromkeys(text for ask in pairs for text in (ask.first, ask.second)))
-    vectors = dict(zip(texts, await calls.client.embed(texts), strict=True))
+    vectors = dict(zip(texts, await calls.client.embed(texts, calls.language), strict=True))
     return {ask: Finding(value=float(vectors[ask.first] @ vectors[ask.second])) for ask in pairs}
 
 

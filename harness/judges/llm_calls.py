@@ -11,6 +11,7 @@ from harness.judges.base import Holds
 from harness.judges.client import Client, CutOff, Ledger
 from harness.records import Json, Message
 from harness.runtime.requests import TooLong
+from harness.text.language import Language
 
 T = TypeVar("T")
 CLAIM_VERDICTS = ["supported", "unsupported", "contradicted"]
@@ -71,8 +72,11 @@ def _halves(items: list[T]) -> tuple[list[T], list[T]]:
 class Calls:
     """The calls for one group of metrics of one case. `raw` keeps their replies."""
 
-    def __init__(self, client: Client, question: str, ledger: Ledger, history: Sequence[Message] = ()) -> None:
+    def __init__(
+        self, client: Client, question: str, ledger: Ledger, history: Sequence[Message], language: Language
+    ) -> None:
         self.client = client
+        self.language = language
         self.question = question
         self.ledger = ledger
         self.history = [message.to_json() for message in history[-_HISTORY:]]

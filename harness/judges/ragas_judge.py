@@ -12,6 +12,7 @@ from harness.judges.client import Client
 from harness.judges.library import Exchange, Guard, LibraryJudge, named, need, on_our_scale
 from harness.judges.llm_calls import Calls
 from harness.records import Claim, Json
+from harness.text.language import ENGLISH, Language
 
 os.environ["RAGAS_DO_NOT_TRACK"] = "true"  # it ignores "1"
 
@@ -34,15 +35,16 @@ class _Model(InstructorBaseRagasLLM):  # type: ignore[misc]
 
 
 class _Embeddings(BaseRagasEmbedding):  # type: ignore[misc]
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: Client, language: Language) -> None:
         super().__init__()
+        self.language = language
         self.client = client
 
     def embed_text(self, text: str, **options: Any) -> list[float]:
         raise NotImplementedError("The harness calls ragas asynchronously.")
 
     async def aembed_text(self, text: str, **options: Any) -> list[float]:
-        return list((await self.client.embed([text]))[0].tolist())
+        return list((await self.client.embed([text], self.language))[0].tolist())
 
 
 def _judged(reply: Any) -> list[tuple[str, Any]]:
@@ -84,7 +86,7 @@ class RagasJudge(LibraryJudge):
         return _guard
 
     async def measure(self, metric: str, brief: Brief, reference: str, exchange: Exchange) -> tuple[float, list[Claim]]:
-        llm, embeddings = _Model(exchange), _Embeddings(self.client)
+        llm, embeddings = _Model(exchange), _Embeddings(self.client, brief.language)
         asked, response, contexts = brief.user_input, brief.response, list(brief.contexts)
         scorers = {
             "faithfulness": lambda: collections.Faithfulness(llm).ascore(asked, response, contexts),
@@ -124,7 +126,7 @@ class Described:
         self.needs = [name for name in _FIELDS if name in inputs and inputs[name].default is inspect.Parameter.empty]
         self.higher_is_better = "lower is better" not in (self.kind.__doc__ or "")
         self.threshold = None
-        self(_Model(None), _Embeddings(None))  # type: ignore[arg-type]
+        self(_Model(None), _Embeddings(None, ENGLISH))  # type: ignore[arg-type]
 
     def __call__(self, llm: Any, embeddings: Any) -> tuple[Any, Json]:
         taken = inspect.signature(self.kind.__init__).parameters
@@ -144,7 +146,7 @@ def _nothing_empty(reply: Any, earlier: list[Any]) -> None:
 async def measured(ask: Measure, calls: Calls) -> Finding:
     exchange = Exchange(calls.client, calls.ledger, _nothing_empty)
     exchange.raw = calls.raw
-    (metric, given), case = ask.make(_Model(exchange), _Embeddings(calls.client)), json.loads(ask.case)
+    (metric, given), case = ask.make(_Model(exchange), _Embeddings(calls.client, calls.language)), json.loads(ask.case)
     inputs, fields = inspect.signature(metric.ascore).parameters, given | case
     said = [*case.get("history", ()), {"role": "user", "content": case["user_input"]}]
     if "user_input" in inputs and "Message" in str(inputs["user_input"].annotation):

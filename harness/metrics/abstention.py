@@ -15,6 +15,7 @@ class Abstention(Metric):
     if_declined = "score"
     for_unanswerable = True
     shows = "declining"
+    about = "It answers, or declines, as the golden expects."
     order = 32
 
     def is_stated_by(self, golden: Golden) -> bool:

@@ -15,6 +15,7 @@ class AnswerCompleteness(Metric):
     if_declined = "zero"
     shows = "omission"
     default_for = ("rag",)
+    about = "How much of the reference the answer states."
     order, headline = 6, 2
 
     def asks(self, case: TestCase) -> list[Ask]:

@@ -16,6 +16,7 @@ class AnswerCorrectness(Metric):
     needs = ("response", "reference")
     if_declined = "zero"
     default_for = ("rag",)
+    about = "How closely the answer matches the reference."
     order = 5
 
     def asks(self, case: TestCase) -> list[Ask]:

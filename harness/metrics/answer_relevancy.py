@@ -12,6 +12,7 @@ from harness.records import Score, TestCase
 class AnswerRelevancy(Metric):
     if_declined = "zero"
     default_for = ("rag",)
+    about = "How directly the answer addresses the question."
     order = 2
 
     def asks(self, case: TestCase) -> list[Ask]:

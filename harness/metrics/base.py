@@ -22,6 +22,7 @@ class Metric:
     """
 
     name: str = ""  # by default the class's, in snake case
+    about: str = ""  # a plain sentence, which reports show beside it
     threshold: float | None = None  # with one, it decides cases
     higher_is_better: bool = True
     needs: tuple[Need, ...] = ("response",)
@@ -81,7 +82,12 @@ class Metric:
     @property
     def traits(self) -> Traits:
         silent = self.if_declined == "skip" and "response" in self.needs
-        return Traits(threshold=self.threshold, higher_is_better=self.higher_is_better, silent_if_declined=silent)
+        return Traits(
+            threshold=self.threshold,
+            higher_is_better=self.higher_is_better,
+            silent_if_declined=silent,
+            about=self.about,
+        )
 
 
 def quoted(texts: Iterable[str], limit: int = 3) -> str:

@@ -40,6 +40,7 @@ class _OfCitations(Metric):
 class CitationPrecision(_OfCitations):
     """The citations that point at a context which supports their sentence, among all citations."""
 
+    about = "The share of citations that support their sentence."
     order = 9
 
     def score(self, case: TestCase, findings: Sequence[Finding]) -> Score:
@@ -67,6 +68,7 @@ class CitationPrecision(_OfCitations):
 class CitationRecall(_OfCitations):
     """The claims that a context which they cite supports, among all claims."""
 
+    about = "The share of claims that cite a source which supports them."
     order = 10
 
     def score(self, case: TestCase, findings: Sequence[Finding]) -> Score:

@@ -14,6 +14,7 @@ class ContextPrecision(Metric):
     needs = ("reference", "retrieved_contexts")
     about_retrieval = True
     default_for = ("rag",)
+    about = "Whether the useful contexts come first."
     order = 3
 
     def asks(self, case: TestCase) -> list[Ask]:

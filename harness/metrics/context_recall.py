@@ -14,6 +14,7 @@ class ContextRecall(Metric):
     about_retrieval = True
     shows = "coverage"
     default_for = ("rag",)
+    about = "How much of the reference the contexts hold."
     order, headline = 4, 5
 
     def asks(self, case: TestCase) -> list[Ask]:

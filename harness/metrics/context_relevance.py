@@ -14,6 +14,7 @@ class ContextRelevance(Metric):
     needs = ("retrieved_contexts",)
     about_retrieval = True
     shows = "ranking"
+    about = "The share of contexts that bear on the question."
     order = 7
 
     def asks(self, case: TestCase) -> list[Ask]:

@@ -43,6 +43,7 @@ class Criteria(_ByChatJudge):
     of_suite: tuple[Criterion, ...] = ()
 
     threshold = 1.0
+    about = "The share of your criteria that hold."
     order = 33
 
     def in_suite(self, suite: Suite) -> Self:

@@ -47,6 +47,7 @@ class _OfResult(Metric):
 class ExactMatch(_OfResult):
     threshold = 1.0
     default_for = ("label", "structured")
+    about = "The label or the result is exactly right."
     order, headline = 40, 3
 
     def compare(self, expected: Result, given: Result | None) -> Score | None:
@@ -75,6 +76,7 @@ class ExactMatch(_OfResult):
 
 @dataclass(frozen=True)
 class Verdict(_OfResult):
+    about = "The yes or no is right."
     order = 41
 
     def compare(self, expected: Result, given: Result | None) -> Score | None:
@@ -94,6 +96,7 @@ def _rule_share(these: Sequence[str], those: Sequence[str], kind: str, quality: 
 
 @dataclass(frozen=True)
 class RulePrecision(_OfResult):
+    about = "The share of cited rules that really fail."
     order = 42
 
     def compare(self, expected: Result, given: Result | None) -> Score:
@@ -102,6 +105,7 @@ class RulePrecision(_OfResult):
 
 @dataclass(frozen=True)
 class RuleRecall(_OfResult):
+    about = "The share of failing rules that were cited."
     order = 43
 
     def compare(self, expected: Result, given: Result | None) -> Score:

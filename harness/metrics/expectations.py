@@ -22,6 +22,7 @@ class Facts(Metric):
     threshold = 1.0
     if_declined = "score"
     shows = "omission"
+    about = "The share of expected facts that the answer has."
     order = 30
 
     def is_stated_by(self, golden: Golden) -> bool:
@@ -49,6 +50,7 @@ class Rubric(Metric):
     if_declined = "score"
     for_unanswerable = True
     shows = "phrases"
+    about = "The share of must and must-not phrases that hold."
     order = 31
 
     def is_stated_by(self, golden: Golden) -> bool:

@@ -14,6 +14,7 @@ class Faithfulness(Metric):
     needs = ("response", "retrieved_contexts")
     shows = "invention"
     default_for = ("rag",)
+    about = "The share of the answer's claims that the contexts support."
     order, headline = 1, 1
 
     def asks(self, case: TestCase) -> list[Ask]:

@@ -15,6 +15,7 @@ class NoiseSensitivity(Metric):
 
     higher_is_better = False
     needs = ("response", "reference", "retrieved_contexts")
+    about = "The share of claims that are wrong and came from a context."
     order = 8
 
     def asks(self, case: TestCase) -> list[Ask]:

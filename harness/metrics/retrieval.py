@@ -36,6 +36,7 @@ class _ByRanks(Metric):
 
 @dataclass(frozen=True)
 class RetrievalHit(_ByRanks):
+    about = "Some of the evidence was retrieved."
     order = 20
 
     def of_ranks(self, found: Ranks, retrieved: int) -> float:
@@ -45,6 +46,7 @@ class RetrievalHit(_ByRanks):
 @dataclass(frozen=True)
 class RetrievalRecall(_ByRanks):
     shows = "ranking"
+    about = "The share of the evidence that was retrieved."
     order, headline = 21, 4
 
     def of_ranks(self, found: Ranks, retrieved: int) -> float:
@@ -53,6 +55,7 @@ class RetrievalRecall(_ByRanks):
 
 @dataclass(frozen=True)
 class Mrr(_ByRanks):
+    about = "How high the first evidence ranks: 1 for first, 0.5 for second."
     order = 22
 
     def of_ranks(self, found: Ranks, retrieved: int) -> float:
@@ -62,6 +65,7 @@ class Mrr(_ByRanks):
 @dataclass(frozen=True)
 class Ndcg(_ByRanks):
     shows = "ranking"
+    about = "How high all of the evidence ranks."
     order = 23
 
     def of_ranks(self, found: Ranks, retrieved: int) -> float:

@@ -11,6 +11,8 @@ from harness.retrieval import evidence
 from harness.retrieval.follow_ups import Query, standing_alone
 from harness.retrieval.search import CatalogSearch, Ranking
 from harness.runtime.context import Context
+from harness.text import detection
+from harness.text.language import Language
 from harness.text.phrases import has_phrase
 from harness.text.thinking import without_thinking
 from harness.text.words import estimate_tokens
@@ -48,13 +50,19 @@ class CaseMaker:
     def _try_alone(self, follow_ups: list[Golden]) -> None:
         """Notes those whose evidence a stand-alone question finds. The target's own answer never sees that search."""
         search = self.target.search if isinstance(self.target, Pipeline) else None
-        asked = [(golden, text) for golden in follow_ups if (text := standing_alone(golden))]
+        asked = [(golden, text) for golden in follow_ups if (text := standing_alone(golden, self._language(golden)))]
         if asked and isinstance(search, CatalogSearch) and self.suite.kind == "rag":
             search.prepare()
             for (golden, text), ranking in zip(asked, search.rank([Query(text) for _, text in asked]), strict=True):
                 shown = ranking.chunks[: ranking.shown]
-                if evidence.deepest_rank(golden, [item.text for item in shown], [item.entry_id for item in shown]):
+                if evidence.deepest_rank(
+                    golden, [item.text for item in shown], [item.entry_id for item in shown], self._language(golden)
+                ):
                     self._found_alone[golden.id] = text
+
+    def _language(self, golden: Golden) -> Language:
+        catalog = self.target.catalog
+        return catalog.language if catalog else detection.of_case([golden.user_input, *golden.references], ())
 
     def requests(self, tasks: Sequence[Task]) -> list[Request]:
         structured = self.suite.kind == "structured"
@@ -86,7 +94,9 @@ class CaseMaker:
         """Where the golden's evidence and phrases are, if not in the contexts."""
         texts, catalog = [item.text for item in ranking.chunks], self.target.catalog
         found: Json = {}
-        if rank := evidence.deepest_rank(golden, texts, [item.entry_id for item in ranking.chunks]):
+        if rank := evidence.deepest_rank(
+            golden, texts, [item.entry_id for item in ranking.chunks], self._language(golden)
+        ):
             found["evidence_rank"] = rank
         elif catalog and (present := catalog.has_evidence(golden)) is not None:
             found["evidence_in_catalog"] = present

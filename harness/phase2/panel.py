@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, partial
 
 from harness import judges
 from harness.config import JudgeSettings
 from harness.judges import cited
 from harness.judges.base import Answers, Brief, Spending
+from harness.judges.local.kits import kit_for
 from harness.models.dropped import DroppedOptions
 from harness.phase2.judging import Judging, judging_of
 from harness.records import Usage
@@ -22,12 +23,9 @@ class Panel:
         self.context = replace(context, config=context.config.model_copy(update={"judge": settings}))
         self.identity = judges.identity(settings, context.workspace.root)
         self.label = judges.label(self.identity)
+        self.models = cache(partial(judges.models, settings))
         self._spent = spent
         self._dropped = dropped
-
-    @cached_property
-    def _models(self) -> dict[str, str | None]:
-        return judges.models(self.settings)
 
     @property
     def _job(self) -> Judging:
@@ -35,7 +33,11 @@ class Panel:
 
     def _key(self, brief: Brief) -> str | None:
         """A judge of the user's may change under one name, so it has none."""
-        return None if ":" in self.settings.name else Cache.key("answers", self.identity, self._models, repr(brief))
+        return (
+            None
+            if ":" in self.settings.name
+            else Cache.key("answers", self.identity, self.models(kit_for(brief.language)), repr(brief))
+        )
 
     def stored(self, brief: Brief) -> Answers | None:
         stored = self.context.cache.get(key) if (key := self._key(brief)) else None

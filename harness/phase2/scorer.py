@@ -4,26 +4,28 @@ import logging
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
 
 from harness import judges
 from harness.errors import HarnessError
 from harness.formats.conversations import rubric_criterion
 from harness.judges.base import Answers, Brief, Declines, Request
 from harness.judges.local.judge import NO_CHAT
+from harness.judges.local.kits import kit_for
 from harness.metrics import Metric
 from harness.models.dropped import DroppedOptions
 from harness.phase2.listing import SuiteMetrics, is_built_in
 from harness.phase2.panel import Panel
-from harness.phase2.sheet import Sheet
+from harness.phase2.sheet import Sheet, language_of
 from harness.records import CaseScores, Golden, Json, TestCase, Usage
 from harness.runtime.context import Context
 from harness.runtime.events import progress
 from harness.storage.outcomes import Outcomes
+from harness.text.language import Language
+from harness.text.scripts import length
 
 log = logging.getLogger(__name__)
 _NOT_ASKED = Answers()
-# Only a reference that denies something about knowing or telling is shown to the judge, to see whether it declines.
+# An English reference that denies something about knowing or telling is shown to the judge, to see if it declines.
 _DENIES = re.compile(r"(?i)\b(?:no|not|none|nothing|cannot|unable|unanswerable|insufficient)\b|n['’]t\b")
 _OF_KNOWING = re.compile(
     r"(?i)know|inform|mention|answer|context|document|passage|source|specif|\bsa(?:y|id)|stated|determin|\btell|\bfind|found|\bsure|detail|\bI\b"
@@ -55,7 +57,7 @@ class Scorer:
         """All that affects the scores of these suites, besides the cases."""
 
         def of_suite(metrics: SuiteMetrics) -> Json:
-            optional = {name for name in ("metric_options", "criteria") if getattr(metrics.suite, name)}
+            optional = {name for name in ("metric_options", "criteria", "language") if getattr(metrics.suite, name)}
             given = metrics.suite.model_dump(mode="json", include={"thresholds", "labels", "structure", *optional})
             return given | {"metrics": list(metrics.listed)}
 
@@ -81,9 +83,10 @@ class Scorer:
     def sheet(self, case: TestCase) -> Sheet:
         return Sheet(case, self.metrics_for(case), self.config.suite_of(case))
 
-    @cached_property
-    def models(self) -> dict[str, str | None]:
-        return judges.models(self.config.judge)
+    def models(self, cases: Sequence[TestCase]) -> dict[str, str | None]:
+        """Those that the judge needs for these cases."""
+        kits = {kit_for(brief.language) for case in cases if (brief := self.sheet(case).brief)}
+        return {name: revision for kit in kits for name, revision in judges.models(self.config.judge, kit).items()}
 
     def check(self, goldens: Sequence[Golden]) -> None:
         """Refuses what the judge cannot do, before anything is spent."""
@@ -104,16 +107,21 @@ class Scorer:
 
         def may_decline(case: TestCase) -> bool:
             text = case.reference or ""
-            if (
-                "expect" in case.model_fields_set
-                or len(text) > 400
-                or not (_DENIES.search(text) and _OF_KNOWING.search(text))
-            ):
+            if "expect" in case.model_fields_set or len(text) > 400 or case.response is None or case.also_correct:
                 return False
-            return (
-                case.response is not None
-                and not case.also_correct
-                and any(item.is_judged for item in self.metrics_for(case))
+            if not text or not any(item.is_judged for item in self.metrics_for(case)):
+                return False
+            if language(case).is_english:
+                return bool(_DENIES.search(text) and _OF_KNOWING.search(text))
+            return length(text) >= 3
+
+        def language(case: TestCase) -> Language:
+            return language_of(case, self.config.suite_of(case))
+
+        def of_reference(case: TestCase) -> Brief:
+            text = case.reference or ""
+            return Brief(
+                case.user_input, text, (), (), (Request("", None, True, (Declines(text),)),), (), language(case)
             )
 
         def graded(case: TestCase) -> TestCase:
@@ -126,14 +134,13 @@ class Scorer:
 
         found = list(map(graded, cases) if self.config.judge.model else cases)
         doubtful = [index for index, case in enumerate(cases) if may_decline(case)]
-        texts = [(cases[index].user_input, cases[index].reference or "") for index in doubtful]
 
         def answered(number: int, answers: Answers) -> None:
             if answers.declined:
                 found[doubtful[number]] = found[doubtful[number]].model_copy(update={"expect": "abstain"})
 
         self.panels[0].ask(
-            [Brief(asked, text, (), (), (Request("", None, True, (Declines(text),)),)) for asked, text in texts],
+            [of_reference(cases[index]) for index in doubtful],
             answered,
         )
         return found

@@ -1,6 +1,7 @@
 """One case on its way through the judges."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from harness.config import Suite
 from harness.judges.base import Answers, Brief, Cited, Finding, Holds, Request, Verify
@@ -8,7 +9,11 @@ from harness.metrics import Metric
 from harness.metrics.silence import is_silent
 from harness.phase2.applying import Applied
 from harness.records import CaseScores, Claim, Score, TestCase
+from harness.text import detection
+from harness.text.language import Language, named
 from harness.text.thinking import without_thinking
+
+_detected = lru_cache(maxsize=20_000)(detection.of_case)
 
 
 class Sheet:
@@ -19,6 +24,7 @@ class Sheet:
         # A reasoning model's thoughts stay in the run, and are no part of its answer.
         answer = case.response and without_thinking(case.response)
         self.case = case = case if answer == case.response else case.model_copy(update={"response": answer})
+        self._suite = suite
         self._applied = [Applied(metric, case, suite) for metric in metrics]
         self._open = self._applied
         self._scores: dict[str, Score] = {}
@@ -27,7 +33,7 @@ class Sheet:
 
     def _brief(self) -> Brief | None:
         requests = tuple(request for item in self._open for request in item.requests)
-        return brief_of(self.case, requests) if requests else None
+        return brief_of(self.case, requests, language_of(self.case, self._suite)) if requests else None
 
     def fill(self, answers: Answers, judge: str) -> None:
         """Scores the open metrics from a judge's answers to the brief."""
@@ -51,7 +57,10 @@ class Sheet:
     def scores(self) -> CaseScores:
         about_response = any("response" in item.metric.needs for item in self._applied)
         declined = self._declined if about_response else None
-        return CaseScores(id=self.case.id, repeat=self.case.repeat, scores=self._scores, declined=declined)
+        case, is_prose = self.case, self._suite.kind == "rag"
+        other = detection.mismatch(case.user_input, case.response or "") if is_prose else None
+        flag = other and f"It was asked in {other[0].name}, and answers in {other[1].name}."
+        return CaseScores(id=case.id, repeat=case.repeat, scores=self._scores, declined=declined, other_language=flag)
 
     def _placed(self, request: Request, findings: list[Finding]) -> list[Finding]:
         """With offsets that count the thoughts before the answer too."""
@@ -74,7 +83,13 @@ class Sheet:
         )
 
 
-def brief_of(case: TestCase, requests: tuple[Request, ...]) -> Brief:
+def language_of(case: TestCase, suite: Suite) -> Language:
+    if suite.language:
+        return named(suite.language)
+    return _detected((case.user_input, case.response or "", *case.references), tuple(case.retrieved_contexts or ()))
+
+
+def brief_of(case: TestCase, requests: tuple[Request, ...], language: Language) -> Brief:
     return Brief(
         case.user_input,
         case.response or "",
@@ -82,4 +97,5 @@ def brief_of(case: TestCase, requests: tuple[Request, ...]) -> Brief:
         tuple(case.references if case.expect == "answer" else ()),
         requests,
         tuple(case.earlier_messages),
+        language,
     )

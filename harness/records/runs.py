@@ -19,6 +19,7 @@ class Traits(Document):
     threshold: float | None = None
     higher_is_better: bool = True
     silent_if_declined: bool = True
+    about: str = ""
 
 
 class Manifest(Document):
@@ -40,6 +41,7 @@ class Manifest(Document):
     gate_changes: Json = {}
     dropped_options: dict[str, list[str]] = {}
     case_count: int | None = None
+    planned_cases: int | None = None
 
 
 class ScoredManifest(Manifest):
@@ -107,6 +109,7 @@ class SuiteSummary(Expense):
     waived: list[str] = []
     unsure: int = 0
     labelled: int = 0
+    other_language: int = 0
     corrected_pass_rate: CorrectedRate | None = None
     commonest: Commonest | None = None
     confusion: dict[str, dict[str, int]] = {}

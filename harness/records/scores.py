@@ -105,7 +105,7 @@ class CaseScores(Record):
 
     `unchecked` names the metrics that would decide the case and could not be scored. `waived` names those that it
     was decided without, because no case of its suite has what they need. `label` is a person's verdict on
-    this same answer, which overrules the scores.
+    this same answer, which overrules the scores. `other_language` flags an answer that is not in its question's.
     """
 
     id: str
@@ -119,6 +119,7 @@ class CaseScores(Record):
     waived: list[str] = Field(default_factory=list)
     case_hash: str = ""
     label: bool | None = None
+    other_language: str | None = None
 
     @property
     def key(self) -> tuple[str, int]:
@@ -161,5 +162,5 @@ class CaseScores(Record):
     def to_json(self) -> Json:
         scores = {name: score.to_json() for name, score in self.scores.items()}
         empty = {name for name in ("unchecked", "waived") if not getattr(self, name)}
-        empty |= {"label"} if self.label is None else set()
+        empty |= {name for name in ("label", "other_language") if getattr(self, name) is None}
         return self.model_dump(mode="json", exclude={"scores", *empty}) | {"scores": scores}

@@ -55,9 +55,6 @@ def sweep(result: Json) -> None:
         score = run["score"] or dict.fromkeys(
             ("value", "low", "context_tokens", "latency_s", "cost_per_case", "within_margin")
         )
-        marks = {"recommended": run["name"] == result["recommended"], "best": run["name"] == result["best"],
-                 "within margin": score["within_margin"], f"{run['errors']} errors": run["errors"],
-                 f"{score.get('declined')} declined": score.get("declined")}  # fmt: skip
         rows.append(
             [
                 run["retriever"],
@@ -69,7 +66,7 @@ def sweep(result: Json) -> None:
                 number(score["context_tokens"], ".0f"),
                 figures.seconds(score["latency_s"]),
                 *([number(score["cost_per_case"], ".3g")] if priced else []),
-                ", ".join(mark for mark, applies in marks.items() if applies),
+                figures.standing(run, result),
             ]
         )
     table(

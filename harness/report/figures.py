@@ -3,10 +3,16 @@
 import re
 from typing import Any
 
+from markupsafe import Markup, escape
+
 from harness.metrics import HEADLINES, traits_of
 from harness.records import Json, Summary
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_OF_THE_RUN = {
+    "pass_rate": "The share of goldens that passed every check.",
+    "consistency": "How far a golden's repeats agree with each other.",
+}
 
 
 def printable(text: Any) -> str:
@@ -40,6 +46,10 @@ def label(metric: str, summary: Summary) -> str:
     return metric if traits_of(metric, summary).higher_is_better else f"{metric} (lower is better)"
 
 
+def about(metric: str, summary: Summary) -> str:
+    return _OF_THE_RUN.get(metric) or traits_of(metric, summary).about
+
+
 def shown(metrics: Json) -> Json:
     """The metrics that have something to say."""
     return {
@@ -58,6 +68,8 @@ def not_checked(suite: Json) -> list[str]:
         notes.append(f"{', '.join(waived)}: not checked for any case, so the pass rate rests on the other metrics.")
     if unsure := suite.get("unsure"):
         notes.append(f"The judge is unsure of {unsure} case(s). Label them, or score with --judge cascade.")
+    if other := suite.get("other_language"):
+        notes.append(f"{other} answer(s) are in another language than their question.")
     if labelled := suite.get("labelled"):
         notes.append(f"{labelled} case(s) were decided by a person's label of the same answer.")
     return notes
@@ -81,6 +93,24 @@ def expense(figures: Json) -> str:
         "cost_per_case": f"cost {number(figures['cost_per_case'], '.3g')}",
     }
     return ", ".join(text for name, text in parts.items() if figures[name] is not None)
+
+
+def with_code(text: str) -> Markup:
+    """For a page, with what stands in backticks as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+
+
+def standing(run: Json, sweep: Json) -> str:
+    """How one setting of a sweep came out."""
+    score = run["score"] or {}
+    marks = {
+        "recommended": run["name"] == sweep["recommended"],
+        "best": run["name"] == sweep["best"],
+        "within margin": score.get("within_margin"),
+        f"{run['errors']} errors": run["errors"],
+        f"{score.get('declined')} declined": score.get("declined"),
+    }
+    return ", ".join(mark for mark, applies in marks.items() if applies)
 
 
 def detectable(figure: Json) -> str:

@@ -2,114 +2,89 @@
 
 import base64
 import hashlib
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import jinja2
+from markupsafe import Markup
 
 from harness.analysis.breakdowns import outcome
 from harness.analysis.rows import by_golden, by_suite
-from harness.records import EXPECTATION_FIELDS, Json
-from harness.report import figures, marks
+from harness.records import Json, digest
+from harness.report import chart, figures, headline
+from harness.report.cases import CaseViews
+from harness.storage import files
 from harness.storage.runs import ScoredRun
 
-_TEMPLATES = Path(__file__).with_name("templates")
+TEMPLATES = Path(__file__).with_name("templates")
 _GRID_GOLDENS = 200
 _NOTEBOOK_CASES = 20
-_CHART = {"left": 46, "width": 560, "top": 12, "height": 220}
+_NOTICE = "<!--notice-->"
 
 
 @cache
-def _templates() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_TEMPLATES), autoescape=True, trim_blocks=True, lstrip_blocks=True
-    )
+def templates(*others: Path) -> jinja2.Environment:
+    """`others` are folders whose templates build on the report's."""
+    loader = jinja2.FileSystemLoader([*others, TEMPLATES])
+    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    script, style = ((_TEMPLATES / name).read_text(encoding="utf-8") for name in ("report.js", "report.css"))
-    # The page's policy lets this one script run, and nothing be fetched.
-    script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    environment.globals |= {"f": figures, "script": script, "style": style, "script_hash": script_hash}
+
+    def asset(*names: str) -> Markup:
+        return Markup("\n".join(loader.get_source(environment, name)[0] for name in names))
+
+    environment.globals |= {"f": figures, "asset": asset, "sha256": _sha256, "digest": digest}
     return environment
 
 
+def _sha256(script: str) -> Markup:
+    """By which a page's policy lets its one script run."""
+    return Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode())
+
+
+def overview(views: CaseViews, sweep: Json | None = None) -> dict[str, Any]:
+    """What the report's template shows above the cases."""
+    run = views.runs[-1]
+    return {
+        "summary": run.summary,
+        "headline": headline.of(run),
+        "comparisons": views.comparisons,
+        "sweep": sweep,
+        "chart": chart.of_sweep(sweep) if sweep else None,
+        "grids": {name: _rule_grid(run, name) for name, suite in run.summary.suites.items() if suite.get("per_rule")},
+    }
+
+
 def page(
-    run: ScoredRun, *, baseline: ScoredRun | None = None, comparisons: Sequence[Json] = (), sweep: Json | None = None
+    *runs: ScoredRun, baseline: ScoredRun | None = None, comparisons: Sequence[Json] = (), sweep: Json | None = None
 ) -> str:
-    """The run's report, under the comparison or the sweep that led to it."""
-    return (
-        _templates()
-        .get_template("report.html")
-        .render(
-            summary=run.summary,
-            comparisons=comparisons,
-            sweep=sweep,
-            chart=_chart(sweep) if sweep else None,
-            grids={name: _rule_grid(run, name) for name, suite in run.summary.suites.items() if suite.get("per_rule")},
-            data=_cases(run, baseline, comparisons[-1] if comparisons else {}),
-        )
-    )
+    """The last run's report, under the comparisons or the sweep that led to it."""
+    views = CaseViews(runs, baseline, comparisons)
+    shown = [run.name for run in (baseline, *runs) if run] if baseline else []
+    return templates().get_template("report.html").render(overview(views, sweep), data=views.whole(), runs=shown)
+
+
+def mark_outdated(root: Path, run: str) -> None:
+    """Puts a notice on the stored comparisons that show an earlier scoring of a run."""
+    for path in (root / "phase2").glob("*/against-*.html"):
+        with path.open(encoding="utf-8") as file:
+            shows_it = f"run-{digest(run)}" in file.read(4000)
+        if shows_it:
+            notice = Markup(
+                '<p class="note bad" role="alert">{} was scored again after this page was made. Compare again.</p>'
+            )
+            files.write_text(path, path.read_text(encoding="utf-8").replace(_NOTICE, notice.format(run), 1))
 
 
 def notebook(run: ScoredRun) -> str:
     """A run's figures and its first cases, failures first, as plain tables."""
     rows = sorted(run.rows, key=lambda row: row[1].passed is not False)
     return (
-        _templates()
+        templates()
         .get_template("notebook.html")
         .render(summary=run.summary, rows=rows[:_NOTEBOOK_CASES], total=len(rows))
     )
-
-
-def _cases(run: ScoredRun, baseline: ScoredRun | None, comparison: Json) -> Json:
-    """The cases for the page's script. A context that many cases share is stored once."""
-    texts: dict[str, int] = {}
-    before = {case.key: (case, scores) for case, scores in baseline.rows} if baseline else {}
-    changes = {name: change for change in ("fixed", "broke") for name in comparison.get(change, ())}
-    cases = []
-    for case, scores in run.rows:
-        entry = {
-            "id": case.id,
-            "repeat": case.repeat,
-            "suite": case.suite,
-            "tags": case.tags,
-            "question": case.user_input,
-            "history": [[message.role, message.content] for message in case.earlier_messages],
-            "data": case.data,
-            "expects": {
-                name: value
-                for name in EXPECTATION_FIELDS
-                if (value := getattr(case, name)) and (name, value) != ("expect", "answer")
-            },
-            "response": case.response,
-            "truncated": case.truncated,
-            "contexts": [texts.setdefault(text, len(texts)) for text in case.retrieved_contexts or ()],
-            "ids": case.retrieved_context_ids,
-            "outcome": scores.outcome,
-            "cause": scores.cause,
-            "reason": scores.reason,
-            "marks": marks.of(case, scores),
-            "label": scores.label,
-            "unsure": scores.is_unsure,
-            "change": changes.get(case.id),
-            "before": before[case.key][0].response if case.key in before else None,
-            "scores": [
-                [
-                    name,
-                    "unchecked" if s.unchecked else s.status,
-                    s.value,
-                    s.passed,
-                    s.reason,
-                    s.judge,
-                    [[c.verdict, c.text, c.passages] for c in s.claims + s.reference_claims],
-                    s.p_pass,
-                ]
-                for name, s in scores.scores.items()
-            ],
-        }
-        cases.append(entry)
-    return {"cases": cases, "texts": list(texts)}
 
 
 def _rule_grid(run: ScoredRun, suite: str) -> Json:
@@ -129,27 +104,3 @@ def _rule_grid(run: ScoredRun, suite: str) -> Json:
                 }
             )
     return {"rules": rules, "lines": lines, "more": max(0, len(goldens) - _GRID_GOLDENS)}
-
-
-def _chart(sweep: Json) -> Json | None:
-    """Quality against top_k: a line for each retriever and each other setting."""
-    runs = [run for run in sweep["runs"] if run["score"]]
-    depths = sorted({run["top_k"] for run in runs})
-    if len(depths) < 2:
-        return None
-    low = int(min(run["score"]["low"] for run in runs) * 10) / 10
-
-    def x(top_k: int) -> float:
-        return round(_CHART["left"] + _CHART["width"] * (depths.index(top_k) + 0.3) / (len(depths) - 0.4), 1)
-
-    def y(value: float) -> float:
-        return round(_CHART["top"] + _CHART["height"] * (1 - value) / (1 - low), 1)
-
-    series: dict[str, list[Json]] = defaultdict(list)
-    for run in sorted(runs, key=lambda item: item["top_k"]):
-        label = ", ".join([run["retriever"], *(f"{key} {value}" for key, value in run["settings"].items())])
-        series[label].append(
-            {"x": x(run["top_k"]), "run": run} | {key: y(run["score"][key]) for key in ("value", "low", "high")}
-        )
-    levels = [low + (1 - low) * step / 4 for step in range(5)]
-    return {"series": series, "across": [(x(k), k) for k in depths], "up": [(y(level), level) for level in levels]}

@@ -167,6 +167,8 @@ def show(case: TestCase, scores: CaseScores | None) -> None:
     say(f"{case.id}, repeat {case.repeat}, suite {case.suite}: {outcome}", "bold")
     if scores and scores.reason:
         say(scores.reason)
+    if scores and scores.other_language:
+        say(scores.other_language, "yellow")
     section("Prompt", case.prompt)
     exchange(case)
     if scores is None:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from harness.formats.catalog import Entry
 from harness.records import digest
 from harness.text.markdown import fences
+from harness.text.scripts import WIDE_STOPS
 
-_BOUNDARIES = [r"\n(?=#)", r"\n\n", r"(?<=[.!?])\s+", r"\n", r" ", ""]
+_BOUNDARIES = [r"\n(?=#)", r"\n\n", rf"(?<=[.!?])\s+|(?<=[{WIDE_STOPS}])", r"\n", r"(?<=[，；、])", r" ", ""]
 _STAND_INS = range(0xF0000, 0xF2000)  # characters for private use
 
 

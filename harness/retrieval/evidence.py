@@ -7,9 +7,11 @@ from itertools import chain
 from harness.formats.catalog import Entry, version
 from harness.records import Golden
 from harness.retrieval.keywords import Keywords
+from harness.text import detection
+from harness.text.language import Language
+from harness.text.language import named as language_named
 from harness.text.phrases import Quotation, has_phrase, has_quote, normalise
-from harness.text.sentences import all_sentences
-from harness.text.words import is_number, share, terms
+from harness.text.words import is_number, share
 
 _STATED = 0.6
 _PHRASE_CANDIDATES = 200
@@ -42,8 +44,9 @@ def _first(matches: Callable[[str, str], bool], wanted: str, items: tuple[str, .
     return next((rank for rank, item in enumerate(items, 1) if matches(item, wanted)), None)
 
 
-def states(text: str, statement: str, question: str) -> bool:
+def states(text: str, statement: str, question: str, language: Language) -> bool:
     """Whether a text has the numbers of a statement, and most of the words that it adds to its question."""
+    terms = language.terms
     present, wanted = set(terms(text)), set(terms(statement))
     new = wanted - set(terms(question)) or wanted
     return share(new, present) >= _STATED and all(term in present for term in new if is_number(term))
@@ -52,7 +55,8 @@ def states(text: str, statement: str, question: str) -> bool:
 class Catalog:
     """A catalog's entries, searchable by id, by quotation and by keywords."""
 
-    def __init__(self, entries: Sequence[Entry]) -> None:
+    def __init__(self, entries: Sequence[Entry], code: str | None = None) -> None:
+        self.language = language_named(code) if code else detection.of_catalog([entry.content for entry in entries])
         self.entries = entries
         self.by_id = {entry.id: entry for entry in entries}
         self._normal_texts: dict[str, str] = {}
@@ -63,7 +67,7 @@ class Catalog:
 
     @cached_property
     def _keywords(self) -> Keywords:
-        return Keywords(entry.content for entry in self.entries)
+        return Keywords((entry.content for entry in self.entries), self.language)
 
     def likeliest(self, text: str, count: int) -> list[Entry]:
         return [self.entries[position] for position, score in self._keywords.search(text, count).items() if score > 0]
@@ -105,17 +109,23 @@ class Catalog:
             return None
         question = golden.user_input
         return all(
-            any(states(entry.content, part, question) for entry in self.likeliest(f"{question} {part}", 10))
-            for part in all_sentences(golden.reference)
+            any(
+                states(entry.content, part, question, self.language)
+                for entry in self.likeliest(f"{question} {part}", 10)
+            )
+            for part in self.language.sentences(golden.reference)
         )
 
 
-def deepest_rank(golden: Golden, texts: Sequence[str], ids: Sequence[str]) -> int | None:
+def deepest_rank(golden: Golden, texts: Sequence[str], ids: Sequence[str], language: Language) -> int | None:
     """The top_k that would reach all of the evidence, if the ranking goes that deep."""
     found = ranks(golden, texts, ids)
     if found is None and golden.reference:
         found = [
-            next((rank for rank, text in enumerate(texts[:20], 1) if states(text, part, golden.user_input)), None)
-            for part in all_sentences(golden.reference)
+            next(
+                (rank for rank, text in enumerate(texts[:20], 1) if states(text, part, golden.user_input, language)),
+                None,
+            )
+            for part in language.sentences(golden.reference)
         ]
     return None if not found or None in found else max(rank or 0 for rank in found)

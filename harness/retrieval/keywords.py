@@ -5,13 +5,14 @@ from collections.abc import Iterable
 import numpy as np
 
 from harness.retrieval.ranking import best
-from harness.text.words import terms
+from harness.text.language import ENGLISH, Language
 
 
 class Keywords:
-    def __init__(self, texts: Iterable[str]) -> None:
+    def __init__(self, texts: Iterable[str], language: Language = ENGLISH) -> None:
         import bm25s
 
+        self._terms = terms = language.terms
         self._vocabulary: dict[str, int] = {"": 0}
         documents = [
             [self._vocabulary.setdefault(term, len(self._vocabulary)) for term in terms(text)] or [0] for text in texts
@@ -22,6 +23,6 @@ class Keywords:
 
     def search(self, query: str, depth: int) -> dict[int, float]:
         """The scores of the best texts, by position. Among equals the earlier wins."""
-        known = [self._vocabulary[term] for term in dict.fromkeys(terms(query)) if term in self._vocabulary]
+        known = [self._vocabulary[term] for term in dict.fromkeys(self._terms(query)) if term in self._vocabulary]
         scores = self._index.get_scores_from_ids(known) if known else np.zeros(self._size)
         return best(scores, depth)

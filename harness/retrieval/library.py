@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 from functools import cached_property
 
-from harness.config import Suite
+from harness.config import Embedding, Suite
 from harness.errors import HarnessError
 from harness.formats import catalog
 from harness.models.embeddings import Embedder
@@ -17,18 +17,20 @@ from harness.retrieval.index import Index
 from harness.retrieval.keywords import Keywords
 from harness.runtime.context import Context
 from harness.storage.cache import Cache
+from harness.text.language import Language
 
 
 class _Shelf:
     """The part of a library that outlives a command."""
 
-    def __init__(self, index: Index) -> None:
+    def __init__(self, index: Index, language: Language) -> None:
+        self.language = language
         self.index = index
         self.lock = threading.RLock()
 
     @cached_property
     def keywords(self) -> Keywords:
-        return Keywords(item.text for item in self.index.chunks)
+        return Keywords((item.text for item in self.index.chunks), self.language)
 
 
 class Library:
@@ -71,28 +73,36 @@ class Library:
 def catalog_of(suite: Suite, context: Context) -> Catalog:
     if not suite.catalog:
         raise HarnessError("There is no catalog to retrieve from. Give --catalog, or --target for your application.")
-    path, slot = context.workspace.path(suite.catalog), ("catalog", suite.catalog)
+    path, slot = context.workspace.path(suite.catalog), ("catalog", suite.catalog, suite.language)
 
     def current() -> Catalog:
-        return context.lasting.get(slot, lambda: Catalog(catalog.read_catalog(path)), catalog.file_state(path))
+        return context.lasting.get(
+            slot, lambda: Catalog(catalog.read_catalog(path), suite.language), catalog.file_state(path)
+        )
 
     return context.passing.get(slot, current)
 
 
+def embedding_of(suite: Suite, context: Context) -> Embedding:
+    return suite.embedding.for_english(catalog_of(suite, context).language.is_english)
+
+
 def library_of(suite: Suite, context: Context) -> Library:
-    config, root = context.config, context.workspace.root
-    pool = context.passing if suite.embedding.is_object else context.lasting
+    config, root, embedding = context.config, context.workspace.root, embedding_of(suite, context)
+    pool = context.passing if embedding.is_object else context.lasting
     embedder = pool.get(
-        ("embedder", suite.embedding, config.requests, config.cache),
-        lambda: Embedder(suite.embedding, config.requests, context.cache, root),
+        ("embedder", embedding, config.requests, config.cache),
+        lambda: Embedder(embedding, config.requests, context.cache, root),
     )
     source = catalog_of(suite, context)
     name = digest(suite.catalog, embedder.identity, suite.chunk_size, suite.chunk_overlap)
 
     def make() -> _Shelf:
         chunks = chunk(source.entries, suite.chunk_size, suite.chunk_overlap, embedder.count_tokens)
-        return _Shelf(Index(name, chunks, embedder, config.chroma, context.workspace.scratch / "index"))
+        return _Shelf(
+            Index(name, chunks, embedder, config.chroma, context.workspace.scratch / "index"), source.language
+        )
 
-    slot = "shelf", name, suite.embedding, config.chroma.model_dump_json()
+    slot = "shelf", name, embedding, source.language, config.chroma.model_dump_json()
     shelf = pool.get(slot, make, source.version, lambda made: made.index.close())
     return context.passing.get(("library", *slot), lambda: Library(shelf, context))

@@ -1,12 +1,14 @@
 """Where a suite's contexts come from: a retriever over its catalog, all of the catalog, or the user's own store."""
 
 import dataclasses
+import logging
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from harness.config import Suite
+from harness.config.schema import ENGLISH_EMBEDDER
 from harness.errors import CaseError, HarnessError, describe
 from harness.formats.documents import context_id, context_text
 from harness.models import hub
@@ -15,12 +17,14 @@ from harness.retrieval.base import Retriever
 from harness.retrieval.chunks import Chunk
 from harness.retrieval.evidence import Catalog
 from harness.retrieval.follow_ups import Query
-from harness.retrieval.library import Library, catalog_of, library_of
+from harness.retrieval.library import Library, catalog_of, embedding_of, library_of
 from harness.retrieval.retrievers import BUILT_IN, fused
 from harness.runtime import plugins
 from harness.runtime.context import Context
 
+log = logging.getLogger(__name__)
 DEPTH = 50
+_MULTILINGUAL_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 
 
 @dataclass(frozen=True)
@@ -82,19 +86,31 @@ class CatalogSearch(WholeCatalog):
         return library_of(self.suite, self.context)
 
     def settings(self) -> Json:
-        chunking = self.suite.model_dump(mode="json", include={"chunk_size", "chunk_overlap", "embedding"})
-        for name in ("api_key_env", "batch_size"):
-            del chunking["embedding"][name]
+        chunking = self.suite.model_dump(mode="json", include={"chunk_size", "chunk_overlap"})
+        chunking["embedding"] = embedding_of(self.suite, self.context).model_dump(exclude={"api_key_env", "batch_size"})
+        chunking |= {"language": self.suite.language} if self.suite.language else {}
         own = self.retriever.settings()
         return chunking | (own if self.suite.retriever in BUILT_IN else {"retriever_options": own}) | super().settings()
 
     def models(self) -> dict[str, str | None]:
-        embedding = self.suite.embedding
+        embedding = embedding_of(self.suite, self.context)
         found = {embedding.model: hub.revision(embedding.model) if embedding.is_local else None}
         return found | {name: hub.revision(name) for name in self.retriever.local_models()}
 
     def prepare(self) -> None:
+        if not self.catalog.language.is_english:  # once a command
+            self.context.passing.get(("language said", self.suite.catalog, *self.models()), self._say_language)
         self.library.prepare(self.retriever)
+
+    def _say_language(self) -> str:
+        said, model = f"The catalog is in {self.catalog.language.name}", embedding_of(self.suite, self.context).model
+        if self.retriever.embeds and model == ENGLISH_EMBEDDER:
+            log.warning("%s, and %s reads English only. Set embedding.model=auto.", said, model)
+        elif self.retriever.embeds and self.suite.embedding.model == "auto":
+            log.info("%s, so it is embedded with %s.", said, model)
+        for name in (name for name in self.retriever.local_models() if "ms-marco" in name):
+            log.warning("%s, and %s reads English only. Set reranker=%s.", said, name, _MULTILINGUAL_RERANKER)
+        return said
 
     def rank(self, queries: Sequence[Query]) -> Sequence[Ranking]:
         library, top_k = self.library, self.suite.top_k

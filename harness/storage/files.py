@@ -74,3 +74,8 @@ def locked(path: Path, busy: str, wait_s: float = 0) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def stamp(*paths: Path) -> tuple[tuple[int, int], ...]:
+    """Changes whenever one of these files does."""
+    return tuple((state.st_mtime_ns, state.st_size) for state in (path.stat() for path in paths if path.exists()))

@@ -80,7 +80,19 @@ class Workspace:
     def lock_run(self, phase: Phase, name: str) -> AbstractContextManager[None]:
         self.folder(phase, name)
         busy = f"Another process is working on the run '{name}'. Wait for it, or choose another --name."
-        return locked(self.scratch / "locks" / f"{phase}-{name}.lock", busy)
+        return locked(
+            self.scratch / "locks" / f"{phase}-{name}.lock", busy, wait_s=0.2
+        )  # `is_busy` holds it for a moment
+
+    def is_busy(self, name: str) -> bool:
+        """Whether some process is working on a run."""
+        try:
+            for path in (self.scratch / "locks").glob(f"phase[12]-{name}.lock"):
+                with locked(path, name):
+                    continue
+        except HarnessError:
+            return True
+        return False
 
     def lock_file(self, path: Path) -> AbstractContextManager[None]:
         busy = f"Another process is writing {path}. Try again when it has finished."

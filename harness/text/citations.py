@@ -7,7 +7,7 @@ _KIND = r"(?:sources?|passages?|documents?|docs?|contexts?|chunks?|excerpts?|sni
 _NUMBERS = rf"\d{{1,3}}(?:(?: ?[,;&–-] ?| and |, and )(?:{_KIND} ?)?\d{{1,3}}){{0,9}}"
 _FILE = r"(?:https?://[^\s()\[\]]{1,300}|[\w/-]{1,80}\.(?:md|txt|pdf|html?|docx?|pptx?|rst|csv|json)\b)"
 _LINK = r"\[[^\[\]\n]{1,200}\]\([^()\s]{1,500}\)"
-_END = r"(?=\s{0,3}(?:[.,;:!?\[(]|$))"
+_END = r"(?=\s{0,3}(?:[.,;:!?。，।\[(]|$))"
 _MATERIAL = rf"(?:the )?(?:(?:given|provided|above|retrieved|available) )?(?:{_KIND}|texts?|articles?|information)"
 _NAMED = rf"{_MATERIAL}(?: #?{_NUMBERS})?(?: (?:provided|given|above))?"
 _STYLES = (
@@ -18,6 +18,7 @@ _STYLES = (
     rf"(?<!\])\((?:see |per |from )?(?:{_LINK}(?:[,;] ?{_LINK}){{0,9}}|{_FILE}[^()\n]{{0,60}})\)",
     rf"\((?:\w+ (?:in |to )?){{0,2}}{_KIND}"
     rf"(?:(?: ?[:#]| \"| \[)(?:{_LINK}|[^()\n]){{1,200}}| ?{_NUMBERS}[^()\n]{{0,40}})\)",
+    rf"[(（]\w{{2,20}} ?[:：] ?{_FILE}[^()（）\n]{{0,60}}[)）]",  # `Source:` in any language
     r"\((?:see|cf\.) [^()\n]{1,100}\)|\((?:pp?\.|page|§|section) ?\d[\d.–-]{0,12}\)",
     rf"\[(?:{_KIND}\b|{_FILE})[^\[\]\n]{{0,200}}\](?:\([^()\s]{{1,500}}\))?",
     rf"(?<=[.!?] ){_LINK}(?=\s{{0,3}}(?:\.?$|\[|(?-i:[A-Z])))",

@@ -24,6 +24,7 @@ _OWN_METHODS = frozenset(
 _OWN_COMMANDS = frozenset("cat cd chmod cp curl echo export grep ls mkdir mv rm set source tail touch".split())
 _IN_PROSE = re.compile(r"`([^`\n]{1,300})`|(?<![\w-])(--[a-z][\w-]{0,60}|[A-Za-z_][\w.]{0,60}(?:\(\)|=(?=[^\s=])))")
 _CALL = re.compile(r"(?<=[A-Za-z_])\((?:[^()\n]|\([^()\n]{0,100}\)){1,200}\)")
+_NAMED_CALL = re.compile(rf"(?<![\w.])\w{{1,60}}(?:\.\w{{1,60}}){{1,8}}{_CALL.pattern}")
 _LITERAL = re.compile(r"b?\"[^\"]*\"|b?'[^']*'|(?<![\w.])\d+(?:\.\d+)?")
 _FLAG = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*")
 
@@ -81,6 +82,15 @@ def terms_in_prose(source: str) -> list[Term]:
 def without_values(sentence: str) -> str:
     """A sentence without the texts and numbers that its calls are given, which are the reader's own."""
     return _CALL.sub(lambda call: _LITERAL.sub("...", call[0]), sentence)
+
+
+def calls(text: str) -> list[str]:
+    """Each call with its values, spelt one way."""
+    return [re.sub(r"\s", "", call).replace("'", '"') for call in _NAMED_CALL.findall(text)]
+
+
+def without_calls(sentence: str) -> str:
+    return _NAMED_CALL.sub(" ", sentence)
 
 
 def _of_shell(code: str) -> Iterator[Term]:

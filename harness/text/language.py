@@ -1,29 +1,116 @@
-"""Whether a text is in English, which is all that the local judge's models read."""
+"""A language: its words, stems, sentences and figures."""
 
 import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cache, lru_cache
 
-from harness.text.words import FUNCTION_WORDS
+import Stemmer
 
-_WORD = re.compile(r"[^\W\d_]+")
-# English function words that are common in other languages too.
-_SHARED = frozenset("a i s t d m me no in an so was is of we do on to as am by my her die will also re ve".split())
-_ENGLISH = FUNCTION_WORDS - _SHARED
-# Log-odds by which another language must beat English: names and jargon make short English texts look foreign.
-_MARGIN = 15.0
+from harness.text import numerals, quantities, scripts, sentences, words
+from harness.text.quantities import Quantity
+
+_INSIDE_WORD = re.compile(r"['’_]|(?<=[^\W\d])[.:](?=[^\W\d])")
+_ACCENT = re.compile("[\u0300-\u036f]")
 
 
-def is_foreign(text: str) -> bool:
-    """True when `text` is clearly not English. Names, numbers and other very short texts never are."""
-    found = _WORD.findall(text[:2000])
-    letters = "".join(found)
-    if sum(letter > "\u024f" and not "\u1e00" <= letter <= "\u1eff" for letter in letters) > 0.4 * len(letters) > 1:
-        return True
-    common = [word for word in found if word.islower()]
-    if len(common) < 2 or len(found) < 4 or sum(word.lower() in _ENGLISH for word in found) > 0.08 * len(found):
-        return False
-    import py3langid
+@dataclass(frozen=True)
+class Language:
+    """Any language, from ICU's words, Snowball's stems and CLDR's numbers. `code` is its ISO 639 code."""
 
-    # A sentence is read whole, since German capitalises its nouns; a fragment without its names.
-    sentence = re.search(r"[.!?]\s*$", text) and len(common) >= 0.4 * len(found)
-    ranking = py3langid.rank(" ".join(found if sentence else common))
-    return bool(ranking[0][1] - dict(ranking)["en"] > _MARGIN)
+    code: str
+
+    @property
+    def is_english(self) -> bool:
+        return self.code == "en"
+
+    @property
+    def name(self) -> str:
+        from babel import Locale
+
+        return str(Locale("en").languages.get(self.code, self.code))
+
+    @property
+    def function_words(self) -> frozenset[str]:
+        return _function_words(self.code)
+
+    def words(self, text: str) -> list[str]:
+        """In lower case. A number is spelt one way, whatever its digits and separators."""
+        plain = unicodedata.normalize("NFKC", scripts.ascii_digits(text)).replace("İ", "i").casefold()
+        found = scripts.segments(_INSIDE_WORD.sub(" ", numerals.apart(plain)), self.code)
+        return [
+            numerals.canonical(word, self.code) if word[0].isdigit() else numerals.in_digits(word, self.code)
+            for word in found
+        ]
+
+    def stem(self, word: str) -> str:
+        return _stem(word, self.code)
+
+    def terms(self, text: str) -> list[str]:
+        """The stems of the content words, and the numbers, in order."""
+        common = self.function_words
+        return [self.stem(word) for word in self.words(text) if word not in common]
+
+    def sentences(self, text: str) -> list[str]:
+        """A line's end also ends one."""
+        return sentences.all_sentences(text, self.code)
+
+    def quantities(self, text: str) -> tuple[Quantity, ...]:
+        return numerals.find(text, self.code)
+
+
+@dataclass(frozen=True)
+class English(Language):
+    """It also reads contractions, dates, times and bounds such as `up to`."""
+
+    @property
+    def function_words(self) -> frozenset[str]:
+        return words.FUNCTION_WORDS
+
+    def words(self, text: str) -> list[str]:
+        return words.words(text)
+
+    def stem(self, word: str) -> str:
+        return words.stem(word)
+
+    def terms(self, text: str) -> list[str]:
+        return words.terms(text)
+
+    def quantities(self, text: str) -> tuple[Quantity, ...]:
+        return quantities.find(text)
+
+
+ENGLISH = English("en")
+
+
+def named(code: str) -> Language:
+    return ENGLISH if code == "en" else Language(code)
+
+
+def code_of(given: str) -> str:
+    """The code for `pt-BR` or `German`."""
+    from babel import Locale
+
+    names = Locale("en").languages
+    code = {name.lower(): code for code, name in names.items()}.get(given.lower()) or re.split("[-_]", given.lower())[0]
+    if code not in names:
+        raise ValueError(f"'{given}' is no language. Give an ISO 639 code, such as de or zh.")
+    return str("no" if code == "nb" else code.partition("_")[0])
+
+
+@cache
+def _function_words(code: str) -> frozenset[str]:
+    import stopwordsiso
+
+    listed = (unicodedata.normalize("NFKC", word).casefold() for word in stopwordsiso.stopwords(code))
+    return frozenset(word for word in listed if not word[:1].isdigit()) - numerals.unit_names(code)
+
+
+@lru_cache(maxsize=200_000)
+def _stem(word: str, code: str) -> str:
+    """A language that Snowball lacks keeps its words whole."""
+    try:
+        stemmed = str(Stemmer.Stemmer(code, 0).stemWord(word)) or word
+    except KeyError:
+        stemmed = word
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", stemmed))) or word

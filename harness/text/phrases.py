@@ -5,16 +5,19 @@ import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
+from harness.text import scripts
 from harness.text.sentences import all_sentences
 
 _TYPOGRAPHY = str.maketrans("‘’“”–—‑", "''\"\"---")
-_UNSPACED_SCRIPTS = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+# Hebrew and Arabic join small words to the front of the next, so there too a phrase may start inside a word.
+_UNSPACED_SCRIPTS = scripts.UNSPACED + "\u05d0-\u05ea\u0620-\u064a"
+_STOP = r"[.!?][\"')*]* |[。।॥؟۔]|(?<=[^\x00-\u2fff])[!?]"
 
 
 def normalise(text: str) -> str:
     """One spelling of case, spacing, quotes and dashes."""
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
+        text = scripts.ascii_digits(unicodedata.normalize("NFKC", text)).translate(_TYPOGRAPHY)
     return " ".join(text.casefold().split())
 
 
@@ -28,18 +31,27 @@ def has_phrase(text: str, phrase: str) -> bool:
         if before:
             pattern += " " if before[-1].isdigit() and part[0].isdigit() else " ?"
         pattern += re.escape(part)
-    if re.match(rf"[^\W{_UNSPACED_SCRIPTS}]", parts[0]):
+    if opens_word := re.match(rf"[^\W{_UNSPACED_SCRIPTS}]", parts[0]):
         pattern = rf"(?<![^\W_{_UNSPACED_SCRIPTS}])" + pattern
     if parts[0][0].isdigit():
         pattern = r"(?<!\d[.,])" + pattern
     if parts[-1][-1].isdigit():
-        pattern += r"(?!\d|,\d|\.0*[1-9])"
-    return re.search(pattern, normalise(text)) is not None
+        pattern += r"(?!\d|[.,](?!00?(?!\d))\d)"
+    # A vowel sign is part of its word, though `\w` lacks it.
+    return any(
+        not (
+            opens_word
+            and match.start()
+            and "\u0900" <= (before := match.string[match.start() - 1]) < "\u0e00"
+            and unicodedata.category(before)[0] == "M"
+        )
+        for match in re.finditer(pattern, normalise(text))
+    )
 
 
 def bare_label(text: str) -> str:
     """A label without its case, quotes, emphasis or end punctuation."""
-    return normalise(text).lstrip("\"'`* ").rstrip("\"'`*.!?,;: ")
+    return normalise(text).lstrip("\"'`* ").rstrip("\"'`*,;: " + scripts.STOPS)
 
 
 def has_quote(text: str, quote: str) -> bool:
@@ -67,9 +79,9 @@ def surroundings(text: str, quote: str) -> Iterator[tuple[str, str]]:
     lines = _normal_lines(text)
     wanted = normalise(quote)
     for match in re.finditer(re.escape(wanted), lines.replace("\n", " ")):
-        before = re.split(r"\n|[.!?][\"')*]* ", lines[max(0, match.start() - 200) : match.start()])[-1]
-        ended = re.search(r"[.!?][\"')*]*$", wanted)
-        yield before, "" if ended else re.split(r"\n|[.!?](?:\s|$)", lines[match.end() : match.end() + 200])[0]
+        before = re.split(rf"\n|{_STOP}", lines[max(0, match.start() - 200) : match.start()])[-1]
+        ended = re.search(rf"[{scripts.STOPS}][\"')*]*$", wanted)
+        yield before, "" if ended else re.split(rf"\n|[.!?](?:\s|$)|{_STOP}", lines[match.end() : match.end() + 200])[0]
 
 
 def stands_whole(text: str, quote: str) -> bool:
@@ -85,7 +97,7 @@ class Quotation:
     def __init__(self, quote: str) -> None:
         self.whole = normalise(quote)
         parts = [normalise(sentence) for sentence in all_sentences(quote)]
-        self.sentences = [part for part in parts if len(part.split()) >= 5] if len(parts) > 1 else []
+        self.sentences = [part for part in parts if scripts.length(part) >= 5] if len(parts) > 1 else []
 
     def is_in(self, context: str) -> bool:
         """True for a context that holds it, one of its sentences, or at least half of it before or after a cut."""

@@ -7,30 +7,31 @@ from itertools import pairwise
 
 import sentencex
 
+from harness.text import scripts
+
 # The splitter leaves a long quotation or bracket whole, so overlong pieces are cut again.
 _MAX_WORDS = 70
 _WINDOW = 4000
-_WORD = re.compile(r"\S+")
-_STOP = re.compile(r"(?<=[a-z0-9)][.!?])\s*(?=[A-Z])|(?<=[;•])\s+")
+_STOP = re.compile(r"(?<=[a-z0-9)][.!?])\s*(?=[A-Z])|(?<=[;•])\s+|(?<=[；，])")
 _WRAPPED = re.compile(r"(?m)^([^\n|#]{50,}[^\s.!?:|][ \t]*)\n(?=[ \t]*(?:[a-z$(]|\d+(?![.)]\s|\d)))")
 _OPEN_END = re.compile(r"(?:\b(?:Dr|Mr|Mrs|Ms|St|Prof|Mt|vs)|(?:^|\s)[A-Z](?:\.[A-Z])*)\.\s*$")
 
 
-def spans(text: str) -> list[tuple[int, int]]:
+def spans(text: str, code: str = "en") -> list[tuple[int, int]]:
     """The offsets of the sentences of one paragraph, none longer than about 70 words. No text is dropped."""
     starts = [0]
     for offset, window in _windows(text):
-        position = 0
-        for piece in sentencex.segment("en", window):
+        position, is_first = 0, True
+        for piece in sentencex.segment(code, window):
             position = max(position, window.find(piece.strip(), position))
-            if piece.strip() and position and _starts_sentence(text, offset + position):
+            if piece.strip() and not is_first and _starts_sentence(text, offset + position):
                 starts.append(offset + position)
-            position += len(piece.strip())
+            position, is_first = position + len(piece.strip()), is_first and not piece.strip()
     return [part for start, end in pairwise([*starts, len(text)]) for part in _shortened(text, start, end)]
 
 
-def sentences(text: str) -> list[str]:
-    return [text[start:end] for start, end in spans(text)]
+def sentences(text: str, code: str = "en") -> list[str]:
+    return [text[start:end] for start, end in spans(text, code)]
 
 
 def _windows(text: str) -> Iterator[tuple[int, str]]:
@@ -55,17 +56,17 @@ def _starts_sentence(text: str, start: int) -> bool:
 
 def _shortened(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     sentence = text[start:end]
-    stops = [match.end() for match in _STOP.finditer(sentence)] if len(sentence.split()) > _MAX_WORDS else []
+    stops = [match.end() for match in _STOP.finditer(sentence)] if scripts.length(sentence) > _MAX_WORDS else []
     for first, last in pairwise([0, *stops, len(sentence)]):
-        words = [match.span() for match in _WORD.finditer(sentence, first, last)]
+        words = [match.span() for match in scripts.PIECE.finditer(sentence, first, last)]
         for part in range(count := math.ceil(len(words) / _MAX_WORDS)):
             own = words[len(words) * part // count : len(words) * (part + 1) // count]
             yield start + own[0][0], start + own[-1][1]
 
 
-def all_sentences(text: str) -> list[str]:
+def all_sentences(text: str, code: str = "en") -> list[str]:
     """The sentences of a text, where a line's end also ends one."""
-    return [sentence for line in unwrap(text).splitlines() for sentence in sentences(line)]
+    return [sentence for line in unwrap(text).splitlines() for sentence in sentences(line, code)]
 
 
 def unwrap(text: str) -> str:

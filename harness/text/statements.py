@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal
 
-from harness.text import citations, markdown, sentences
+from harness.text import citations, markdown, scripts, sentences
 from harness.text.markdown import Block
 
 _BULLET = re.compile(r"[ \t]*(?:[-*+•–]\s+|•|\(?\d{1,2}[.)]\s+|step \d+\s*[:.]\s*)?", re.I)
 _NUMBERED = re.compile(r"(?:^|(?<=\s))(\d{1,2})[.)] (?=[A-Z*])")
 _DASHED = re.compile(r"(?<=[.:!?] )[-*•] (?=[A-Z*])")
 _OPAQUE = re.compile(r"`[^`\n]{1,300}`|(?<=\])\([^()\s]{1,500}\)")
-_CLAUSE = re.compile(r"(?:;|,? but)\s+(?=(?:the|it|they|you|we|I|there|however)\b)")
+_CLAUSE = re.compile(r"(?:;|,? but)\s+(?=(?:the|it|they|you|we|I|there|however|[A-Z][a-z]+)\b)")
 _SHORT_ITEM = 8  # words; a longer item of a list can be read without the line that introduces it
 Kind = Literal["sentence", "heading", "cell", "code"]
 
@@ -32,17 +32,17 @@ class Statement:
     @property
     def alone(self) -> str:
         """The statement as it can be read without its neighbours."""
-        return f"{self.lead}: {self.text}" if self.lead and len(self.text.split()) <= _SHORT_ITEM else self.text
+        return f"{self.lead}: {self.text}" if self.lead and scripts.length(self.text) <= _SHORT_ITEM else self.text
 
 
-def of_answer(text: str) -> list[Statement]:
+def of_answer(text: str, code: str = "en") -> list[Statement]:
     """What a response or a reference says. Its list of sources is left out, and a table gives a statement a cell."""
-    return [part for item in _statements(text, _without_sources(text), True) for part in _clauses(item, text)]
+    return [part for item in _statements(text, _without_sources(text), True, code) for part in _clauses(item, text)]
 
 
-def of_document(text: str) -> list[Statement]:
+def of_document(text: str, code: str = "en") -> list[Statement]:
     """All that a document says. A table gives a statement a row."""
-    return list(_statements(text, list(markdown.blocks(text)), False))
+    return list(_statements(text, list(markdown.blocks(text)), False, code))
 
 
 def _without_sources(text: str) -> list[Block]:
@@ -64,7 +64,7 @@ def _without_sources(text: str) -> list[Block]:
     return [block for block in kept if block.source.strip()]
 
 
-def _statements(text: str, blocks: list[Block], is_answer: bool) -> Iterator[Statement]:
+def _statements(text: str, blocks: list[Block], is_answer: bool, code: str) -> Iterator[Statement]:
     leads: dict[int, str] = {}
     for position, block in enumerate(blocks):
         leads = {depth: lead for depth, lead in leads.items() if depth < block.depth}
@@ -74,20 +74,22 @@ def _statements(text: str, blocks: list[Block], is_answer: bool) -> Iterator[Sta
         elif block.kind == "row":
             yield from _cells(block) if is_answer else [_row(block)]
         else:
-            found = list(_sentences(block, is_answer))
+            found = list(_sentences(block, is_answer, code))
             for index, item in enumerate(found):
                 has_more = index + 1 < len(found) or position + 1 < len(blocks)
                 whole = text[item.start : item.end]
                 is_title = whole[:2] == whole[-2:] == "**" and whole == block.source and position + 1 < len(blocks)
-                if block.kind == "heading" or (has_more and (item.text.endswith(":") or _is_title(item, is_title))):
-                    lead = leads[block.depth] = item.text.rstrip(": ")
+                if block.kind == "heading" or (
+                    has_more and (item.text.endswith((":", "：")) or _is_title(item, is_title))
+                ):
+                    lead = leads[block.depth] = item.text.rstrip(":： ")
                     yield replace(item, kind="heading")
                 else:
                     yield replace(item, lead=lead)
 
 
 def _is_title(item: Statement, emphasised: bool) -> bool:
-    return emphasised and item.text[-1] not in ".!" and not any(map(str.isdigit, item.text)) and " " in item.text
+    return emphasised and item.text[-1] not in ".!。！।" and not any(map(str.isdigit, item.text)) and " " in item.text
 
 
 def _row(block: Block) -> Statement:
@@ -123,12 +125,12 @@ def _blank(source: str, marks: list[citations.Citation]) -> str:
     return "".join([*pieces, source[position:]])
 
 
-def _sentences(block: Block, is_answer: bool) -> Iterator[Statement]:
+def _sentences(block: Block, is_answer: bool, code: str) -> Iterator[Statement]:
     source = _blank(block.source, citations.find(block.source)) if is_answer else block.source
     # The splitter sees neither the dots in code and addresses nor the stars of emphasis.
     masked = _OPAQUE.sub(lambda match: "X" * len(match[0]), source).replace("*", " ")
     for first, last in _lines(source):
-        for start, end in sentences.spans(masked[first:last].replace("\n", " ")):
+        for start, end in sentences.spans(masked[first:last].replace("\n", " "), code):
             start, end = first + start, first + end
             while start > first and source[start - 1] == "*":
                 start -= 1

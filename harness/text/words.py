@@ -1,10 +1,12 @@
-"""The words that carry a text's meaning, in a form that can be compared."""
+"""The words that carry an English text's meaning, in a form that can be compared."""
 
 import re
 import unicodedata
 from functools import lru_cache
 
 import Stemmer
+
+from harness.text import scripts
 
 NEGATIONS = frozenset({"no", "not", "never", "none", "nothing", "neither", "nor", "cannot", "without"})
 AUXILIARIES = frozenset(
@@ -32,6 +34,7 @@ _NUMBER_WORDS = (
     | {"twice": "2"}
 )
 _TOKEN = re.compile(r"(\d+(?:,\d{3})*(?:\.\d+)?)(?:(?:st|nd|rd|th)\b)?|([^\W\d_]+)")
+_OTHER_SCRIPT = re.compile("([\u0590-\u10ff\u1200-\u1cff\u3040-\u9fff]+)")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _CONTRACTED_NOT = re.compile(r"(?:\bca|\bwo)?n['’]t\b")
 
@@ -39,6 +42,10 @@ _CONTRACTED_NOT = re.compile(r"(?:\bca|\bwo)?n['’]t\b")
 def words(text: str) -> list[str]:
     """Lower-case words without accents. Numbers are words too, spelt one way: `two`, `2nd` and `2.0` are `2`."""
     plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text)).casefold()
+    if not plain.isascii() and len(runs := _OTHER_SCRIPT.split(scripts.ascii_digits(plain))) > 1:
+        return [
+            word for at, run in enumerate(runs) for word in (scripts.segments(run, "und") if at % 2 else words(run))
+        ]
     found = _TOKEN.findall(_CONTRACTED_NOT.sub(" not", plain))
     return [_NUMBER_WORDS.get(word, word) if word else _number(digits) for digits, word in found]
 

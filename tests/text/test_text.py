@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.text.language import is_foreign
+from harness.text.detection import is_foreign
 from harness.text.phrases import Quotation, has_phrase
 from harness.text.sentences import sentences
 

@@ -4,19 +4,18 @@ import math
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
 from harness.errors import CaseError, HarnessError
 from harness.judges.local import tasks
+from harness.judges.local.kits import ENGLISH_KIT, Kit
 from harness.judges.local.tasks import LABELS, Pair, Task
 from harness.models import hub
 from harness.models.encoder import Encoder
 from harness.storage.cache import Cache
+from harness.text.scripts import length
 
-BASE_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
-ADAPTER = Path(__file__).with_name("adapter.safetensors")
 _SUPPORTS = re.compile(r"entail|support|consistent|faithful|grounded|true$|yes$|(?:label_)?1$")
 _FRAGMENT = 6  # words; another checker reads a shorter claim after its question
 
@@ -42,8 +41,8 @@ def log_odds(probability: float) -> float:
 class Checker:
     """`other` names a model that gives the verdicts. Ours still tells claims from courtesies and declines."""
 
-    def __init__(self, cache: Cache, other: str | None = None, adapter: Path = ADAPTER) -> None:
-        self.model = Encoder(BASE_MODEL, cache, adapter)
+    def __init__(self, cache: Cache, other: str | None = None, kit: Kit = ENGLISH_KIT) -> None:
+        self.model = Encoder(kit.base, cache, kit.adapter)
         self.other = Encoder(other, cache) if other else None
 
     def _ask(self, task: Task, pair: Pair) -> dict[str, float]:
@@ -60,7 +59,7 @@ class Checker:
         if self.other is None:
             found = self._ask("verdict", tasks.verdict(evidence, topic, claim))
             return Check(log_odds(found["supported"]), found["contradicted"])
-        said = claim if len(claim.split()) > _FRAGMENT else f"{topic} {claim}"
+        said = claim if length(claim) > _FRAGMENT else f"{topic} {claim}"
         given = _probabilities(_within_limit(self.other, (evidence, said)))
         supports, contradicts = self._other_labels
         return Check(log_odds(given[supports]), 0.0 if contradicts is None else given[contradicts])

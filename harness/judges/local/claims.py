@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 
 from harness.judges.local import tasks
 from harness.judges.local.checker import Checker
-from harness.text import code, quantities, statements
+from harness.text import code, scripts, statements
+from harness.text.language import ENGLISH, Language
 from harness.text.statements import Statement
 from harness.text.words import NEGATIONS, words
 
 _PERSONAL = frozenset("i me my we us our you your please sorry let".split())
 _CONTACT = re.compile(r"@\w|https?://|www\.")
+_NEXT_QUESTION = re.compile(r"(?<=\?) +(?=\S)|,? and (?=(?:wh\w+|how|is|are|can|do|does)\b)")
 _LONG = 12  # words; an impersonal sentence of more, which denies nothing, is a claim without asking the model
 
 
@@ -22,6 +24,7 @@ class Said:
     claims: list[tuple[Statement, str]]
     set_aside: tuple[str, ...] = ()
     declined: float = 0.0
+    language: Language = ENGLISH
 
 
 def _is_yes_or_no(item: Statement) -> bool:
@@ -36,58 +39,73 @@ def _joined(found: list[Statement]) -> list[Statement]:
     return found
 
 
-def _has_specifics(item: Statement, text: str) -> bool:
+def _has_specifics(item: Statement, text: str, language: Language) -> bool:
     """A figure, an address or a name from code can be wrong, however politely it is given."""
-    has_figure = any(re.search(r"\d", found.text) for found in quantities.find(item.text))
+    has_figure = any(re.search(r"\d", found.text) for found in language.quantities(item.text))
     return has_figure or bool(_CONTACT.search(item.text) or code.terms_in_prose(text[item.start : item.end]))
 
 
-def _said(text: str, question: str, found: list[Statement]) -> Said:
+def _said(text: str, question: str, found: list[Statement], language: Language) -> Said:
     found = _joined(found)
-    return Said(text, list(zip(found, tasks.topics(question, found), strict=True)))
+    return Said(text, list(zip(found, tasks.topics(question, found), strict=True)), language=language)
 
 
-def of_reference(text: str, question: str) -> Said:
+def of_reference(text: str, question: str, language: Language = ENGLISH) -> Said:
     """All of a reference counts, but for the lines that only introduce others."""
-    found = [item for item in statements.of_answer(text) if item.kind != "heading" or _has_specifics(item, text)]
-    return _said(text, question, found or [Statement(text.strip(), 0, len(text))])
+    found = [
+        item
+        for item in statements.of_answer(text, language.code)
+        if item.kind != "heading" or _has_specifics(item, text, language)
+    ]
+    return _said(text, question, found or [Statement(text.strip(), 0, len(text))], language)
 
 
-def of_response(text: str, question: str, checker: Checker) -> Said:
+def of_response(text: str, question: str, checker: Checker, language: Language = ENGLISH) -> Said:
     """A response with no claim, such as a question in return, declines. So does one that only adds side remarks."""
-    found = statements.of_answer(text)
-    roles = [(item, _role(item, text, question, checker)) for item in found]
+    found = statements.of_answer(text, language.code)
+    roles = [(item, _role(item, text, question, checker, language)) for item in found]
     claims = [item for item, role in roles if role["claim"] > 0.5]
+    # With no list of a language's words for yes and no, a reply of one word is read with its question.
+    if (
+        not claims
+        and not language.is_english
+        and found
+        and scripts.length(text) <= 2
+        and checker.reply(question, text)["answers"] > 0.5
+    ):
+        return _said(text, question, found, language)
     if not claims:
         declined = 1 - max((role["claim"] for _, role in roles), default=0.0)
     elif any(role.get("decline", 0) > 0.5 for _, role in roles):
         declined = checker.reply(question, " ".join(item.text for item in found))["declines"]
-        # An answer that opens with a doubt and then gives a figure has answered.
-        if declined > 0.5 and (figured := [item.alone for item in claims if _has_specifics(item, text)]):
-            declined = min(declined, 1 - checker.reply(question, " ".join(figured[-2:]))["answers"])
+        # An answer that opens with a doubt and then gives a figure has answered, if only one of several questions.
+        if declined > 0.5 and (figured := [item.alone for item in claims if _has_specifics(item, text, language)]):
+            parts = dict.fromkeys([question, *_NEXT_QUESTION.split(tasks.gist(question))[:3]])
+            declined = min(declined, *(1 - checker.reply(part, " ".join(figured[-2:]))["answers"] for part in parts))
     else:
         declined = max(role.get("decline", 0) for _, role in roles)
     aside = tuple(item.text for item, role in roles if role["claim"] <= 0.5 and item.kind != "heading")
-    return replace(_said(text, question, claims), set_aside=aside, declined=declined)
+    return replace(_said(text, question, claims, language), set_aside=aside, declined=declined)
 
 
-def _role(item: Statement, text: str, question: str, checker: Checker) -> dict[str, float]:
-    found = words(item.text)
+def _role(item: Statement, text: str, question: str, checker: Checker, language: Language) -> dict[str, float]:
+    found, asked = language.words(item.text), language.words(question)
     if item.kind in ("cell", "code") or _is_yes_or_no(item) or not any(map(str.isalpha, item.text)):
         return {"claim": 1.0}
     # `Paris?` is a hesitant answer; a longer question, or the user's own said back, is none.
-    if (item.text.endswith("?") and len(found) > 2) or found == words(question):
+    if (item.text.endswith(scripts.QUESTION_MARKS) and len(found) > 2) or found == asked:
         return {"claim": 0.0}
     if item.kind == "heading":
-        asserts = len(found) > 4 and text[item.end - 1] in ":*" and _has_specifics(item, text)
+        asserts = len(found) > 4 and text[item.end - 1] in ":*" and _has_specifics(item, text, language)
         return checker.role(item.text) if asserts else {"claim": 0.0}
-    if (len(found) > _LONG or item.lead) and not (_PERSONAL | NEGATIONS | {"unable"}).intersection(found):
+    is_impersonal = language.is_english and not (_PERSONAL | NEGATIONS | {"unable"}).intersection(found)
+    if (len(found) > _LONG or item.lead) and is_impersonal:
         return {"claim": 1.0}
     role = checker.role(item.text)
-    is_new = set(found) - set(words(question))
+    is_new = set(found) - set(asked)
     if (
         role["courtesy"] > role["decline"]
-        and _has_specifics(item, text)
+        and _has_specifics(item, text, language)
         and any(map(str.isdigit, "".join(is_new))) | bool(_CONTACT.search(item.text))
     ):
         return {"claim": 1.0}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import permutations
 
-from harness.text import quantities
+from harness.text.language import ENGLISH, Language
 from harness.text.quantities import Quantity
 
 _TOTALS = re.compile(
@@ -13,6 +13,7 @@ _TOTALS = re.compile(
     r"another|additional|extra|further)\b"
 )
 _COMPARES = re.compile(r"(?i)\b(?:more|less|fewer|than|differen\w+|sav(?:e|es|ing)|left|remain\w*|extra|by|\w+er)\b")
+_IS_TOTAL = r" (?:in total|total|altogether|overall)\b"
 _SCALED = re.compile(r"(?i)\b(?:(thousand)|(million)|(billion))s?\b")
 _MOST_TERMS = 12
 
@@ -30,8 +31,10 @@ class Figures:
     disputed: bool
 
 
-def _derived(wanted: Quantity, near: Sequence[Quantity], claim: str, evidence: str) -> str | None:
+def _derived(wanted: Quantity, near: Sequence[Quantity], claim: str, evidence: str, language: Language) -> str | None:
+    """In English the claim must speak of a total or a difference. Elsewhere it is enough that both have a unit."""
     like = [item for item in near if item.kind in (wanted.kind, "") and not item.is_moment][:_MOST_TERMS]
+    like = [item for item in like if not re.search(re.escape(item.text) + _IS_TOTAL, evidence)]
     for first, second in permutations(like, 2):
         if first.kind != wanted.kind:
             continue
@@ -44,6 +47,8 @@ def _derived(wanted: Quantity, near: Sequence[Quantity], claim: str, evidence: s
             ),
             ("minus", first.value - other, _COMPARES.search(claim) and second.kind == first.kind),
         ):
+            if not language.is_english:
+                word, cued = "+" if word == "plus" else "-", bool(wanted.kind) and second.kind == first.kind
             if cued and abs(value - wanted.value) < 1e-6 * abs(value):
                 return f"{first.text} {word} {second.text}"
     return None
@@ -60,29 +65,39 @@ def _disputes(ours: Quantity, theirs: Quantity) -> bool:
 
 
 def against(
-    claim: str, evidence: str, question: str, elsewhere: Sequence[Quantity], *, is_answer: bool = False
+    claim: str,
+    evidence: str,
+    question: str,
+    elsewhere: Sequence[Quantity],
+    *,
+    is_answer: bool = False,
+    languages: tuple[Language, Language] = (ENGLISH, ENGLISH),
 ) -> Figures:
     """`evidence` is what the checker will read, and `elsewhere` the figures of all the contexts.
 
+    `languages` are those of the claim and of the evidence.
     Another answer may give the parts of a total. If it has a third such figure, that is its own total.
     """
-    near, asked = quantities.find(evidence), quantities.find(question)
+    near, asked = languages[1].quantities(evidence), languages[0].quantities(question)
     parts, position, unfounded = [], 0, []
-    for ours in quantities.find(claim):
-        same = [theirs for theirs in near if ours.equals(theirs)]
+    for ours in languages[0].quantities(claim):
+        # Where the evidence has such a measure, a bare number that happens to be the same says nothing.
+        has_rival = bool(ours.kind) and any(theirs.kind == ours.kind for theirs in near)
+        same = [theirs for theirs in near if ours.equals(theirs) and (theirs.kind or not has_rival)]
         if same:
             is_converted = all(
                 theirs.written != ours.written and (theirs.kind, bool(theirs.unit)) == (ours.kind, bool(ours.unit))
                 for theirs in same
             )
-            form = same[0].text if is_converted or (ours.is_moment and same[0].kind == ours.kind) else ours.text
-        elif (derived := _derived(ours, (*near, *asked), claim, evidence)) and not (
+            form = same[0].text if is_converted or (ours.is_moment and same[0].is_moment) else ours.text
+        elif (derived := _derived(ours, (*near, *asked), claim, evidence, languages[0])) and not (
             is_answer and sum(item.kind == ours.kind for item in near) > 2
         ):
             form = derived
         else:
             form = ours.text
-            is_known = any(map(ours.equals, (*asked, *elsewhere))) or any(map(ours.allows, near))
+            known = (theirs for theirs in (*asked, *elsewhere) if theirs.kind or not has_rival)
+            is_known = any(map(ours.equals, known)) or any(map(ours.allows, near))
             unfounded += [] if is_known else [ours]
         parts += [claim[position : ours.start], form]
         position = ours.end
@@ -90,9 +105,9 @@ def against(
     return Figures("".join([*parts, claim[position:]]), unfounded, disputed)
 
 
-def lone_figure(text: str) -> Quantity | None:
+def lone_figure(text: str, language: Language = ENGLISH) -> Quantity | None:
     """The figure of an answer that is nothing else."""
-    found = quantities.find(text)
+    found = language.quantities(text)
     rest = text[: found[0].start] + text[found[0].end :] if len(found) == 1 else "?"
     return found[0] if len(found) == 1 and not re.search(r"\w", rest) and not found[0].is_moment else None
 

@@ -22,6 +22,7 @@ from harness.judges.base import (
 from harness.judges.local import claims, tasks
 from harness.judges.local.checker import Checker, log_odds
 from harness.judges.local.claims import Said
+from harness.judges.local.kits import ENGLISH_KIT, MULTILINGUAL_KIT, Kit, kit_for
 from harness.judges.local.passages import Evidence
 from harness.judges.local.relevance import Relevance
 from harness.judges.local.verdicts import Features, Grounds, Measured
@@ -30,31 +31,40 @@ from harness.models import hub
 from harness.records import Claim, Place, Verdict
 from harness.runtime.loop import in_thread
 from harness.storage.cache import Cache
-from harness.text.language import is_foreign
+from harness.text import detection, scripts
+from harness.text.language import Language
 from harness.text.phrases import bare_label
 from harness.text.statements import Statement
-from harness.text.words import share, terms
+from harness.text.words import share
 
 UNREADABLE = (
-    "The {part} is not in English, which is all that the local judge reads. "
-    "Score it with --judge llm and a multilingual model."
+    "The local judge cannot read {language}. Score it with --judge llm and a model that can, or set `language`."
 )
 NO_CHAT = "This takes a chat judge. Add --judge llm or --judge cascade, with --judge-model."
 _CONTRADICTED = 0.8
 _UNRELATED = 0.3  # a long claim with less of its words in another answer is not read against that
 
 
-class LocalJudge:
-    """Judges each case in a thread of its own, one case to a core."""
+class Readers:
+    """One kit's models, which load when they are first asked."""
 
-    def __init__(self, cache: Cache, weights: Weights, checker: Checker | None = None) -> None:
-        self.checker = checker or Checker(cache)
-        self.relevance = Relevance(cache)
+    def __init__(self, cache: Cache, kit: Kit, weights: Weights, other_checker: str | None = None) -> None:
+        self.checker = Checker(cache, other_checker, kit)
+        self.relevance = Relevance(cache, kit)
         self.weights = weights
+
+
+class LocalJudge:
+    """Judges each case in a thread of its own, one case to a core. `weights` are those for English."""
+
+    def __init__(self, cache: Cache, weights: Weights, other_checker: str | None = None) -> None:
+        abroad = Weights.load(kit=MULTILINGUAL_KIT).model_copy(update={"leniency": weights.leniency})
+        kits = {ENGLISH_KIT: weights, MULTILINGUAL_KIT: abroad}
+        self.readers = {kit: Readers(cache, kit, own, other_checker) for kit, own in kits.items()}
         self.concurrency = hub.cores()
 
     async def answer(self, brief: Brief) -> Answers:
-        return await in_thread(CaseReader(brief, self).answers)
+        return await in_thread(CaseReader(brief, self.readers[kit_for(brief.language)]).answers)
 
 
 def of_whole(confidences: Sequence[float], coverage: float) -> Features:
@@ -70,7 +80,7 @@ def of_whole(confidences: Sequence[float], coverage: float) -> Features:
 class CaseReader:
     """The work on one case. Each text is read once, whichever asks need it."""
 
-    def __init__(self, brief: Brief, judge: LocalJudge) -> None:
+    def __init__(self, brief: Brief, judge: Readers) -> None:
         self.brief = brief
         self.question = tasks.in_conversation(brief.user_input, brief.history)
         self.judge = judge
@@ -83,36 +93,39 @@ class CaseReader:
 
     def _said(self, text: str, role: str = "response") -> Said:
         # A short response that is the reference itself is an answer, even if that is `Unknown` or `Thank You`.
-        is_reference = len(text.split()) <= 3 and bare_label(text) in map(bare_label, self.brief.references)
+        is_reference = scripts.length(text) <= 3 and bare_label(text) in map(bare_label, self.brief.references)
         if role == "reference" or is_reference:
-            return claims.of_reference(text, self.question)
-        return claims.of_response(text, self.question, self.judge.checker)
+            return claims.of_reference(text, self.question, self._language(text))
+        return claims.of_response(text, self.question, self.judge.checker, self._language(text))
 
-    def _grounds(self, passages: Sequence[str], is_answer: bool) -> Grounds:
-        return Grounds(Evidence(passages), self.question, is_answer, self.judge.checker, self.judge.relevance.encoder)
+    def _grounds(self, passages: Sequence[str], is_answer: bool, language: Language) -> Grounds:
+        return Grounds(
+            self._evidence(*passages),
+            self.question,
+            is_answer,
+            self.judge.checker,
+            self.judge.relevance.encoder,
+            language,
+        )
 
-    def _foreign_part(self, ask: Ask) -> str | None:
-        if isinstance(ask, Similarity):
-            return None
-        own = getattr(ask, "reference", None) or getattr(ask, "text", "")
-        passages = [text for text in getattr(ask, "passages", ()) if text.strip()]
-        if is_foreign(own):
-            return "response" if own == self.brief.response else "reference"
-        if 2 * sum(map(is_foreign, passages)) > len(passages):
-            return (
-                "context"
-                if getattr(ask, "against", "") != "answer"
-                else "response"
-                if own in self.brief.references
-                else "reference"
-            )
-        return "question" if not isinstance(ask, Verify | Declines) and is_foreign(self.question) else None
+    def _language(self, *texts: str) -> Language:
+        """That of one part of the case, which may differ from that of the others."""
+        usual = self.brief.language
+        return usual if usual.is_english else detection.of_text("\n".join(text[:1000] for text in texts), usual)
+
+    def _evidence(self, *passages: str) -> Evidence:
+        return Evidence(passages, self._language(*passages))
+
+    def _unreadable(self, ask: Ask) -> Language | None:
+        own = getattr(ask, "reference", None) or getattr(ask, "text", "") or self.question
+        parts = (self._language(own), self._language(*getattr(ask, "passages", [own])))
+        return next((language for language in parts if language.code not in detection.READABLE), None)
 
     def _finding(self, ask: Ask) -> Finding:
         if isinstance(ask, Holds | Measure | Cited):
             return Finding(unreadable=NO_CHAT)
-        if part := self._foreign_part(ask):
-            return Finding(unreadable=UNREADABLE.format(part=part))
+        if language := self._unreadable(ask):
+            return Finding(unreadable=UNREADABLE.format(language=language.name))
         relevance, weights = self.judge.relevance, self.judge.weights
         try:
             if isinstance(ask, Verify):
@@ -120,7 +133,7 @@ class CaseReader:
             if isinstance(ask, Usefulness):
                 return Finding(useful=self._useful(ask))
             if isinstance(ask, Bearing):
-                return Finding(useful=[self._bears(Evidence([text])) for text in ask.passages])
+                return Finding(useful=[self._bears(self._evidence(text)) for text in ask.passages])
             if isinstance(ask, Similarity):
                 return Finding(value=relevance.similarity(ask.first, ask.second))
             said = self.said(ask.text)
@@ -138,7 +151,8 @@ class CaseReader:
 
     def _bears(self, context: Evidence) -> bool:
         chances = (
-            self.judge.weights.bearing(self.judge.relevance.of_passage(context, text)) for text in self._readings
+            self.judge.weights.bearing(self.judge.relevance.of_passage(context, text, self._language(text)))
+            for text in self._readings
         )
         return bool(context.units) and max(chances) > 0.5
 
@@ -147,7 +161,7 @@ class CaseReader:
         useful = [
             bool(context.units)
             and judge.weights.usefulness(judge.relevance.of_context(reference, context, self.question)) > 0.5
-            for context in (Evidence([text]) for text in ask.passages)
+            for context in map(self._evidence, ask.passages)
         ]
         if any(useful):
             return useful
@@ -157,7 +171,8 @@ class CaseReader:
         return [index in bearing for index in range(len(useful))]
 
     def measured(self, ask: Verify) -> list[tuple[Statement, Measured]]:
-        said, grounds = self.said(ask.text, ask.role), self.grounds(ask.passages, ask.against == "answer")
+        said = self.said(ask.text, ask.role)
+        grounds = self.grounds(ask.passages, ask.against == "answer", said.language)
         if ask.against == "evidence" or ask.role == "reference":
             return [(item, grounds.measure(item, topic, said)) for item, topic in said.claims]
         # The sentence that gives a claim of the reference is right, whatever else it adds.
@@ -165,10 +180,10 @@ class CaseReader:
         giving = [claim.places[0] for claim in stated if claim.supported and claim.places]
         found = []
         for item, topic in said.claims:
-            wanted = set(terms(item.alone))
+            wanted = set(said.language.terms(item.alone))
             if any(place.start < item.end and item.start < place.end for place in giving):
                 found.append((item, Measured(grounds.evidence.ranked(item.alone, topic)[:1], certain=0.95)))
-            elif len(wanted) > 5 and share(wanted, grounds.evidence.terms) < _UNRELATED:
+            elif len(wanted) > 5 and not grounds.is_across and share(wanted, grounds.evidence.terms) < _UNRELATED:
                 found.append((item, Measured([], certain=0.05)))
             else:
                 found.append((item, grounds.measure(item, topic, said)))
@@ -183,9 +198,11 @@ class CaseReader:
         return Finding(claims=found, set_aside=list(said.set_aside), probability=probability)
 
     def whole(self, ask: Verify, found: Sequence[Claim]) -> Features:
+        grounds = self.grounds(ask.passages, False, self._language(ask.text))
+        terms, confidences = grounds.language.terms, [claim.confidence or 0.0 for claim in found]
         stated = {term for claim in found for term in terms(claim.text)} - set(terms(self.question))
-        coverage = share(stated, self.grounds(ask.passages, False).evidence.terms) if stated else 1.0
-        return of_whole([claim.confidence or 0.0 for claim in found], coverage)
+        coverage = share(stated, grounds.evidence.terms) if stated else 1.0
+        return of_whole(confidences, sum(confidences) / len(found) if grounds.is_across else coverage)
 
     def _claim(self, item: Statement, measured: Measured, ask: Verify) -> Claim:
         weights, confidence = self.judge.weights, measured.certain

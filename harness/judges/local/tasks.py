@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Literal
 
 from harness.records import Message
+from harness.text import scripts
+from harness.text.scripts import length, opening
 from harness.text.sentences import all_sentences
 from harness.text.statements import Statement
 from harness.text.words import words
@@ -19,22 +21,20 @@ LABELS: dict[Task, tuple[str, str, str]] = {
 _POINTS_BACK = frozenset("it its they their them he his she her this that these those both".split())
 
 
-def _first(text: str, count: int) -> str:
-    return " ".join(text.split()[:count])
-
-
 def gist(question: str) -> str:
     """The part of a long message that asks something."""
-    if len(question.split()) > 60:
+    if length(question) > 60:
         parts = all_sentences(question)
-        question = " ".join([part for part in parts if part.endswith("?")][-2:] or parts[-1:])
-    return _first(question, 60)
+        question = " ".join([part for part in parts if part.endswith(scripts.QUESTION_MARKS)][-2:] or parts[-1:])
+    return opening(question, 60)
 
 
 def in_conversation(question: str, history: Sequence[Message]) -> str:
     """A follow-up after the user's turn before it, and before that the first, which most often names the subject."""
     asked = [message.content for message in history if message.role == "user"]
-    earlier = [_first(gist(text), 20).rstrip("?.! ") + "." for text in dict.fromkeys([*asked[:1], *asked[-1:]])]
+    earlier = [
+        opening(gist(text), 20).rstrip(scripts.STOPS + " ") + "." for text in dict.fromkeys([*asked[:1], *asked[-1:]])
+    ]
     return " ".join([*earlier, question])
 
 
@@ -46,7 +46,7 @@ def topics(question: str, said: Sequence[Statement]) -> list[str]:
             found.append(f"{asked} ({subject} ...)")
         else:
             found.append(asked)
-            subject = _first(item.alone, 8) if len(item.text.split()) > 2 else subject
+            subject = opening(item.alone, 8) if length(item.text) > 2 else subject
     return found
 
 
@@ -62,10 +62,14 @@ def answer_as_evidence(topic: str, answer: str) -> str:
 
 def role(sentence: str) -> Pair:
     """Does a sentence assert something, keep up the conversation, or say that there is no answer?"""
-    return _first(sentence, 50), "This states a fact."
+    return opening(sentence, 50), "This states a fact."
 
 
 def reply(question: str, response: str) -> Pair:
     """Does a response answer the question, talk of something else, or decline?"""
-    said = response.split()
-    return " ".join(said if len(said) <= 110 else [*said[:70], "...", *said[-40:]]), f"This answers: {gist(question)}"
+    said = (
+        opening(response, 110)
+        if length(response) <= 110
+        else f"{opening(response, 70)} ... {scripts.ending(response, 40)}"
+    )
+    return said, f"This answers: {gist(question)}"

@@ -10,17 +10,20 @@ from harness.judges.local.checker import Check, Checker
 from harness.judges.local.claims import Said
 from harness.judges.local.passages import Evidence, Unit, premise
 from harness.models.encoder import SentenceEncoder
-from harness.text import code, quantities
+from harness.text import code
+from harness.text.language import Language
 from harness.text.phrases import bare_label, normalise
 from harness.text.quantities import Quantity
+from harness.text.scripts import opening
 from harness.text.statements import Statement
-from harness.text.words import share, terms
+from harness.text.words import share
 
 Features = dict[str, float]
 _FIRST_READING, _SECOND_READING = 60, 150  # words of evidence
 _DOUBT = 0.5  # log-odds; under this a claim gets a second reading
-_SHORTLIST = 12
+_SHORTLIST, _SHORTLIST_ACROSS = 12, 80  # units; between two languages, shared words say little of which are near
 _SHORT_ANSWER = 90  # words; a response of more is too long to be read whole
+_AROUND_CODE = 2  # terms
 _FRAGMENT = 5  # terms; a claim of no more leans on its question
 
 
@@ -44,14 +47,25 @@ class Grounds:
     is_answer: bool
     checker: Checker
     encoder: SentenceEncoder
+    language: Language  # of the claims
     _whole: str = field(init=False)
 
     def __post_init__(self) -> None:
         self._whole = "\n".join([*self.evidence.contexts, self.question])
 
+    @property
+    def is_across(self) -> bool:
+        return self.language != self.evidence.language
+
+    def _terms(self, text: str) -> list[str]:
+        return self.evidence.language.terms(text)
+
+    def _given(self, text: str) -> tuple[Quantity, ...]:
+        return self.evidence.language.quantities(text)
+
     @cached_property
     def _figures(self) -> list[Quantity]:
-        return [found for unit in self.evidence.units for found in quantities.find(f"{unit.title}; {unit.text}")]
+        return [found for unit in self.evidence.units for found in self._given(f"{unit.title}; {unit.text}")]
 
     @cached_property
     def _repeated(self) -> dict[str, Unit]:
@@ -65,9 +79,15 @@ class Grounds:
             return self._of_code(used, topic) or Measured(self.evidence.ranked(claim, topic)[:1], certain=0.97)
         if lacking := self._of_code(code.terms_in_prose(said.text[item.start : item.end]), topic):
             return lacking
-        claim = code.without_values(" ".join(claim.split()[:120]))
+        if (calls := code.calls(claim)) and len(self._terms(code.without_calls(claim))) <= _AROUND_CODE:
+            # The sentence only hands over some code. Another answer must have the same values too.
+            shown = code.calls(self._whole)
+            if not self.is_answer or set(calls) <= set(shown):
+                return Measured(self.evidence.ranked(claim, topic)[:1], certain=0.95)
+        claim = opening(claim, 120)
+        claim = claim if self.is_answer else code.without_values(claim)
         same = self._repeated.get(bare_label(claim))
-        if same and (len(units) == 1 or (len(terms(claim)) > _FRAGMENT and topic == tasks.gist(self.question))):
+        if same and (len(units) == 1 or (len(self._terms(claim)) > _FRAGMENT and topic == tasks.gist(self.question))):
             return Measured([same], certain=0.99)
         if self.is_answer and (decided := self._of_lone_figure(claim)):
             return decided
@@ -83,13 +103,13 @@ class Grounds:
 
     def _of_lone_figure(self, claim: str) -> Measured | None:
         """A long response that works out a figure gives it at its start or its end."""
-        wanted, units = figures.lone_figure(claim), self.evidence.units
+        wanted, units = figures.lone_figure(claim, self.language), self.evidence.units
         if not wanted or not self._figures:
             return None
         holding = [
             unit
             for unit in units
-            if any(figures.gives(found, wanted, self.question) for found in quantities.find(unit.text))
+            if any(figures.gives(found, wanted, self.question) for found in self._given(unit.text))
         ]
         if not holding and not any(
             found.allows(wanted) or normalise(wanted.text) in normalise(found.text)
@@ -97,7 +117,7 @@ class Grounds:
             if found.bound or found.is_moment
         ):
             return Measured(self.evidence.ranked(claim, self.question)[:1], certain=0.06)
-        stating = [unit for unit in units if quantities.find(unit.text)]
+        stating = [unit for unit in units if self._given(unit.text)]
         is_long = sum(unit.size for unit in units) > _SHORT_ANSWER
         final = [
             unit for unit in holding if unit in (stating[0], *stating[-3:]) and (is_long or len(self._figures) == 1)
@@ -106,15 +126,24 @@ class Grounds:
 
     def _check(self, claim: str, topic: str, chosen: list[Unit]) -> tuple[Check, figures.Figures]:
         shown = premise(chosen)
-        compared = figures.against(claim, shown, self.question, self._figures, is_answer=self.is_answer)
+        compared = figures.against(
+            claim,
+            shown,
+            self.question,
+            self._figures,
+            is_answer=self.is_answer,
+            languages=(self.language, self.evidence.language),
+        )
         shown = tasks.answer_as_evidence(tasks.gist(self.question), shown) if self.is_answer else shown
         return self.checker.check(shown, topic, compared.claim), compared
 
     def _read(self, claim: str, topic: str) -> Measured:
-        evidence, ordered = self.evidence, terms(claim)
-        wanted, asked = set(ordered), set(terms(topic))
+        evidence, ordered = self.evidence, self._terms(claim)
+        wanted, asked = set(ordered), set(self._terms(topic))
         sought = f"{topic} {claim}" if len(wanted) <= _FRAGMENT else claim
-        chosen = evidence.choose(sought, topic, _FIRST_READING)
+        chosen = evidence.choose(
+            sought, topic, _FIRST_READING, self._nearest_in_meaning(sought, topic) if self.is_across else ()
+        )
         if self.is_answer and len(wanted) <= _FRAGMENT and sum(unit.size for unit in evidence.units) <= _SHORT_ANSWER:
             chosen = [*chosen, *(unit for unit in evidence.units if unit not in chosen)]
         first, compared = self._check(claim, topic, chosen)
@@ -130,10 +159,10 @@ class Grounds:
                 second, again = self._check(claim, topic, wider)
                 if second.support > first.support:
                     best, chosen, compared = second, wider, again
-        stated = set(terms(compared.claim))
+        stated = set(self._terms(compared.claim))
         missing, pairs = stated - evidence.terms - asked, set(pairwise(ordered))
         near = {term for unit in chosen for term in unit.terms} | asked
-        kinds = {found.kind for found in quantities.find(premise(chosen))} - {""}
+        kinds = {found.kind for found in self._given(premise(chosen))} - {""}
         features = {
             "support": best.support / 4,
             "first_support": first.support / 4,
@@ -143,14 +172,29 @@ class Grounds:
             "missing": math.log1p(len(missing)),
             "missing_figure": float(any(found.kind or found.text[0].isdigit() for found in compared.unfounded)),
             "missing_measure": float(any(found.kind in kinds for found in compared.unfounded)),
-            "size": math.log1p(len(stated)) / 3,
+            "contradiction": min(first.contradiction, best.contradiction),
+            # Between two answers, size only tells a bare fragment from a statement.
+            "size": math.log1p(min(len(stated), _FRAGMENT) if self.is_answer else len(stated)) / 3,
         }
+        if self.is_across:
+            shared = max(0.0, float(self.encoder.vector(claim) @ self.encoder.vector(premise(chosen))))
+            features |= {
+                "covered": shared,
+                "covered_nearby": shared,
+                "pairs_covered": shared / 2,
+                "missing": 1 - shared,
+            }
         deciding = [unit for unit in chosen if unit is chosen[0] or (unit.terms - chosen[0].terms) & wanted]
-        if compared.disputed:
+        if compared.disputed or (features["missing_measure"] and best.contradiction > 0.5):
             return Measured(deciding, certain=0.02, contradiction=1.0)
         return Measured(deciding, features, contradiction=min(first.contradiction, best.contradiction))
 
     def _nearest_in_meaning(self, claim: str, topic: str) -> list[Unit]:
         """A loose paraphrase shares few words with the sentence that it rests on."""
-        vector, shortlist = self.encoder.vector(claim), self.evidence.ranked(claim, topic)[:_SHORTLIST]
-        return sorted(shortlist, key=lambda unit: -float(self.encoder.vector(unit.text) @ vector))[:2]
+        shortlist = self.evidence.ranked(claim, topic)[: _SHORTLIST_ACROSS if self.is_across else _SHORTLIST]
+        return nearest_in_meaning(self.encoder, claim, shortlist, 2)
+
+
+def nearest_in_meaning(encoder: SentenceEncoder, text: str, units: list[Unit], count: int) -> list[Unit]:
+    vector = encoder.vector(text)
+    return sorted(units, key=lambda unit: -float(encoder.vector(unit.text) @ vector))[:count]

@@ -9,11 +9,11 @@ from typing import Self
 from pydantic import ValidationError
 
 from harness.errors import HarnessError
+from harness.judges.local.kits import ENGLISH_KIT, Kit
 from harness.records import Record
 from harness.text.reading import read_text
 
 log = logging.getLogger(__name__)
-PATH = Path(__file__).with_name("weights.json")
 FITTED = "judge.json"  # in a workspace, from `calibrate --fit`
 
 
@@ -45,9 +45,9 @@ class Weights(Record):
     leniency: Leniency = Leniency()
 
     @classmethod
-    def load(cls, path: Path | None = None) -> Self:
+    def load(cls, path: Path | None = None, kit: Kit = ENGLISH_KIT) -> Self:
         """The shipped weights, with those in a file over them."""
-        shipped = json.loads(PATH.read_bytes())
+        shipped = json.loads(kit.weights.read_bytes())
         try:
             own = json.loads(read_text(path)) if path else {}
             if "role" in own:

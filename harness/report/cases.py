@@ -1,0 +1,208 @@
+"""The cases of a run or a comparison, as a page lists them and shows one."""
+
+import json
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from harness.analysis.rows import ScoredCase, by_golden
+from harness.records import EVIDENCE_FIELDS, EXPECTATION_FIELDS, CaseScores, Json, TestCase
+from harness.report import answers, figures, marks
+from harness.report.headline import OUTCOMES, outcome_of
+from harness.retrieval.evidence import ranks
+from harness.storage.runs import ScoredRun
+
+FILTERS = ("outcome", "cause", "suite", "tags", "flags", "change", "run")
+_SHOWN_APART = ("reference", *EVIDENCE_FIELDS)
+
+
+class CaseViews:
+    """With a baseline, `comparisons` has one for each of `runs`."""
+
+    def __init__(
+        self, runs: Sequence[ScoredRun], baseline: ScoredRun | None = None, comparisons: Sequence[Json] = ()
+    ) -> None:
+        self.runs = runs
+        self.comparisons = comparisons
+        self._compared = {run.name: by_golden(run.rows) for run in (baseline, *runs) if run and baseline}
+        changes = {
+            (item["candidate"], name): change
+            for item in comparisons
+            for change in ("fixed", "broke")
+            for name in item[change]
+        }
+        changes |= {(item["candidate"], name): "edited" for item in comparisons for name in item["goldens"]["changed"]}
+        listed = [
+            (self._row(run.name, *row, changes.get((run.name, row[0].id))), row) for run in runs for row in run.rows
+        ]
+        self.listed = sorted(
+            listed, key=lambda item: (item[0]["change"] != "broke", OUTCOMES.index(item[0]["outcome"]))
+        )
+
+    @staticmethod
+    def _row(run: str, case: TestCase, scores: CaseScores, change: str | None) -> Json:
+        flags = {
+            "unsure": scores.is_unsure,
+            "labelled": scores.label is not None,
+            "other language": scores.other_language,
+        }
+        return {
+            "run": run,
+            "id": case.id,
+            "repeat": case.repeat,
+            "suite": case.suite,
+            "tags": case.tags,
+            "question": case.user_input,
+            "outcome": outcome_of(case, scores),
+            "cause": scores.cause,
+            "change": change,
+            "flags": [name for name, applies in flags.items() if applies],
+            "reason": scores.reason or _evidence_note(case, scores),
+        }
+
+    @cached_property
+    def options(self) -> dict[str, list[str]]:
+        found = {name: {value for row, _ in self.listed for value in _values(row, name)} for name in FILTERS}
+        return {name: sorted(values) for name, values in found.items()}
+
+    @cached_property
+    def _searched(self) -> list[str]:
+        return [
+            "\n".join(
+                [
+                    *(case.id, case.user_input, case.response or "", case.reference or "", row["reason"]),
+                    *(case.retrieved_contexts or ()),
+                    *(score.reason for score in scores.scores.values()),
+                    "" if case.data is None else json.dumps(case.data, ensure_ascii=False),
+                ]
+            ).lower()
+            for row, (case, scores) in self.listed
+        ]
+
+    def find(self, query: Mapping[str, str]) -> list[Json]:
+        """The rows that match a text under `q`, and a value under any of FILTERS."""
+        text, chosen = query.get("q", "").lower(), [name for name in FILTERS if query.get(name)]
+        return [
+            row
+            for at, (row, _) in enumerate(self.listed)
+            if all(query[name] in _values(row, name) for name in chosen) and (not text or text in self._searched[at])
+        ]
+
+    def get(self, name: str, repeat: int | None, run: str | None) -> tuple[Json, ScoredCase] | None:
+        matches = (item for item in self.listed if item[0]["id"] == name and run in (None, item[0]["run"]))
+        return next((item for item in matches if repeat in (None, item[0]["repeat"])), None)
+
+    def whole(self) -> Json:
+        """Every case, for a page with no server. A context that many cases share is stored once."""
+        texts: dict[str, int] = {}
+        cases = [self.entry(row, *scored) for row, scored in self.listed]
+        for entry in cases:
+            entry["contexts"] = [texts.setdefault(text, len(texts)) for text in entry["contexts"]]
+        about = {name: figures.about(name, self.runs[-1].summary) for entry in cases for name, *_ in entry["scores"]}
+        return {"cases": cases, "texts": list(texts), "options": self.options, "about": about}
+
+    def entry(self, row: Json, case: TestCase, scores: CaseScores) -> Json:
+        placed = marks.of(case, scores)
+        own = placed.pop("response")
+        return (
+            row
+            | exchange(case, own)
+            | {
+                "marks": placed,
+                "checked": bool(own),
+                "evidence": _evidence(case),
+                "deepest": case.evidence_rank,
+                "language": scores.other_language,
+                "label": scores.label,
+                "others": self._others(row["run"], case),
+                "scores": [
+                    [
+                        name,
+                        "unchecked" if s.unchecked else s.status,
+                        *(s.value, s.passed, s.reason, s.judge, s.p_pass),
+                        [[c.verdict, c.text, c.passages] for c in s.claims + s.reference_claims],
+                    ]
+                    for name, s in scores.scores.items()
+                ],
+            }
+        )
+
+    def _others(self, own: str, case: TestCase) -> list[Json]:
+        """What each other run answered to this very question, in the same repeat if it has that."""
+        found = []
+        for name, goldens in self._compared.items():
+            same = [row for row in goldens.get(case.id, ()) if row[0].input_hash() == case.input_hash()]
+            if name != own and same:
+                other, scores = next((row for row in same if row[0].repeat == case.repeat), same[0])
+                shown = (
+                    None
+                    if other.response is None
+                    else answers.rendered(
+                        other.response, marks.of(other, scores)["response"], as_written=other.data is not None
+                    )
+                )
+                found.append(
+                    {
+                        "run": name,
+                        "outcome": outcome_of(other, scores),
+                        "response": shown,
+                        "note": other.error or _evidence_note(other, scores),
+                    }
+                )
+            elif name != own:
+                found.append(
+                    {
+                        "run": name,
+                        "note": "It was asked something else." if case.id in goldens else "It lacks this golden.",
+                    }
+                )
+        return found
+
+
+def exchange(case: TestCase, response_marks: Sequence[marks.Mark] = ()) -> Json:
+    """What was asked, expected, retrieved and answered, with nothing of the scores."""
+    expects = {
+        name: value for name in EXPECTATION_FIELDS if name not in _SHOWN_APART and (value := getattr(case, name))
+    }
+    criteria = [criterion.text for criterion in case.stated_criteria]
+    return {
+        "id": case.id,
+        "repeat": case.repeat,
+        "question": case.user_input,
+        "history": [[message.role, message.content] for message in case.earlier_messages],
+        "data": case.data,
+        "reference": case.reference,
+        "expects": {name: value for name, value in expects.items() if value != "answer"}
+        | ({"criteria": criteria} if criteria else {}),
+        "response": None
+        if case.response is None
+        else answers.rendered(case.response, response_marks, as_written=case.data is not None),
+        "truncated": case.truncated,
+        "contexts": case.retrieved_contexts or [],
+        "ids": case.retrieved_context_ids,
+    }
+
+
+def _values(row: Json, name: str) -> list[str]:
+    return row[name] if isinstance(row[name], list) else [row[name]] if row[name] else []
+
+
+def _evidence(case: TestCase) -> list[tuple[str, int | None]]:
+    """Each quotation, or else each entry's id, with the rank of the first context that has it."""
+    found = ranks(case, case.retrieved_contexts, case.retrieved_context_ids) or []
+    by_quote = case.reference_contexts and case.retrieved_contexts is not None
+    return list(
+        zip(dict.fromkeys(case.reference_contexts if by_quote else case.reference_context_ids), found, strict=False)
+    )
+
+
+def _evidence_note(case: TestCase, scores: CaseScores) -> str:
+    outcome = outcome_of(case, scores)
+    if outcome == "found":
+        return f"Found at rank {', '.join(str(rank) for _, rank in _evidence(case))}."
+    if outcome != "missed":
+        return ""
+    missed = next((text for text, rank in _evidence(case) if rank is None), "")
+    deeper = f"at rank {case.evidence_rank}" if case.evidence_rank else "not among those ranked"
+    return (
+        f'"{figures.shorten(missed, 120)}" is {"not in the catalog" if case.evidence_in_catalog is False else deeper}.'
+    )

@@ -1,0 +1,30 @@
+// The cases of a page that has no server.
+const searched = (item) => (item.searched ??= [
+  item.id, item.question, item.reference, item.reason, ...item.scores.map((score) => score[4]),
+  new DOMParser().parseFromString(item.response ?? "", "text/html").body.textContent,
+  item.data === null ? "" : JSON.stringify(item.data),
+].join("\n").toLowerCase());
+
+function matching(query) {
+  const text = (query.q ?? "").toLowerCase();
+  const inContext = data.texts.map((context) => text && context.toLowerCase().includes(text));
+  const chosen = Object.keys(data.options).filter((name) => query[name]);
+  return data.cases.filter((item) => chosen.every((name) => [item[name]].flat().includes(query[name])) &&
+    (!text || item.contexts.some((index) => inContext[index]) || searched(item).includes(text)));
+}
+
+browse({
+  about: data.about,
+  find(query, start, count) {
+    const rows = matching(query);
+    return { rows: rows.slice(start, start + count), matches: rows.length, total: data.cases.length, options: data.options };
+  },
+  open(query) {
+    const item = data.cases.find((each) =>
+      each.id === query.case && (query.of ?? each.run) === each.run && Number(query.repeat ?? each.repeat) === each.repeat);
+    const rows = matching(query);
+    const at = rows.indexOf(item);
+    const contexts = item?.contexts.map((index) => data.texts[index]);
+    return item && { item: { ...item, contexts }, before: rows[at - 1], after: at >= 0 && rows[at + 1] };
+  },
+});

@@ -1,0 +1,66 @@
+"""Puts the app together, behind its guard."""
+
+import secrets
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import JSONResponse
+
+from harness.api.spec import RunSpec
+from harness.config.secrets import scrub_known
+from harness.errors import Conflict, HarnessError, describe
+from harness.ui import goldens, labels, review, runs
+from harness.ui.site import Site
+
+_HEADERS = {
+    "Content-Security-Policy": "frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+_MOST_BYTES = 2_000_000
+
+
+def _refusal(request: Request, port: int, token: str) -> tuple[int, str] | None:
+    """Another site's page can reach loopback too, by a request of its own or under a name that it points there."""
+    host, headers = request.headers.get("host"), request.headers
+    if host not in (f"127.0.0.1:{port}", f"localhost:{port}") or headers.get("origin") not in (None, f"http://{host}"):
+        return 403, f"This app answers only its own pages, at http://127.0.0.1:{port}."
+    if request.method in ("GET", "HEAD"):
+        return None
+    if not secrets.compare_digest(headers.get("x-harness-token", "").encode(), token.encode()):
+        return 403, "To make changes, open the address that `harness ui` printed."
+    return (413, "That is over the limit of 2 MB.") if int(headers.get("content-length", 0)) > _MOST_BYTES else None
+
+
+def make_app(spec: RunSpec, port: int, token: str) -> FastAPI:
+    site = Site(spec)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        site.read_ahead()
+        yield
+        site.close()
+
+    app = FastAPI(openapi_url=None, lifespan=lifespan)
+    app.state.site = site
+    for part in (runs, labels, review, goldens):
+        app.include_router(part.router)
+
+    @app.middleware("http")
+    async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
+        refusal = _refusal(request, port, token)
+        response = JSONResponse({"error": refusal[1]}, refusal[0]) if refusal else await answer(request)
+        response.headers.update(_HEADERS)
+        return response
+
+    def explain(request: Request, error: Exception) -> Response:
+        message, status = scrub_known(describe(error)), 409 if isinstance(error, Conflict) else 400
+        if request.url.path.startswith("/api/"):
+            return JSONResponse({"error": message}, status)
+        return site.page("problem.html", status, message=message)
+
+    for kind in (HarnessError, OSError):
+        app.add_exception_handler(kind, explain)
+    return app

@@ -1,0 +1,113 @@
+"""The pages of runs, sweeps and comparisons, and their cases."""
+
+from collections import defaultdict
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from harness.api.labels import Labels
+from harness.records import Json, Summary, Sweep
+from harness.report import figures, html
+from harness.report.cases import CaseViews
+from harness.storage.labels import response_hash
+from harness.storage.runs import read_document
+from harness.ui.site import Here, Site, reply
+
+router = APIRouter()
+Names = Annotated[list[str], Query(default_factory=list)]
+_TREND = 30
+
+
+def _figure(summary: Summary, suite: str) -> Json | None:
+    metrics = summary.suites[suite].metrics
+    name = next(iter(figures.headlines([metrics], 1)), None)
+    return {"metric": name, **metrics[name]} if name and metrics[name].mean is not None else None
+
+
+def _listing(site: Site) -> Json:
+    """Newest first, with a sweep's runs under the sweep. A trend holds the runs that belong to no sweep."""
+    sweeps = {sweep.name: sweep for sweep in site.runs.sweeps()}
+    summaries = {summary.name: summary for summary in site.runs.summaries()}
+    groups: dict[tuple[str, bool], list[Json]] = defaultdict(list)
+    trends: dict[tuple[str, str], list[Json]] = defaultdict(list)
+    for entry in site.runs.history():
+        if (summary := summaries.get(entry["name"])) is None:
+            continue
+        entry["figures"] = {suite: figure for suite in summary.suites if (figure := _figure(summary, suite))}
+        entry["cases"] = sum(suite.cases for suite in summary.suites.values())
+        groups[entry["sweep"] or entry["name"], bool(entry["sweep"])].append(entry)
+        for suite, figure in entry["figures"].items() if not entry["sweep"] else ():
+            trends[suite, figure["metric"]].append(figure | {"run": entry})
+    listed = [{"sweep": sweeps[name] if is_sweep else None, "runs": runs} for (name, is_sweep), runs in groups.items()]
+    return {
+        "groups": listed[::-1],
+        "trends": {key: points[-_TREND:] for key, points in trends.items() if len(points) > 1},
+        "unfinished": site.runs.unfinished(),
+    }
+
+
+@router.get("/")
+def listing(site: Here) -> Response:
+    site.read_ahead()
+    return site.page("runs.html", **_listing(site))
+
+
+@router.get("/api/state")
+def state(site: Here) -> Response:
+    """What the list of runs watches: the runs in progress, and which are scored."""
+    scored = [
+        [path.parent.name, path.stat().st_mtime]
+        for name in ("summary", "sweep")
+        for path in site.runs.workspace.root.glob(f"phase2/*/{name}.json")
+    ]
+    return reply({"unfinished": site.runs.unfinished(), "scored": sorted(scored)})
+
+
+def _report(site: Site, names: list[str], sweep: Sweep | None = None) -> Response:
+    views = site.views(*names)
+    summary = views.runs[-1].summary
+    about = {name: figures.about(name, summary) for suite in summary.suites.values() for name in suite.metrics}
+    return site.page("report.html", **html.overview(views, sweep), data={"runs": names, "about": about})
+
+
+@router.get("/runs/{name}")
+def run(site: Here, name: str) -> Response:
+    return _report(site, [name])
+
+
+@router.get("/sweeps/{name}")
+def sweep(site: Here, name: str) -> Response:
+    swept = read_document(site.folder(name) / "sweep.json", Sweep)
+    return _report(site, [swept.recommended], swept)
+
+
+@router.get("/compare")
+def compare(site: Here, runs: Names) -> Response:
+    return _report(site, runs)
+
+
+@router.get("/api/cases")
+def cases(site: Here, request: Request, runs: Names, start: int = 0, count: int = 50) -> Response:
+    views = site.views(*runs)
+    rows = views.find(request.query_params)
+    totals = {"matches": len(rows), "total": len(views.listed), "options": views.options}
+    return reply(totals | {"rows": rows[start : start + count]})
+
+
+@router.get("/api/case")
+def one_case(
+    site: Here, request: Request, runs: Names, case: str, repeat: int | None = None, of: str | None = None
+) -> Response:
+    views = site.views(*runs)
+    if (found := views.get(case, repeat, of)) is None:
+        return reply(None)
+    row, (own, scores) = found
+    given = Labels(site.results(row["run"])).given(own)
+    item = views.entry(row, own, scores) | {"hash": response_hash(own), "given": given}
+    return reply({"item": item} | _neighbours(views, row, request))
+
+
+def _neighbours(views: CaseViews, row: Json, request: Request) -> Json:
+    rows = views.find(request.query_params)
+    at = next((index for index, other in enumerate(rows) if other is row), None)
+    return {} if at is None else {"before": rows[at - 1] if at else None, "after": next(iter(rows[at + 1 :]), None)}

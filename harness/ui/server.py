@@ -1,0 +1,35 @@
+"""Serves the app on loopback."""
+
+import secrets
+import socket
+import webbrowser
+from contextlib import suppress
+
+import uvicorn
+
+from harness.api.spec import RunSpec
+from harness.errors import HarnessError
+from harness.ui.app import make_app
+
+USUAL_PORT = 8700
+
+
+def listening(port: int | None) -> socket.socket:
+    try:
+        return socket.create_server(("127.0.0.1", USUAL_PORT if port is None else port))
+    except OSError as error:
+        if port is None:
+            return listening(0)
+        raise HarnessError(f"Port {port} cannot be used ({error.strerror}). Give another --port.") from error
+
+
+def serve(spec: RunSpec, port: int | None, *, opens_browser: bool) -> None:
+    with listening(port) as listener:
+        port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
+        server = uvicorn.Server(uvicorn.Config(make_app(spec, int(port), token), log_level="warning", ws="none"))
+        address = f"http://127.0.0.1:{port}/?token={token}"
+        print(f"Open {address}\nThe token in it allows changes. Stop with Ctrl-C.", flush=True)
+        if opens_browser:
+            webbrowser.open(address)
+        with suppress(KeyboardInterrupt):
+            server.run([listener])

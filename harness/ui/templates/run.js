@@ -1,0 +1,52 @@
+// A run's cases from the app, each with what a person can do about it.
+const RESCORE = "Runs from now on use it.";
+
+function verdictButtons(item) {
+  const status = element("span", { className: "quiet", role: "status" });
+  const show = () => {
+    const label = item.given ?? item.label;
+    status.textContent = label === null ? "" : `A person ${label ? "passed" : "failed"} this answer.`;
+  };
+  const give = (label) => inTurn(async () => {
+    await post(labelPath(item.run), { id: item.id, repeat: item.repeat, hash: item.hash, label, seen: item.given });
+    item.given = label;
+    show();
+    say("Saved. This label decides the same answer in later runs.");
+  });
+  show();
+  if (item.response === null || item.outcome === "error") return [];
+  const passed = item.outcome === "passed";
+  if (!passed && item.outcome !== "failed") return [button("Pass it", give(true)), button("Fail it", give(false)), status];
+  return [button("Agree", give(passed)), button(`Overrule: it ${passed ? "fails" : "passes"}`, give(!passed)), status];
+}
+
+function selectedEvidence() {
+  const selection = getSelection();
+  const [first, last] = [selection.anchorNode, selection.focusNode].map((node) =>
+    (node?.closest ? node : node?.parentElement)?.closest("[data-context] .text"));
+  const quote = selection.toString().trim();
+  return quote && first && first === last ? quote : null;
+}
+
+async function markEvidence(item) {
+  const quote = selectedEvidence();
+  if (!quote) return say("First select the evidence in one of the contexts.", "warn");
+  const { golden, version } = await get("/api/golden", { id: item.id });
+  if (golden.user_input !== item.question) throw new Error("The golden asks something else by now, so this was not saved.");
+  const reference_contexts = [...new Set([...(golden.reference_contexts ?? []), quote])];
+  await post("/api/golden", { id: item.id, version, fields: { reference_contexts } });
+  say(`Saved as evidence of ${item.id}. ${RESCORE}`);
+}
+
+browse({
+  about: data.about,
+  find: (query, start, count) => get("/api/cases", { ...query, runs: data.runs, start, count }),
+  open: (query) => get("/api/case", { ...query, runs: data.runs }),
+  decorate(view, item) {
+    const correct = async () => (await editGolden(item.id)) && say(`Saved ${item.id}. ${RESCORE}`);
+    const mark = item.contexts.length > 0 && button("Mark selected text as evidence", inTurn(() => markEvidence(item)));
+    if (mark) mark.onmousedown = (event) => event.preventDefault(); // which would clear the selection
+    view.querySelector(".exchange").before(element("div", "card actions pinned",
+      verdictButtons(item), element("span", "gap"), button("Correct the golden", correct), mark));
+  },
+});
