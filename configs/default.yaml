@@ -15,7 +15,7 @@ suites:
     retriever: all
     labels: [payment, basic_admin, complex]
     generator:
-      model: google/flan-t5-large
+      model: catalog/triage-examples.csv    # a classifier is fitted to these; any language model can take its place
 
   credit:
     catalog: catalog/credit/rules.json

@@ -11,6 +11,7 @@ from pathlib import Path
 from random import Random
 from typing import TypeVar
 
+import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks import data
@@ -28,6 +29,7 @@ from harness.models import hub
 from harness.records import Json
 from harness.storage.cache import Cache
 
+_EVEN = 30
 T = TypeVar("T")
 Sample = tuple[Features, bool]
 Weighted = tuple[list[Sample], float, float]  # with how much its good samples count in all, and its bad ones
@@ -43,25 +45,36 @@ def _fold(rows: list[Json], most: int) -> list[Json]:
     return Random(0).sample(own, min(most, len(own)))
 
 
-def logistic(sources: Sequence[Weighted]) -> Logistic:
-    """A feature may only push the way that its name says; one that the data would turn round is left out."""
+def logistic(sources: Sequence[Weighted], *, evenly: bool = False) -> Logistic:
+    """A feature may only push the way that its name says; one that the data would turn round is left out.
+
+    With `evenly`, a strong penalty spreads the weight over the features, and a second fit restores its scale. The
+    checker is better on text like its training data than elsewhere, so a plain fit would lean on it too much.
+    """
     samples = [sample for own, _, _ in sources for sample in own]
-    counts = [
-        (good if label else bad) / sum(other == label for _, other in own)
-        for own, good, bad in sources
-        for _, label in own
-    ]
+    counts = np.array(
+        [
+            (good if label else bad) / sum(other == label for _, other in own)
+            for own, good, bad in sources
+            for _, label in own
+        ]
+    )
+    counts *= len(counts) / counts.sum()
     names, labels = list(samples[0][0]), [label for _, label in samples]
     while True:
-        rows = [[features[name] for name in names] for features, _ in samples]
-        model = LogisticRegression(C=5, max_iter=1000).fit(
-            rows, labels, [count * len(counts) / sum(counts) for count in counts]
+        rows = np.array([[features[name] for name in names] for features, _ in samples])
+        spread = np.maximum(rows.std(axis=0), 0.2) if evenly else 1.0
+        model = LogisticRegression(C=_EVEN / len(rows) if evenly else 5, max_iter=1000).fit(
+            rows / spread, labels, counts
         )
-        weights = dict(zip(names, model.coef_[0].round(3).tolist(), strict=True))
+        found = model.coef_[0] / spread
+        if evenly:
+            model = LogisticRegression(C=100).fit((rows @ found)[:, None], labels, counts)
+            found *= model.coef_[0, 0]
+        weights = dict(zip(names, found.round(3).tolist(), strict=True))
+        against = ("missing", "contradiction")
         wrong = [
-            name
-            for name in names
-            if name not in ("size", "full") and (weights[name] > 0) == name.startswith(("missing", "contradiction"))
+            name for name in names if name not in ("size", "full") and (weights[name] > 0) == name.startswith(against)
         ]
         if not wrong:
             return Logistic(bias=round(float(model.intercept_[0]), 3), weights=weights)
@@ -113,7 +126,8 @@ class Fitting:
                 (_each(rows, self._marked), 0.85 * share, 0.15 * share)
                 for rows, share in zip(self.long, (2, 1, 1), strict=True)
             ]
-            + [(_each(items, lambda item: self._claims(*item)), 0.7, 0.3) for items in (made, reworded)]
+            + [(_each(items, lambda item: self._claims(*item)), 0.7, 0.3) for items in (made, reworded)],
+            evenly=True,
         )
 
     def answer(self) -> Logistic:
@@ -163,7 +177,8 @@ class Fitting:
             [
                 (_each(rows, sample), 0.65 * share, 0.35 * share)
                 for rows, share in zip([*self.long, reworded, padded], shares, strict=True)
-            ]
+            ],
+            evenly=True,
         )
 
     def usefulness(self) -> Logistic:
@@ -193,6 +208,14 @@ class Fitting:
             said = claims.of_reference(row["response"], row["user_input"])
             return [(self.judge.relevance.of_answer(said, row["user_input"], self.judge.checker), bool(row["label"]))]
 
+        rng, strays = Random(13), list[Json]()
+        while len(strays) < 160:  # a statement about another thing, whose figure is of the kind that was asked for
+            own, other = synthetic.World(rng), synthetic.World(rng)
+            if own.fact is not other.fact and own.name != other.name and type(own.value) is type(other.value):
+                asked = rng.choice(own.fact["ask"]).format(s=own.name)
+                for world in (own, other):
+                    said = synthetic.sentence(world.says(world.fact, world.name, world.value))
+                    strays.append({"user_input": asked, "response": said, "label": world is own})
         made = [
             {
                 "user_input": example.pair[1].partition(": ")[2],
@@ -203,7 +226,7 @@ class Fitting:
             if "declines" not in example.labels
         ]
         return logistic(
-            [(_each(rows, sample), 1, 1) for rows in (_fold(data.near_topic_answers(self.folder), 100), made)]
+            [(_each(rows, sample), 1, 1) for rows in (_fold(data.near_topic_answers(self.folder), 100), made, strays)]
         )
 
 

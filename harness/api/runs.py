@@ -6,11 +6,12 @@ from pathlib import Path
 from harness.api import decisions
 from harness.api.results import Results, load
 from harness.errors import HarnessError, choices
+from harness.formats import trec
 from harness.records import CaseScores, Comparison, Comparisons, Json, Manifest, Summary, Sweep, TestCase
 from harness.report import html
 from harness.storage import files
 from harness.storage.runs import Run, read_document
-from harness.storage.workspace import Workspace, safe_name
+from harness.storage.workspace import Phase, Workspace, safe_name
 
 
 class Runs:
@@ -57,14 +58,16 @@ class Runs:
         known = {name for summary in summaries for suite in summary.suites.values() for name in suite.metrics}
         if metric and metric not in known:
             raise HarnessError(f"No run has the metric '{metric}'. {choices(metric, known)}")
-        swept = {run["name"]: sweep.name for sweep in self.sweeps() for run in (*sweep.runs, sweep.test) if run}
+        sweeps = self.sweeps()
+        recommended = {sweep.recommended for sweep in sweeps}
+        swept = {run["name"]: sweep.name for sweep in sweeps for run in (*sweep.runs, sweep.test) if run}
         return [
             {name: summary[name] for name in ("name", "created", "goldens", "judge", "git_commit")}
             | {
                 "goldens_changed": summary.goldens.hash != before.goldens.hash,
                 "judge_changed": summary.judge != before.judge,
             }
-            | {"sweep": swept.get(summary.name)}
+            | {"sweep": swept.get(summary.name), "recommended": summary.name in recommended}
             | {"suites": {name: {"metrics": suite.metrics} for name, suite in summary.suites.items()}}
             for before, summary in zip([*summaries[:1], *summaries], summaries, strict=False)
         ]
@@ -86,6 +89,16 @@ class Runs:
                 f"The run '{run}' has no case {wanted}. {choices(golden, {case.id for case, _ in rows})}"
             )
         return next((row for row in own if row[1] and row[1].passed is False), own[0])
+
+    def export(self, run: str, file: Path, qrels: Path | None = None) -> None:
+        """Writes a run's rankings in TREC's format, and its goldens' entry ids as judgments."""
+        phase: Phase = "phase1" if (self.workspace.root / "phase1" / Path(run).name).is_dir() else "phase2"
+        found = Run(self.workspace.find(phase, run))
+        if not any(case.retrieved_context_ids for case in found.cases):
+            raise HarnessError(f"The run '{run}' has no ids of contexts. Have the target give each context an `id`.")
+        files.write_text(file, trec.run_lines(found.cases, found.name))
+        if qrels:
+            files.write_text(qrels, trec.qrels_lines(found.cases))
 
     def compare(self, runs: Sequence[str], page: Path | None = None) -> tuple[Comparison | Comparisons, Path]:
         """The comparison and its page, which by default goes into the last run's folder."""

@@ -1,7 +1,7 @@
 """What phase 2 scores, a run or a file, and what the result is called."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 from harness.errors import HarnessError
 from harness.formats import memory
 from harness.formats.goldens import read_cases
+from harness.formats.reading import Reading
 from harness.records import Golden, Json, Manifest, TestCase
 from harness.storage import runs
 from harness.storage.runs import Run, ScoredRun
@@ -45,11 +46,12 @@ class Source:
         return cls(run.name, f"phase1/{run.name}", run.cases, run.manifest)
 
     @classmethod
-    def find(cls, workspace: Workspace, given: Any) -> "Source":
+    def find(cls, workspace: Workspace, given: Any, mapped: Mapping[str, str] | None = None) -> "Source":
+        reading = Reading(mapped or {})
         if isinstance(given, Run):
             return cls.of_run(given)
         if given is not None and not memory.is_path(given):
-            return cls("data", memory.ORIGIN, read_cases(given), None)
+            return cls("data", memory.ORIGIN, read_cases(given, reading), None)
         if given is None:
             if not (folders := workspace.runs("phase1")):
                 raise HarnessError("There is no run to score. Run `harness phase1`, or give a file of test cases.")
@@ -57,7 +59,11 @@ class Source:
         path = workspace.path(given)
         is_dataset = any((path / name).exists() for name in ("state.json", "dataset_dict.json"))
         if path.is_file() or is_dataset or path.suffix.lower() in (".json", ".jsonl", ".csv", ".xlsx", ".parquet"):
-            return cls(safe_name(path.stem), Path(given).as_posix(), read_cases(path), None)
+            cases = read_cases(path, reading)
+            log.info("%s", reading.describe(str(given)))
+            return cls(safe_name(path.stem), Path(given).as_posix(), cases, None)
+        if mapped:
+            raise HarnessError(f"--map is for a file of test cases, and there is no file {given}.")
         return cls.of_run(Run(workspace.find("phase1", str(given))))
 
 

@@ -27,6 +27,7 @@ class RunSpec:
     config: str | Path | None = _option("A config file, or a run whose stored config to use.")
     set: Mapping[str, Any] | None = _option("Change a config key, as KEY=VALUE.", list[str])
     goldens: Any = _option("The golden set.", key="goldens")
+    map: Mapping[str, str] | None = _option("Which column or path is which field, as FIELD=PATH.", list[str])
     suite: Names | None = _option("Only this suite; flags for the pipeline then apply to it.", list[str])
     split: Names | None = _option("dev, test or holdout.", list[str])
     tag: Names | None = _option("Only goldens with one of these tags.", list[str])

@@ -1,6 +1,7 @@
 """What the `goldens` commands do with a workspace's golden set."""
 
 import logging
+import shutil
 from pathlib import Path
 from typing import Any, get_args
 
@@ -8,10 +9,11 @@ from harness.api import selection
 from harness.api.engine import working
 from harness.api.plan import Plan
 from harness.errors import HarnessError
-from harness.formats import export
+from harness.formats import export, trec
 from harness.formats.conversations import by_turn, rubric_criterion
 from harness.formats.goldens import read_goldens
 from harness.formats.readers import valid_rows
+from harness.formats.reading import Reading
 from harness.goldens import check as checks
 from harness.goldens import review, store
 from harness.goldens.coverage import coverage
@@ -82,14 +84,23 @@ def add(plan: Plan, fields: Json, context: Context) -> Golden:
     return review.add(golden, plan.goldens_path, context)
 
 
-def import_file(plan: Plan, file: Path, *, assign_splits: bool, update: bool) -> Json:
+def import_file(
+    plan: Plan, file: Path, *, assign_splits: bool, update: bool, qrels: Path | None = None, dry_run: bool = False
+) -> Json:
     """All or nothing: without `update`, a golden that differs from the one of its id stops the import."""
     blanks: dict[str, set[str]] = {}
-    incoming = read_goldens(file, blanks=blanks if update else None)
+    reading = Reading(plan.spec.map or {})
+    incoming = read_goldens(file, blanks=blanks if update else None, reading=reading, qrels=qrels)
     if not incoming:
         raise HarnessError(f"{file} holds no goldens.")
-    result: Json = {"added": [], "updated": [], "present": []}
-    with store.editing(plan.workspace, plan.goldens_path) as draft:
+    result: Json = {
+        "added": [],
+        "updated": [],
+        "present": [],
+        "columns": reading.to_json(),
+        "read_as": reading.describe(str(file)),
+    }
+    with store.editing(plan.workspace, plan.goldens_path, saves=not dry_run) as draft:
         positions = {golden.id: position for position, golden in enumerate(draft.goldens)}
         contents = {(plan.config.suite_name(golden), golden.content_hash()) for golden in draft.goldens}
         for golden in incoming:
@@ -116,7 +127,20 @@ def import_file(plan: Plan, file: Path, *, assign_splits: bool, update: bool) ->
                 result["added"].append(golden.id)
     taken = {*result["added"], *(name for name in result["updated"] if "reference" in blanks.get(name, ()))}
     _warn_of_empty([golden for golden in incoming if golden.id in taken], file)
+    if trec.is_beir(file) and not dry_run:
+        _take_corpus(file / trec.CORPUS, plan)
     return result
+
+
+def _take_corpus(corpus: Path, plan: Plan) -> None:
+    """A collection's documents become the catalog, if that is still empty."""
+    catalog = plan.config.suites[plan.suite].catalog
+    folder = plan.workspace.path(catalog) if catalog else None
+    if folder and folder.is_dir() and corpus.is_file() and not any(folder.glob("[!.]*")):
+        shutil.copyfile(corpus, folder / corpus.name)
+        log.info("Copied %s into %s.", corpus, folder)
+    elif not (folder and (folder / corpus.name).exists()):
+        log.info("To search its documents, add: --catalog %s", corpus)
 
 
 def _warn_of_empty(goldens: list[Golden], file: Path) -> None:
@@ -131,8 +155,8 @@ def _warn_of_empty(goldens: list[Golden], file: Path) -> None:
     if empty:
         unknown = ", ".join(dict.fromkeys(name for golden in empty for name in golden.model_extra or ()))
         log.warning(
-            "%s: %d golden(s) expect nothing, so they cannot fail.%s Put the right answers under `reference`, "
-            "and import it again with --update.",
+            "%s: %d golden(s) expect nothing, so they cannot fail.%s Name the column of right answers with "
+            "--map reference=COLUMN, and import it again with --update.",
             file,
             len(empty),
             f" These columns were only carried along: {unknown[:200]}." if unknown else "",

@@ -6,9 +6,13 @@ import io
 import logging
 import os
 import sys
+from importlib import metadata
+from typing import Annotated
+
+import typer
 
 from harness.cli import analysis, goldens, runs
-from harness.cli.flags import new_app
+from harness.cli.flags import new_app, option
 from harness.cli.stopping import Stopping
 from harness.errors import HarnessError, describe
 from harness.runtime import events
@@ -17,6 +21,19 @@ app = new_app("Evaluate a RAG application against a golden set. Commands work on
 app.add_typer(runs.app)
 app.add_typer(analysis.app)
 app.add_typer(goldens.app, name="goldens")
+
+
+def _say_version(asked: bool) -> None:
+    if asked:
+        print(f"golden-harness {metadata.version('golden-harness')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, option("Print the version.", "--version", callback=_say_version, is_eager=True)] = False,
+) -> None:
+    pass
 
 
 class _Messages(logging.Handler):

@@ -73,13 +73,29 @@ def report(
 
 
 @command(app)
-def history(metric: Annotated[str | None, option("The metric to show; pass_rate by default.")] = None) -> Outcome:
+def export(
+    run: RunName,
+    file: Annotated[Path, argument("Where to write it.", "FILE")],
+    qrels: Annotated[Path | None, option("Write the goldens' judgments here too.")] = None,
+) -> Outcome:
+    """Write a run's rankings in TREC's format, for trec_eval or ir_measures."""
+    from harness.api.runs import Runs
+
+    Runs().export(run, file, qrels)
+    return Outcome({"file": str(file)}, lambda: print(f"Wrote {file}."))
+
+
+@command(app)
+def history(
+    metric: Annotated[str | None, option("The metric to show; pass_rate by default.")] = None,
+    full: Annotated[bool, option("List each run of a sweep.", "--full")] = False,
+) -> Outcome:
     """Show scores over time, and where the golden set changed."""
     from harness.api.runs import Runs
     from harness.report import decisions as terminal
 
     entries = Runs().history(metric)
-    return Outcome({"runs": entries}, lambda: terminal.history(entries, metric))
+    return Outcome({"runs": entries}, lambda: terminal.history(entries, metric, folded=not full))
 
 
 @command(app, *CONFIG, "suite", "criterion", *JUDGE)

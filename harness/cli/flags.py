@@ -107,6 +107,8 @@ def command(
             if "set" in options:
                 texts = assignments(options["set"], "--set")
                 options["set"] = {key: read_setting(text) for key, text in texts.items()}
+            if "map" in options:
+                options["map"] = assignments(options["map"], "--map")
             with _stdout_to_stderr() if as_json else contextlib.nullcontext():
                 outcome = function(**values, **({"spec": RunSpec.of(options)} if shared else {}))
             if as_json:

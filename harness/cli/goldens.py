@@ -117,25 +117,33 @@ def add(
     return _said(saved.to_json(), f"Added {saved.id} to the {saved.split} split.")
 
 
-@command(app, *SET, "suite", name="import")
+@command(app, *SET, "suite", "map", name="import")
 def import_goldens(
     spec: RunSpec,
-    file: Annotated[Path, argument("JSON, JSON Lines, CSV, xlsx, Parquet, a dataset's folder or pipe lines.", "FILE")],
+    file: Annotated[
+        Path,
+        argument("JSON, JSON Lines, YAML, CSV, xlsx, Parquet, pipe lines, or a Hugging Face or BEIR folder.", "FILE"),
+    ],
     assign_splits: Annotated[
         bool, option("Put one in five of those with no split into test.", "--assign-splits")
     ] = False,
     update: Annotated[bool, option("Take the file's values for goldens that are already there.", "--update")] = False,
+    qrels: Annotated[Path | None, option("TREC judgments; FILE then has the queries.")] = None,
+    dry_run: Annotated[bool, option("Say how the file would be read, and change nothing.", "--dry-run")] = False,
 ) -> Outcome:
-    """Add the goldens in a file from a spreadsheet, RAGAS, DeepEval or Hugging Face."""
+    """Add the goldens in a file from a spreadsheet, another tool or a test collection."""
     from harness.api import upkeep
 
-    result = upkeep.import_file(_plan(spec), file, assign_splits=assign_splits, update=update)
+    result = upkeep.import_file(
+        _plan(spec), file, assign_splits=assign_splits, update=update, qrels=qrels, dry_run=dry_run
+    )
+    told = (
+        "Would add {} goldens and update {}; {} are there already."
+        if dry_run
+        else "Added {} goldens and updated {}; {} were there already."
+    )
     return _said(
-        result,
-        (
-            f"Added {len(result['added'])} goldens and updated {len(result['updated'])}; "
-            f"{len(result['present'])} were there already."
-        ),
+        result, result.pop("read_as"), told.format(*(len(result[name]) for name in ("added", "updated", "present")))
     )
 
 
@@ -155,9 +163,7 @@ def export(
 @command(app, *SET, "suite", *JUDGE)
 def mine(
     spec: RunSpec,
-    files: Annotated[
-        list[Path], argument("Exports from Langfuse, LangSmith, OpenTelemetry or Phoenix, or logs.", "FILE...")
-    ],
+    files: Annotated[list[Path], argument("Exports from a tracing tool, or logs; gzipped or not.", "FILE...")],
     everything: Annotated[bool, option("Take every trace.", "--all")] = False,
     unfaithful: Annotated[bool, option("Also take those that the judge finds unfaithful.", "--unfaithful")] = False,
     irrelevant: Annotated[

@@ -20,6 +20,7 @@ from harness.cli.flags import (
 )
 
 app = new_app()
+Full = Annotated[bool, option("Print every metric, tag and failure.", "--full")]
 
 
 def _estimate(result: dict[str, Any]) -> Outcome:
@@ -28,10 +29,10 @@ def _estimate(result: dict[str, Any]) -> Outcome:
     return Outcome(result, lambda: decisions.estimate(result))
 
 
-def _scored(results: Any) -> Outcome:
-    from harness.report.scorecard import scorecard
+def _scored(results: Any, full: bool) -> Outcome:
+    from harness.report.scorecard import brief, scorecard
 
-    return Outcome(results.summary, lambda: scorecard(results), 3 if results.errors else 0)
+    return Outcome(results.summary, lambda: (scorecard if full else brief)(results), 3 if results.errors else 0)
 
 
 @command(app)
@@ -74,28 +75,29 @@ def phase1(spec: RunSpec, dry_run: DryRun = False) -> Outcome:
     return Outcome(result, render, 3 if done.errors else 0)
 
 
-@command(app, *RUN, "split", "metrics", "criterion", *JUDGE)
+@command(app, *RUN, "map", "split", "metrics", "criterion", *JUDGE)
 def phase2(
     spec: RunSpec,
     source: Annotated[str | None, argument("The latest run by default.", "[RUN or FILE]")] = None,
     dry_run: DryRun = False,
+    full: Full = False,
 ) -> Outcome:
     """Score a run, or a file of test cases. With --goldens, score it against those references."""
     from harness.api import estimate, phases
 
     if dry_run:
         return _estimate(estimate.of_scoring(source, spec))
-    return _scored(phases.score(source, spec))
+    return _scored(phases.score(source, spec), full)
 
 
 @command(app, *RUN, *SELECT, *PIPELINE, "metrics", "criterion", *JUDGE)
-def run(spec: RunSpec, dry_run: DryRun = False) -> Outcome:
+def run(spec: RunSpec, dry_run: DryRun = False, full: Full = False) -> Outcome:
     """Run both phases."""
     from harness.api import estimate, phases
 
     if dry_run:
         return _estimate(estimate.of_run(spec, judged=True))
-    return _scored(phases.run(spec))
+    return _scored(phases.run(spec), full)
 
 
 def _values(text: str) -> list[Any]:

@@ -78,7 +78,9 @@ class Generator(Endpoint):
     """The model that answers."""
 
     model: str = key(
-        "HuggingFaceTB/SmolLM2-360M-Instruct", str(Endpoint.model_fields["model"].description), min_length=1
+        "HuggingFaceTB/SmolLM2-360M-Instruct",
+        f"{Endpoint.model_fields['model'].description} For a label suite, also a file of labelled examples.",
+        min_length=1,
     )
     temperature: float = key(0.0, "0 takes the likeliest token; above 0 samples, with the seed.", ge=0)
     max_tokens: int | None = key(
@@ -86,6 +88,14 @@ class Generator(Endpoint):
     )
     batch_size: int = key(8, "Prompts that a local model answers at once.", gt=0)
     pick_label: bool = key(True, "In a label suite, a local model picks the likeliest label and writes no text.")
+
+    @property
+    def is_examples(self) -> bool:
+        return not self.base_url and self.model.lower().endswith((".csv", ".tsv", ".xlsx", ".json", ".jsonl"))
+
+    @property
+    def is_local(self) -> bool:
+        return super().is_local and not self.is_examples
 
 
 class HttpTarget(Settings):
@@ -183,6 +193,8 @@ class Suite(Settings):
     def _consistent(self) -> Self:
         if self.chunk_overlap > self.chunk_size // 2:
             raise ValueError("chunk_overlap may be at most half of chunk_size.")
+        if self.generator.is_examples and not self.target and (not self.labels or self.follow_ups == "rewrite"):
+            raise ValueError("a file of examples is the model of a suite with labels, and cannot rewrite follow-ups.")
         if self.labels and self.structure:
             raise ValueError("a suite has labels or a structure, not both.")
         return self

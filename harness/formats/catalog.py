@@ -1,15 +1,18 @@
 """A catalog's entries, from a file or a folder of entries and documents."""
 
+import json
 import logging
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from harness.errors import HarnessError, describe
-from harness.formats import cells
+from harness.formats import cells, office, trec
 from harness.formats.readers import JSON_LINES, TABLES, valid_rows
-from harness.formats.rows import field_name
+from harness.formats.rows import Row, field_name
+from harness.formats.tables import ANY_SHEET
 from harness.records import digest
 from harness.text.reading import check_file, read_text
 
@@ -17,7 +20,7 @@ log = logging.getLogger(__name__)
 _TEXT_NAMES = ("text", "content", "page_content", "body")
 _DOCUMENTS = frozenset(
     """.md .markdown .mdx .txt .text .rst .adoc .py .js .jsx .ts .tsx .java .kt .go .rs .c .h .cpp
-    .hpp .cs .rb .php .swift .scala .sh .sql .r .yaml .yml .toml .xml .html .htm .pdf""".split()
+    .hpp .cs .rb .php .swift .scala .sh .sql .r .yaml .yml .toml .xml .html .htm .pdf .docx .pptx .trec .sgml""".split()
 )
 _BLOCKS = ("p", "div", "li", "tr", "br", "h1", "h2", "h3", "h4", "h5", "h6", "section", "article", "pre", "dt", "dd")
 
@@ -66,6 +69,8 @@ def read_catalog(path: Path) -> list[Entry]:
 def _files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
+    if trec.is_beir(path):
+        return [path / trec.CORPUS]
     visible = [
         file
         for file in sorted(path.rglob("*"))
@@ -82,23 +87,64 @@ def _files(path: Path) -> list[Path]:
 
 def _entries(file: Path, name: str) -> Iterator[tuple[str, Entry]]:
     suffix = file.suffix.lower()
+    if suffix in (".trec", ".sgml"):
+        yield from ((str(file), Entry(*document)) for document in trec.documents(file))
+        return
+    if suffix == ".tsv" and (pairs := _without_header(file)):
+        yield from ((f"{file}, row {number}", Entry(key, "", text)) for number, (key, text) in enumerate(pairs, 1))
+        return
     if suffix not in (".json", *JSON_LINES, *TABLES):
         title, text = _pdf(file) if suffix == ".pdf" else _html(file) if suffix in (".html", ".htm") else _plain(file)
         if text.strip():
             yield str(file), Entry(name, title, text.strip())
-        elif suffix == ".pdf":
+        elif suffix in (".pdf", ".docx", ".pptx"):
             log.warning("%s holds no text, and was left out. If it is a scan, run it through OCR.", file)
         return
-    for row in valid_rows(file, _TEXT_NAMES):
-        values = {field_name(key): value for key, value in row.values.items() if value is not None}
-        body = next((values[key] for key in _TEXT_NAMES if key in values), None)
-        if not isinstance(body, str) or not body.strip():
-            raise row.fail("this entry has no text. Fill in `text` or `content`, or remove it.")
-        title = " ".join(str(values.get("title", "")).split())
-        yield (
-            row.where,
-            Entry(_id(values.get("id"), row.from_table) or f"e-{digest(title, body, length=10)}", title, body.strip()),
+    left_out: set[str] = set()
+    for row in valid_rows(file, (*_TEXT_NAMES, "title", ANY_SHEET)):
+        yield row.where, _of_row(row, None if suffix in TABLES else left_out)
+    if left_out:
+        log.warning(
+            "%s: only `title` and `text` are searched, and not %s. Write into `text` what should be.",
+            file,
+            ", ".join(sorted(left_out))[:200],
         )
+
+
+def _of_row(row: Row, left_out: set[str] | None) -> Entry:
+    """Every column of a table is in the entry. A JSON record with a text may have other fields for `left_out`."""
+    names = {field_name(key): key for key in reversed(row.values)}
+    values = {key: value for key, value in row.values.items() if value not in (None, "", {}, [])}
+    own_id, title = (values.pop(names.get(name, ""), None) for name in ("id", "title"))
+    text = next(
+        (values.pop(key) for name in _TEXT_NAMES if isinstance(values.get(key := names.get(name, "")), str)), ""
+    )
+    if left_out is not None and (text or names.keys() & set(_TEXT_NAMES)):
+        left_out.update(values)
+        values = {}
+    title = title or (values.pop(names.get("name", ""), "") if len(values) > 1 and not text else "")
+    lines = (
+        f"{key}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+        for key, value in values.items()
+        if not _is_vector(value)
+    )
+    title, body = " ".join(str(title).split()), "\n".join([text.strip(), *lines]).strip()
+    if not body and not title:
+        raise row.fail("this entry has no text. Fill in `text` or `content`, or remove it.")
+    return Entry(
+        _id(own_id, row.from_table) or f"e-{digest(title, body, length=10)}", title if body else "", body or title
+    )
+
+
+def _is_vector(value: Any) -> bool:
+    return isinstance(value, list) and len(value) > 50 and isinstance(value[0], float)
+
+
+def _without_header(file: Path) -> list[list[str]]:
+    """A collection's lines of an id and a text, as MS MARCO has them."""
+    pairs = [line.split("\t") for line in read_text(file).split("\n") if line.strip()]
+    is_bare = pairs and all(len(pair) == 2 for pair in pairs) and re.fullmatch(r"\S*\d\S*", pairs[0][0])
+    return pairs if is_bare else []
 
 
 def _id(value: Any, from_table: bool) -> str:
@@ -107,9 +153,12 @@ def _id(value: Any, from_table: bool) -> str:
 
 
 def _plain(file: Path) -> tuple[str, str]:
-    text = read_text(file).strip()
+    is_office = file.suffix.lower() in (".docx", ".pptx")
+    text = (office.read(file) if is_office else read_text(file)).strip()
     first, _, rest = text.partition("\n")
-    titled = file.suffix.lower() in (".md", ".markdown", ".mdx") and first.startswith("# ") and rest.strip()
+    titled = (
+        (is_office or file.suffix.lower() in (".md", ".markdown", ".mdx")) and first.startswith("# ") and rest.strip()
+    )
     return (first[2:].strip(), rest) if titled else ("", text)
 
 

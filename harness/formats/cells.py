@@ -4,6 +4,7 @@ import ast
 import json
 import re
 import warnings
+from contextlib import suppress
 from typing import Any
 
 _LITERAL = re.compile(
@@ -26,6 +27,10 @@ def bracketed(cell: str) -> list[Any] | None:
         return list(json.loads(text))
     except (ValueError, RecursionError):
         pass
+    if re.match(r"\[\s*(?:\{|\w+\()", text) and (objects := _objects(text)) is not None:
+        return objects
+    if re.fullmatch(r"(?s)\[\s*[‘“].*[’”]\s*\]", text):  # a word processor has curled the quotes
+        return list(re.split(r"[’”]\s*,\s*[‘“]", text[1:-1].strip()[1:-1]))
     inner, position, items = text[1:-1].rstrip(), 0, []
     while position < len(inner):
         match = _LITERAL.match(inner, position)
@@ -38,6 +43,29 @@ def bracketed(cell: str) -> list[Any] | None:
         items.append(_literal(match[1]))
         position = match.end()
     return items
+
+
+def _objects(text: str) -> list[Any] | None:
+    """A Python list of dicts, or of calls such as `Document(page_content=...)`, which become dicts. Nothing is run."""
+
+    def value(node: ast.expr) -> Any:
+        if isinstance(node, ast.Call):
+            return {item.arg: value(item.value) for item in node.keywords}
+        if isinstance(node, ast.Dict):
+            return {str(key and value(key)): value(item) for key, item in zip(node.keys, node.values, strict=True)}
+        return (
+            list(map(value, node.elts))
+            if isinstance(node, ast.List | ast.Tuple)
+            else getattr(node, "value", None)
+            if isinstance(node, ast.Constant)
+            else None
+        )
+
+    # numpy puts a line break between two objects, and no comma.
+    with warnings.catch_warnings(), suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+        warnings.simplefilter("ignore")
+        return list(value(ast.parse(re.sub(r"(?<=[})])\n (?=\{|\w+\()", ",", text), mode="eval").body) or ())
+    return None
 
 
 def _literal(text: str) -> Any:

@@ -33,6 +33,8 @@ _COMMA_LISTS = ("tags", "reference_context_ids", "retrieved_context_ids", "must_
 _CONTEXT_LISTS = ("reference_contexts", "retrieved_contexts")
 LISTS = (*_COMMA_LISTS, *_CONTEXT_LISTS, "also_correct", "expected_facts")
 _OTHER_EXPECTATIONS = {*EXPECTATION_FIELDS, "facts", "must", "must_not"}
+_TEXT_WORDS = frozenset("text content quote passage chunk snippet excerpt context fact sentence body".split())
+_ID_KEYS = ("id", "doc_id", "document_id", "source", "doc_uri", "doc_name", "document", "file")
 _DEEPEVAL_ONLY = frozenset(
     """comments source_file tools_called expected_tools token_cost input_token_count
     output_token_count additional_metadata custom_column_key_values expectations""".split()
@@ -43,7 +45,7 @@ _RAGAS_TYPES = {"rubrics": dict, "multi_responses": list, "persona_name": str, "
 
 def our_fields(row: Row, *, as_golden: bool) -> Json:
     """The row under our names. Unknown fields keep their own names and values."""
-    names = _names(row, as_golden)
+    names = known_names(row, as_golden=as_golden)
     values: Json = {}
     for given, value in row.values.items():
         name = names.get(given)
@@ -55,6 +57,9 @@ def our_fields(row: Row, *, as_golden: bool) -> Json:
                 values[name] = _typed(row, name, field_name(given), value)
             except ValueError as error:
                 raise row.fail(f"{given}: {error}.") from error
+    for name in _CONTEXT_LISTS:
+        if any(isinstance(item, dict) for item in values.get(name, ())):
+            values = _of_objects(row, name, values[name]) | {key: item for key, item in values.items() if key != name}
     if isinstance(extra := values.get("additional_metadata"), dict) and list(extra) == [EXPORTED]:
         exported = values.pop("additional_metadata")[EXPORTED]
         if "user_input" in exported:  # a conversation, which stands there whole
@@ -62,12 +67,29 @@ def our_fields(row: Row, *, as_golden: bool) -> Json:
         values = exported | values
     if isinstance(values.get("expected"), str | int | float) and "reference" not in values:
         values["reference"] = _text(values.pop("expected"))
-    if isinstance(values.get("reference"), list):
-        values["ground_truths"] = [_text(item) for item in values.pop("reference")]
+    if isinstance(right := values.get("reference"), list) or (isinstance(right, dict) and "text" in right):
+        values["ground_truths"] = [_text(item) for item in _answers(values.pop("reference"))]
     if (truths := values.pop("ground_truths", None)) and "reference" not in values:
         values["reference"], *others = truths
         values |= {"also_correct": others} if others else {}
     return with_conversation(row, values)
+
+
+def _of_objects(row: Row, name: str, items: list[Any]) -> Json:
+    """Contexts that are objects, as their texts and, if each has one, their ids."""
+    texts, ids = [], []
+    for item in items:
+        given = {"text": item} if not isinstance(item, dict) else item
+        inner = given["metadata"] if isinstance(given.get("metadata"), dict) else {}
+        own = {field_name(str(key)): value for key, value in (given | inner).items() if isinstance(value, str | int)}
+        worded = [key for key in own if _TEXT_WORDS.intersection(key.split("_")[-1:])]
+        if not worded:
+            raise row.fail(
+                f"{name}: an object has no `text`. Give --map '{name}=COLUMN[].KEY', with one of: {', '.join(own)}."
+            )
+        texts.append(str(own["text" if "text" in own else worded[0]]))
+        ids.append(next((str(own[key]) for key in _ID_KEYS if key in own and key != worded[0]), None))
+    return {name: texts} | ({f"{name[:-1]}_ids": ids} if None not in ids else {})
 
 
 def says_nothing(value: Any) -> bool:
@@ -77,10 +99,11 @@ def says_nothing(value: Any) -> bool:
 
 def blank_fields(row: Row) -> set[str]:
     """The fields of a golden for which a table has a column, and this row an empty cell."""
-    return {name for given, name in _names(row, True).items() if given not in row.values}
+    return {name for given, name in known_names(row, as_golden=True).items() if given not in row.values}
 
 
-def _names(row: Row, as_golden: bool) -> dict[str, str]:
+def known_names(row: Row, *, as_golden: bool) -> dict[str, str]:
+    """The row's columns that we know by name, each with its field."""
     header = [name.removesuffix(JSON_COLUMN) for name in row.columns]
     spelt = {field_name(given): given for given in (*header, *reversed(row.values))}
     spelt |= {given: given for given in row.values if given in TestCase.model_fields}

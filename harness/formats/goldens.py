@@ -3,7 +3,7 @@
 import difflib
 import logging
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,12 +11,16 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from harness.errors import HarnessError
-from harness.formats import memory
+from harness.formats import memory, trec
 from harness.formats.conversations import by_turn
-from harness.formats.fields import ALIASES, LISTS, QUESTION_NAMES, blank_fields, our_fields
+from harness.formats.fields import ALIASES, LISTS, blank_fields, our_fields
+from harness.formats.mapping import Mapper
 from harness.formats.readers import valid, valid_rows
+from harness.formats.reading import Reading
+from harness.formats.roles import QuestionNames
 from harness.formats.rows import Row, field_name
-from harness.records import Golden, Json, TestCase, digest
+from harness.records import RESULT_FIELDS, Golden, Json, TestCase, digest
+from harness.records.cases import GRADES
 from harness.records.conversations import SHAPES, earlier, shaped
 
 log = logging.getLogger(__name__)
@@ -44,11 +48,23 @@ def build(kind: type[G], row: Row, values: Json) -> G:
         raise row.fail(f"{place}: {problem['msg']}, not {str(problem['input'])[:60]!r}.") from None
 
 
-def _rows(source: Any) -> tuple[str, Iterator[Row]]:
-    """The name and the rows of a file, or of data in memory."""
-    if memory.is_path(source):
-        return str(source), valid_rows(Path(source), QUESTION_NAMES)
-    return memory.ORIGIN.capitalize(), valid(memory.rows_of(source))
+def _rows(source: Any, reading: Reading | None, *, as_golden: bool, qrels: Path | None = None) -> tuple[str, list[Row]]:
+    """The name and the rows of a file, or of data in memory, with their columns mapped."""
+    own = reading or Reading()
+    if not memory.is_path(source):
+        origin, rows = memory.ORIGIN.capitalize(), list(valid(memory.rows_of(source)))
+    elif qrels or trec.is_beir(Path(source)):
+        origin, rows, own.layout = str(source), list(trec.queries(Path(source), qrels)), "BEIR or TREC"
+        own.used = {"queries": "user_input", "qrels": f"reference_context_ids, {GRADES}"}
+        return origin, rows
+    else:
+        origin, rows = str(source), list(valid_rows(Path(source), QuestionNames(own.given.values())))
+    if reading is None and as_golden and all(not row.from_table and "user_input" in row.values for row in rows):
+        return origin, rows
+    rows = list(Mapper(origin, rows, own, as_golden=as_golden, at_door=reading is not None).rows(rows))
+    if rows and "user_input" not in own.used.values() and "scenario" not in own.columns:
+        raise own.refusal(rows[0].where, "it has no question.", {"user_input": own.likeliest(asking=True)})
+    return origin, rows
 
 
 def _by_schema(row: Row) -> Json | None:
@@ -69,7 +85,7 @@ def _warn_of_misspellings(path: str, records: Collection[Golden]) -> None:
             (r for r in records if (r.model_extra or {}).get(name) and not shaped(r.model_extra, name)), None
         ):
             log.warning("%s: `%s` of %s has another shape than ours, and is only carried along.", path, name, odd.id)
-    for name in {name for record in records for name in record.model_extra or ()} - TestCase.model_fields.keys():
+    for name in {name for record in records for name in record.model_extra or ()} - {*TestCase.model_fields, GRADES}:
         for close in difflib.get_close_matches(field_name(name), TestCase.model_fields, n=1, cutoff=0.84):
             log.warning(
                 "%s: the field '%s' is unknown and is only carried along. Did you mean '%s'?", path, name, close
@@ -77,19 +93,34 @@ def _warn_of_misspellings(path: str, records: Collection[Golden]) -> None:
 
 
 def read_goldens(
-    source: Any, *, allow_duplicates: bool = False, blanks: dict[str, set[str]] | None = None
+    source: Any,
+    *,
+    allow_duplicates: bool = False,
+    blanks: dict[str, set[str]] | None = None,
+    reading: Reading | None = None,
+    qrels: Path | None = None,
 ) -> list[Golden]:
     """`blanks`, if given, receives the fields whose cells a table leaves empty, by golden id."""
     goldens: list[Golden] = []
-    places: dict[str, str] = {}
-    path, rows = _rows(source)
+    seen: dict[str, tuple[Golden, str]] = {}
+    path, rows = _rows(source, reading, as_golden=True, qrels=qrels)
     for row in rows:
         values = _by_schema(row) or our_fields(row, as_golden=True)
         golden = build(Golden, row, values)
-        if golden.id in places and not allow_duplicates:
+        first, place = seen.setdefault(golden.id, (golden, row.where.removeprefix(f"{path}, ")))
+        if first is not golden and not allow_duplicates:
+            if first == golden:
+                log.warning("%s is the same as %s, and was skipped.", row.where, place)
+                continue
             what = f"duplicate id '{golden.id}'" if values.get("id") else "duplicate question with no id"
-            raise row.fail(f"{what}, first seen in {places[golden.id]}. Give each golden an id of its own.")
-        places[golden.id] = row.where.rpartition(", ")[2]
+            column = next((name for name, field in (reading or Reading()).used.items() if field == "id"), None)
+            is_shared = column and first.user_input != golden.user_input
+            hint = (
+                f" If it names the document with the answer, add --map reference_context_ids={column}"
+                if is_shared
+                else ""
+            )
+            raise row.fail(f"{what}, first seen in {place}. Give each golden an id of its own.{hint}")
         goldens.append(golden)
         if blanks is not None:
             blanks[golden.id] = blank_fields(row) - values.keys()
@@ -97,12 +128,20 @@ def read_goldens(
     return goldens
 
 
-def read_cases(source: Any) -> list[TestCase]:
+def read_cases(source: Any, reading: Reading | None = None) -> list[TestCase]:
     """Test cases. Rows with no id that share a question are told apart by the rest of their content."""
-    path, given = _rows(source)
+    path, given = _rows(source, reading, as_golden=False)
     rows = [(row, our_fields(row, as_golden=False)) for row in given]
     if not rows:
         raise HarnessError(f"{path} holds no test cases. Each needs at least a user_input and a response.")
+    if (
+        reading
+        and not any(values.keys() & {*RESULT_FIELDS, "turns"} for _, values in rows)
+        and "response" not in reading.used.values()
+    ):
+        raise reading.refusal(
+            path, "there is no response or context to score.", {"response": reading.likeliest(asking=False)}
+        )
     asked = Counter(derived_id(values) for _, values in rows if "id" not in values)
     # In a table, an empty cell under `response` is an empty response.
     answered = bool({"response", *ALIASES["response"]}.intersection(map(field_name, rows[0][0].columns)))

@@ -1,19 +1,40 @@
 """Rows from a file of any kind that we read."""
 
+import gzip
 import json
 import re
+import shutil
+import tempfile
+import zlib
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from harness.errors import HarnessError, describe
 from harness.formats import spreadsheets, tables
+from harness.formats.roles import QuestionNames
 from harness.formats.rows import MAX_DEPTH, Row, field_name, make_row
 from harness.text.reading import MAX_FILE_BYTES, check_file, decode, read_text
 
 JSON_LINES = (".jsonl", ".ndjson")
 TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
-_WRAPPERS = ("goldens", "data", "rows", "items", "entries", "samples", "cases", "test_cases", "runs", "documents")
+_WRAPPERS = (
+    "goldens",
+    "data",
+    "rows",
+    "items",
+    "entries",
+    "samples",
+    "cases",
+    "test_cases",
+    "runs",
+    "documents",
+    "tests",
+    "traces",
+)
 
 
 def read_rows(path: Path, keys: Collection[str]) -> Iterator[Row]:
@@ -25,6 +46,10 @@ def read_rows(path: Path, keys: Collection[str]) -> Iterator[Row]:
         return _json_lines(path, keys)
     if suffix == ".json":
         return _json(path, keys)
+    if suffix == ".gz":
+        return _unpacked(path, keys)
+    if suffix in (".yaml", ".yml"):
+        return _yaml(path, keys)
     if suffix in (".csv", ".tsv"):
         return tables.read_csv(path, keys)
     if suffix == ".xlsx":
@@ -45,6 +70,33 @@ def valid(rows: Iterable[Row]) -> Iterator[Row]:
         if row.problem:
             raise row.fail(row.problem)
         yield row
+
+
+def _unpacked(path: Path, keys: Collection[str]) -> Iterator[Row]:
+    """The file inside, by the name that is left. One with no other ending is taken for JSON Lines."""
+    if not path.is_file():
+        check_file(path)
+    with tempfile.TemporaryDirectory() as folder:
+        inner = Path(folder, path.stem if Path(path.stem).suffix.lower() in (".json", *TABLES) else "rows.jsonl")
+        try:
+            with gzip.open(path) as packed, inner.open("wb") as plain:
+                shutil.copyfileobj(packed, plain)
+            yield from (replace(row, where=row.where.replace(str(inner), str(path))) for row in read_rows(inner, keys))
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise HarnessError(f"{path} cannot be unpacked ({describe(error)}). Export it again.") from error
+        except HarnessError as error:
+            raise HarnessError(str(error).replace(str(inner), str(path))) from error
+
+
+def _yaml(path: Path, keys: Collection[str]) -> Iterator[Row]:
+    """Every value is text, so that `No` and `3.10` stay as they were written."""
+    try:
+        content = yaml.load(read_text(path), yaml.BaseLoader) or []
+    except (yaml.YAMLError, RecursionError) as error:
+        raise HarnessError(
+            f"{path} is not valid YAML ({' '.join(str(error).split())[:160]}). Mend it there."
+        ) from error
+    return (make_row(f"{path}, row {number}", item) for number, item in enumerate(_records(content, keys), 1))
 
 
 def _no_nan(_: str) -> None:
@@ -101,15 +153,42 @@ def _json(path: Path, keys: Collection[str]) -> Iterator[Row]:
 def _records(content: Any, keys: Collection[str]) -> list[Any]:
     """The records in a JSON file: a list, a list under one name, pandas's columns, or one record."""
     if not isinstance(content, dict):
-        return content if isinstance(content, list) else [content]
+        return _innermost(content, keys) if isinstance(content, list) else [content]
     key = next((value for name, value in content.items() if field_name(name) in keys), None)
     if key is None:
-        return next((content[name] for name in _WRAPPERS if isinstance(content.get(name), list)), [content])
+        if wrapped := next((content[name] for name in _WRAPPERS if isinstance(content.get(name), list)), None):
+            return _innermost(wrapped, keys)
+        if len(content) > 1 and all(_asks(item, keys) for item in content.values()):
+            return [{"id": name} | item for name, item in content.items()]
+        return [] if [] in map(content.get, _WRAPPERS) else _innermost([content], keys)
+    if isinstance(key, list) and key and all(_asks(item, keys) and "role" not in item for item in key):
+        return key
     if all(isinstance(column, dict) and column.keys() == key.keys() for column in (key, *content.values())):
         return [{name: column[index] for name, column in content.items()} for index in key]
     if all(isinstance(column, list) and len(column) == len(key) for column in (key, *content.values())):
         return [dict(zip(content, values, strict=True)) for values in zip(*content.values(), strict=True)]
     return [content]
+
+
+def _asks(item: Any, keys: Collection[str]) -> bool:
+    return isinstance(keys, QuestionNames) and isinstance(item, dict) and any(field_name(name) in keys for name in item)
+
+
+def _innermost(items: list[Any], keys: Collection[str]) -> list[Any]:
+    """Where questions stand in lists inside the records, each is a row, with the plain fields of those around it."""
+
+    def inside(item: Any, around: dict[str, Any], depth: int) -> list[Any]:
+        if not isinstance(item, dict) or depth > 4:
+            return []
+        if any(field_name(name) in keys and (not depth or isinstance(value, str)) for name, value in item.items()):
+            return [around | item]
+        plain = {name: value for name, value in item.items() if isinstance(value, str) and field_name(name) != "id"}
+        lists = (value for value in item.values() if isinstance(value, list))
+        return [row for listed in lists for inner in listed for row in inside(inner, around | plain, depth + 1)]
+
+    if not isinstance(keys, QuestionNames):
+        return items
+    return [row for item in items for row in inside(item, {}, 0) or [item]]
 
 
 def _arrow(path: Path) -> Iterator[Row]:

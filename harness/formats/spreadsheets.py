@@ -3,7 +3,6 @@
 import io
 import logging
 import re
-import zipfile
 from collections.abc import Collection, Iterator
 from datetime import datetime, time
 from decimal import Decimal
@@ -12,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from harness.errors import HarnessError, describe
-from harness.formats import tables
+from harness.formats import office, tables
 from harness.formats.rows import Row
-from harness.text.reading import MAX_FILE_BYTES, check_file
+from harness.text.reading import check_file
 
 log = logging.getLogger(__name__)
 _LITERAL = re.compile(r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|([$€£¥% ])|\[[^\]]*\]|[_*].')
@@ -22,8 +21,8 @@ _DIGITS = re.compile(r"([#,0]*0)(?:\.(0*)#*)?")
 
 
 def read_xlsx(path: Path, keys: Collection[str]) -> Iterator[Row]:
-    """Every visible sheet that has one of the `keys` columns. A warning names the others."""
-    left_out, sheets = {}, []
+    """Every visible sheet that has one of the `keys` columns, or all if none has. A warning names the others."""
+    left_out, sheets, others = {}, [], []
     for sheet in _open(path).worksheets:
         sheet.reset_dimensions()
         lines = ([_shown(cell) for cell in line] for line in sheet.iter_rows())
@@ -34,9 +33,14 @@ def read_xlsx(path: Path, keys: Collection[str]) -> Iterator[Row]:
             left_out[sheet.title] = "it is hidden"
         elif (index := tables.header_at(head, keys)) is None:
             left_out[sheet.title] = f"it has no column named {' or '.join(list(keys)[:2])}"
+            index = tables.widest_at(head) or 0
+            others.append((sheet.title, True, enumerate(chain(head[index:], lines), index + 1)))
         else:
             numbered = enumerate(chain(head[index:], lines), index + 1)
             sheets.append((sheet.title, tables.is_sure_header(head[index], keys), numbered))
+    if not sheets or tables.ANY_SHEET in keys:
+        sheets = [(title, True, numbered) for title, _, numbered in (*sheets, *others)]
+        left_out = {title: why for title, why in left_out.items() if all(title != other for other, _, _ in others)}
     if not sheets:
         raise tables.no_header(path, keys)
     for title, sure, numbered in sheets:
@@ -53,9 +57,7 @@ def _open(path: Path) -> Any:
 
     check_file(path)
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(item.file_size for item in archive.infolist()) > MAX_FILE_BYTES:
-                raise ValueError(f"it unpacks to more than the limit of {MAX_FILE_BYTES // 2**20} MB")
+        office.check_archive(path)
         return openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
     except Exception as error:
         raise HarnessError(f"{path} cannot be read ({describe(error)}). Save it again as .xlsx or CSV.") from error

@@ -19,6 +19,7 @@ from harness.records import TestCase
 from harness.text.reading import MAX_FILE_BYTES, read_text
 
 TITLE_ROWS = 30
+ANY_SHEET = "*"  # among the keys, it takes the sheets that have none of them too
 _USUAL_COLUMNS = {
     *TestCase.model_fields,
     *chain.from_iterable(ALIASES.values()),
@@ -47,12 +48,23 @@ def header_at(lines: list[list[str]], keys: Collection[str]) -> int | None:
     return max(found, key=lambda i: (is_sure_header(lines[i], keys), sum(map(bool, lines[i])) > 1), default=None)
 
 
+def widest_at(lines: list[list[str]]) -> int | None:
+    """With no known column to go by, the header is the first row that fills as many cells as most rows can."""
+    widths = [sum(map(bool, line)) for line in lines]
+    usual = Counter(width for width in widths if width).most_common(1)
+    return (
+        next(index for index, width in enumerate(widths) if width >= max(usual[0][0], min(2, max(widths))))
+        if usual
+        else None
+    )
+
+
 def _column(cell: str) -> str:
     return field_name(cell.removesuffix(JSON_COLUMN)) if len(cell) < 100 else ""
 
 
 def no_header(path: Path, keys: Collection[str]) -> HarnessError:
-    return HarnessError(f"{path} has no header row with a column named {' or '.join(list(keys)[:3])}. Add one.")
+    return HarnessError(f"{path} is empty. Add a header row with a column named {' or '.join(list(keys)[:2])}.")
 
 
 def read_csv(path: Path, keys: Collection[str]) -> Iterator[Row]:
@@ -63,7 +75,10 @@ def read_csv(path: Path, keys: Collection[str]) -> Iterator[Row]:
     for separator in ",;\t|":
         lines = [next(csv.reader([line], delimiter=separator, skipinitialspace=True), []) for line in head]
         if (index := header_at(lines, keys)) is not None:
-            options.append((len(lines[index]), -index, separator == ",", separator))
+            options.append((len(head) + len(lines[index]), -index, separator == ",", separator))
+        elif (index := widest_at(lines)) is not None:  # then the separator that parts most rows alike
+            alike = sum(len(line) == len(lines[index]) > 1 for line in lines[index:])
+            options.append((alike, -index, separator == ",", separator))
     if not options:
         raise no_header(path, keys)
     _, skipped, _, separator = max(options)
@@ -91,8 +106,7 @@ def table_rows(source: str, lines: Lines) -> Iterator[Row]:
     if isinstance(first := next(numbered)[1], csv.Error):
         raise HarnessError(f"{source}, header: {_BAD_QUOTES.format(first)}")
     header = [cell.strip() for cell in first]
-    if twice := [name for name, times in Counter(name.lower() for name in header if name).items() if times > 1]:
-        raise HarnessError(f"{source} has two columns named '{twice[0]}'. Rename or remove one.")
+    twice = [name for name, times in Counter(name.lower() for name in header if name).items() if times > 1]
     for number, raw in numbered:
         where = f"{source}, row {number}"
         if isinstance(raw, csv.Error):
@@ -107,6 +121,9 @@ def table_rows(source: str, lines: Lines) -> Iterator[Row]:
             )
             yield Row(where, {}, problem=problem)
             continue
+        for name in twice:  # pandas writes an index beside the column that it was made from
+            if len({cell for column, cell in zip(header, line, strict=False) if column.lower() == name}) > 1:
+                raise HarnessError(f"{source} has two columns named '{name}'. Rename or remove one.")
         named = {
             name: cell for name, cell in zip(header, line, strict=False) if cell and not re.match(r"$|Unnamed: ", name)
         }

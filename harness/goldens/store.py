@@ -123,12 +123,12 @@ class Draft:
 
 
 @contextmanager
-def editing(workspace: Workspace, path: Path) -> Iterator[Draft]:
+def editing(workspace: Workspace, path: Path, *, saves: bool = True) -> Iterator[Draft]:
     """Saves the draft if the block ends without an error."""
     with workspace.lock_file(path):
         draft = Draft(path)
         yield draft
-        if draft.is_changed:
+        if draft.is_changed and saves:
             windows = path.exists() and b"\r" in path.read_bytes()[:1000]
             files.write_text(path, draft.text().replace("\n", "\r\n" if windows else "\n"))
 

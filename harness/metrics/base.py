@@ -46,6 +46,10 @@ class Metric:
         """A Score; or a bool or a number from 0 to 1, alone or with a reason; or None to leave it unchecked."""
         raise NotImplementedError
 
+    def outlives_decline(self, findings: Sequence[Finding]) -> bool:
+        """Whether a response that declines still says enough to be scored."""
+        return False
+
     def is_stated_by(self, golden: Golden) -> bool:
         """Whether a golden asks for this metric by having its fields."""
         return False

@@ -27,6 +27,10 @@ class Faithfulness(Metric):
         aside = f" Not taken for a claim: {quoted(found.set_aside, 2)}" if found.set_aside else ""
         return share_supported(found.claims, "claims supported", "Unsupported", aside)
 
+    def outlives_decline(self, findings: Sequence[Finding]) -> bool:
+        """One claim may be a pointer to where to ask. With more, it has gone on to say things of its own."""
+        return bool(findings) and len(findings[0].claims) > 1
+
     def passes(self, score: Score, threshold: float, *, chosen: bool) -> bool:
         """One false claim spoils an answer, however many true ones stand around it. So does a clear invention."""
         is_invented = not chosen and score.value != 1 and score.p_pass is not None and score.p_pass < 0.5

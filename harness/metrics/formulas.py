@@ -49,6 +49,14 @@ def ndcg(ranks: Sequence[int | None], retrieved: int) -> float:
     return sum(1 / math.log2(rank + 1) for rank in sorted(gaining)) / best if best else 0.0
 
 
+def graded_ndcg(ranks: Sequence[int | None], gains: Sequence[int], retrieved: int) -> float:
+    """As trec_eval has it: a document gains its grade."""
+    best = sum(gain / math.log2(rank + 1) for rank, gain in enumerate(sorted(gains, reverse=True)[:retrieved], 1))
+    return (
+        sum(gain / math.log2(rank + 1) for rank, gain in zip(ranks, gains, strict=True) if rank) / best if best else 0.0
+    )
+
+
 def consistency(results: Sequence[Collection[str] | None]) -> float:
     """The mean pairwise Jaccard index: 1 for two empty sets, and 0 where a reply was unreadable (None)."""
 

@@ -10,8 +10,9 @@ from harness.config import Generator, Requests, Suite
 from harness.errors import CaseError, HarnessError, describe
 from harness.models import hub
 from harness.models.chat import Chat
+from harness.phase1.classifier import Classifier, examples_of
 from harness.phase1.outputs import Output, Request
-from harness.records import Json, Usage
+from harness.records import Json, Usage, digest
 from harness.runtime.context import Context
 from harness.runtime.loop import in_thread
 from harness.runtime.runner import Job
@@ -27,10 +28,11 @@ def labels_to_pick(suite: Suite) -> list[str]:
     return suite.labels if suite.generator.pick_label and suite.generator.is_local else []
 
 
-def identity(suite: Suite) -> Json:
+def identity(suite: Suite, root: Path) -> Json:
     """All that decides a reply, besides its prompt and seed."""
     settings = suite.generator
     revision = hub.revision(settings.model) if settings.is_local else None
+    revision = digest(examples_of(suite, root)) if settings.is_examples else revision
     described = settings.model_dump(include={"model", "base_url", "temperature", "max_tokens"})
     return described | {"revision": revision, "labels": labels_to_pick(suite)}
 
@@ -54,6 +56,11 @@ def result_schema(suite: Suite) -> Json | None:
 
 def generator_of(suite: Suite, context: Context) -> Job[Request, Output]:
     settings, labels = suite.generator, labels_to_pick(suite)
+    if settings.is_examples:
+        return context.passing.get(
+            ("classifier", settings, *suite.labels),
+            lambda: Classifier(examples_of(suite, context.workspace.root), suite),
+        )
     if settings.is_local:  # they share a slot, so that two language models are never in memory together
         return context.jobs.get("language model", lambda: LocalGenerator(settings, labels), (settings, labels))
     return context.passing.get(
@@ -65,7 +72,10 @@ def generator_of(suite: Suite, context: Context) -> Job[Request, Output]:
 def written(prompts: list[str], suite: Suite, context: Context, step: str) -> dict[str, Output]:
     """The generator's free text for each prompt, from the cache where it has it."""
     suite = suite.model_copy(update={"labels": []})
-    keys = {prompt: Cache.key("text", identity(suite), prompt, context.config.seed) for prompt in prompts}
+    keys = {
+        prompt: Cache.key("text", identity(suite, context.workspace.root), prompt, context.config.seed)
+        for prompt in prompts
+    }
     stored = {prompt: context.cache.get(key) for prompt, key in keys.items() if not suite.generator.is_object}
     found = {prompt: Output.model_validate(value) for prompt, value in stored.items() if value}
     new = [prompt for prompt in keys if prompt not in found]

@@ -61,7 +61,7 @@ class Pipeline:
         if self.generates:
             settings |= {
                 "prompt": digest(self.template, self.suite.labels),
-                "generator": generators.identity(self.suite),
+                "generator": generators.identity(self.suite, self.context.workspace.root),
             }
         return dict(secrets.public(settings))
 
@@ -81,7 +81,10 @@ class Pipeline:
     def plan(self, requests: Sequence[Request], done: Done, *, cached: bool = True) -> list[Generation]:
         """Retrieves, finishes the requests that need no call, and gives the calls that are left."""
         suite, seed = self.suite, self.context.config.seed
-        prompt, model = Prompt(self.template, suite.labels, numbered=suite.number_contexts), generators.identity(suite)
+        prompt, model = (
+            Prompt(self.template, suite.labels, numbered=suite.number_contexts),
+            generators.identity(suite, self.context.workspace.root),
+        )
         schema = generators.result_schema(suite)
         calls: dict[str, Generation] = {}
         for index, found in self._retrieve(requests):

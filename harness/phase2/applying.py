@@ -82,7 +82,7 @@ class Applied:
         return score.model_copy(update={"threshold": threshold, "passed": passed})
 
     def _best(self, findings: Sequence[Sequence[Finding]], declined: bool | None) -> Score:
-        if known := self._known or self._if_declined(declined):
+        if known := self._known or self._if_declined(declined and not any(map(self.metric.outlives_decline, findings))):
             return known
         if len(self._variants) == 1:
             return self._score(self._variants[0], findings[0] if findings else ())

@@ -9,6 +9,7 @@ from harness.records.conversations import SHAPES, TURN, Criterion, Message, earl
 
 Split = Literal["dev", "test", "holdout"]
 
+GRADES = "reference_context_grades"
 EVIDENCE_FIELDS = ("reference_contexts", "reference_context_ids")
 EXPECTATION_FIELDS = (
     "reference",
@@ -73,6 +74,12 @@ class Golden(Record):
         return shaped(self.model_extra, "criteria")
 
     @property
+    def grades(self) -> dict[str, int]:
+        """How relevant each entry of its evidence is, where a test collection says."""
+        given = (self.model_extra or {}).get(GRADES)
+        return given if isinstance(given, dict) and all(isinstance(grade, int) for grade in given.values()) else {}
+
+    @property
     def turn_number(self) -> int:
         """From 1 for a turn of a conversation that is played, and 0 for any other."""
         return int(self.model_extra[TURN]["number"]) if self.model_extra and TURN in self.model_extra else 0
@@ -101,6 +108,7 @@ class Golden(Record):
         added = (
             [*earlier(extra), *(extra[name] for name in ("turns", "criteria") if shaped(extra, name))] if extra else []
         )
+        added += [self.grades] if extra and self.grades else []
         return digest(self.user_input, self.data, [getattr(self, name) for name in EXPECTATION_FIELDS], *added)
 
 

@@ -1,5 +1,7 @@
 """Comparisons, sweeps, gates, history, calibration and estimates in the terminal."""
 
+from collections import Counter
+
 from harness.analysis.gate import GateResult
 from harness.records import Json
 from harness.report import figures
@@ -108,7 +110,10 @@ def gate(result: GateResult) -> None:
     )
 
 
-def history(entries: list[Json], metric: str | None) -> None:
+def history(entries: list[Json], metric: str | None, *, folded: bool) -> None:
+    """Folded, a sweep is the one run that it recommends."""
+    sizes = Counter(entry["sweep"] for entry in entries)
+    entries = [entry for entry in entries if not folded or not entry["sweep"] or entry["recommended"]]
     suites = list(dict.fromkeys(name for entry in entries for name in entry["suites"]))
 
     def cell(suite: Json | None) -> str:
@@ -124,6 +129,9 @@ def history(entries: list[Json], metric: str | None) -> None:
     def note(entry: Json) -> str:
         release = f" to release {entry['goldens']['release']}" if entry["goldens"]["release"] else ""
         changes = {f"golden set changed{release}": entry["goldens_changed"], "judge changed": entry["judge_changed"]}
+        changes = {
+            f"recommended by the sweep {entry['sweep']}, of {sizes[entry['sweep']]} runs": entry["recommended"]
+        } | changes
         return ", ".join(words for words, changed in changes.items() if changed)
 
     say(f"{metric or 'pass_rate'} [95% interval], oldest first" if entries else "No run has been scored yet.", "bold")

@@ -65,7 +65,10 @@ def not_checked(suite: Json) -> list[str]:
     if unchecked := suite["metrics"]["pass_rate"].get("unchecked"):
         notes.append(f"{unchecked} case(s) could not be checked, and count as not passed.")
     if waived := suite.get("waived"):
-        notes.append(f"{', '.join(waived)}: not checked for any case, so the pass rate rests on the other metrics.")
+        notes.append(
+            f"{', '.join(waived)}: not checked for any case, so the pass rate rests on the other metrics. "
+            "A target can return (response, contexts)."
+        )
     if unsure := suite.get("unsure"):
         notes.append(f"The judge is unsure of {unsure} case(s). Label them, or score with --judge cascade.")
     if other := suite.get("other_language"):

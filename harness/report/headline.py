@@ -70,7 +70,7 @@ def _tested(run: ScoredRun) -> str:
 def _result(counts: dict[str, int]) -> str:
     total, count = sum(counts.values()), Counter(counts)
     if count["found"] or count["missed"]:
-        first = f"{count['found']} of {total} goldens found all of their evidence"
+        first = f"{count['found']} of {total - count['undecided']} goldens found all of their evidence"
     elif set(counts) == {"undecided"}:
         return f"{total} goldens were scored, and no metric with a threshold decides them."
     else:
@@ -80,6 +80,7 @@ def _result(counts: dict[str, int]) -> str:
         "missed": "missed some",
         "error": "ended in an error",
         "unchecked": "could not be checked",
+        "undecided": "have nothing to decide them by",
     }
     return ", ".join([first, *(f"{count[name]} {words}" for name, words in others.items() if count[name])]) + "."
 

@@ -1,18 +1,63 @@
 """A run in the terminal: its scorecard, and one case in full."""
 
 import json
+import shlex
 
 from harness.analysis.rows import by_golden
 from harness.metrics import RETRIEVAL_MEASURE
 from harness.records import EXPECTATION_FIELDS, CaseScores, Json, Summary, TestCase
 from harness.records.conversations import transcript
-from harness.report import figures
+from harness.report import figures, headline
 from harness.report.console import coloured, heading, say, table
 from harness.report.figures import count, interval, number, shorten
 from harness.storage.runs import ScoredRun
 
 _MOST_FAILURES = 40
 _MOST_TAGS = 40
+_MOST_SUITES = 8
+
+
+def brief(run: ScoredRun) -> None:
+    """What fits one screen."""
+    summary, told = run.summary, headline.of(run)
+    say(f"Run {run.name}: {told.result}", "bold")
+    say()
+    lines = []
+    for name, suite in list(summary.suites.items())[:_MOST_SUITES]:
+        # What was asked for by name is shown, and otherwise the few that tell most.
+        for metric in figures.headlines(
+            [suite.metrics], 8 if summary.settings["metrics"] else 3 if len(summary.suites) == 1 else 1
+        ):
+            figure = suite.metrics[metric]
+            lines.append([name, figures.label(metric, summary), number(figure.mean), interval(figure), count(figure)])
+    table(["suite", "metric", ">mean", "95% interval", ">scored"], lines)
+    for name, suite in summary.suites.items():
+        for note in figures.not_checked(suite):
+            say(f"{name}: {note}" if len(summary.suites) > 1 else note, "yellow")
+    say()
+    failed = next((row for row in run.rows if row[1].cause == "error"), None) or next(
+        (row for row in run.rows if row[1].cause and row[1].cause in told.cause), None
+    )
+    example = (
+        failed and f"{shorten(failed[1].reason, 150)}\n            harness show {run.name} {shlex.quote(failed[0].id)}"
+    )
+    for title, text in (("Main cause", told.cause), ("Example", example), ("Next", told.next_step)):
+        if text:
+            say(f"{title + ':':12}{text}")
+    _judges_work(summary)
+    say(f"{'Report:':12}{run.folder / 'report.html'}")
+    say("Add --full for every table, or browse with: harness ui", "dim")
+
+
+def _judges_work(summary: Summary) -> None:
+    if (usage := summary.judge_usage)["input_tokens"] is not None:
+        cost = "" if usage["cost"] is None else f", at a cost of {usage['cost']:.3g}"
+        say(f"The judge read {usage['input_tokens']:,} tokens and wrote {usage['output_tokens']:,}{cost}.")
+    if cascade := summary.cascade:
+        say(
+            f"{cascade.sent} of {cascade.cases} cases went to the chat model, "
+            f"in {cascade.calls} calls; {cascade.calls_saved} were saved."
+        )
 
 
 def scorecard(run: ScoredRun) -> None:
@@ -31,15 +76,9 @@ def scorecard(run: ScoredRun) -> None:
         )
     _tags(summary.tags)
     _failures(run)
-    if (usage := summary.judge_usage)["input_tokens"] is not None:
-        cost = "" if usage["cost"] is None else f", at a cost of {usage['cost']:.3g}"
-        say(f"\nThe judge read {usage['input_tokens']:,} tokens and wrote {usage['output_tokens']:,}{cost}.")
-    if cascade := summary.cascade:
-        say(
-            f"\n{cascade.sent} of {cascade.cases} cases went to the chat model, "
-            f"in {cascade.calls} calls; {cascade.calls_saved} were saved."
-        )
-    say(f"\nReport: {run.folder / 'report.html'}")
+    say()
+    _judges_work(summary)
+    say(f"Report: {run.folder / 'report.html'}")
 
 
 def _suite(name: str, suite: Json, summary: Summary) -> None:

@@ -15,7 +15,7 @@ def write_pdf(path, text):
 
     writer, stream = PdfWriter(), StreamObject()
     page = writer.add_blank_page(300, 100)
-    page[NameObject("/Context")] = named(Font=named(F=named(Type="/Font", Subtype="/Type1", BaseFont="/Helvetica")))
+    page[NameObject("/Resources")] = named(Font=named(F=named(Type="/Font", Subtype="/Type1", BaseFont="/Helvetica")))
     stream.set_data(f"BT /F 12 Tf 10 50 Td ({text}) Tj ET".encode())
     page.replace_contents(stream)
     writer.write(path)

@@ -14,7 +14,7 @@ from pathlib import Path
 from harness.errors import HarnessError, choices, describe
 from harness.formats.readers import read_rows
 from harness.formats.rows import field_name
-from harness.formats.traces import langfuse, langsmith, otel, plain
+from harness.formats.traces import langfuse, langsmith, mlflow, otel, plain
 from harness.formats.traces.mask import masked
 from harness.formats.traces.spans import Span, TraceOptions
 from harness.records import Json, digest
@@ -135,7 +135,7 @@ def _all_spans(paths: Sequence[Path], options: TraceOptions, unreadable: Unreada
 
 
 def _spans(record: Json, options: TraceOptions, copies: Counter[int]) -> Iterator[Span]:
-    tool = next((tool for tool in (otel, langsmith, langfuse) if tool.recognises(record)), None)
+    tool = next((tool for tool in (mlflow, otel, langsmith, langfuse) if tool.recognises(record)), None)
     if tool and not plain.claims(record, options):
         # In a tool's record, --map names the key of a step's input that holds the question.
         key = options.fields.get("question", "").rpartition(".")[2]
@@ -185,6 +185,23 @@ def _merged(spans: list[Span]) -> list[Span]:
     return list(by_id.values())
 
 
+def _by_trust(asking: list[Span], spans: list[Span]) -> list[Span]:
+    """The application's own input comes first, and then the user's message to a model, before a tool's argument.
+
+    But a message that holds both a search's query and its results is a filled prompt, and then the query is better.
+    """
+    found = [text[:80] for span in spans for text in span.contexts or ()]
+    prompts = [span.question or "" for span in sorted(asking, key=lambda span: span.start) if span.is_model][:1]
+    filled = [prompt for prompt in prompts if any(text in prompt for text in found)]
+
+    def distrust(span: Span) -> tuple[int, str]:
+        if span.is_tool:
+            return (1 if filled and span.contexts is not None else 3), span.start
+        return (2, span.start) if span.is_model else (0, "")
+
+    return sorted(asking, key=distrust)
+
+
 def _assembled(name: str, records: list[Span]) -> Trace | None:
     spans = _merged(records)
     parents = {span.id: span.parent for span in spans}
@@ -196,15 +213,18 @@ def _assembled(name: str, records: list[Span]) -> Trace | None:
         return steps
 
     outermost = sorted(spans, key=lambda span: (depth(span), span.start))
-    # A model's input is the whole filled prompt, so any other step's is a better question.
-    asking = sorted((span for span in outermost if span.question), key=lambda span: span.is_model)
+    asking = _by_trust([span for span in outermost if span.question], spans)
     root = next(iter(asking), None) or next((span for span in outermost if span.data), None)
     if root is None:
         return None
     root = outermost[0] if outermost[0].data else root
+    own_answer = root.answer if not root.is_model and not root.is_tool else None
     error = next((span.error for span in outermost if span.error), None)
     by_time = sorted(spans, key=lambda span: span.start)
-    answers = [root.answer, *(span.answer for span in reversed(by_time) if span.is_model and not error)]
+    answers = [
+        own_answer,
+        *(span.answer for span in reversed(by_time) if span.is_model and (not error or span is root)),
+    ]
     searches = [span for span in by_time if span.contexts is not None]
     searches = [span for span in searches if span.reranked] or searches
     session = next((span.session for span in outermost if span.session), None)

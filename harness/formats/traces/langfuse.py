@@ -37,6 +37,12 @@ def _flattened_scores(record: Json) -> Json:
     return {name: value for name, value in lists.items() if isinstance(value, list) and not name.endswith("contexts")}
 
 
+def _note_scores(span: Span, record: Json, options: TraceOptions) -> None:
+    for key, values in _flattened_scores(record).items():
+        for value in values:
+            span.complain(key, value, None, options)
+
+
 def _is_plain(record: Json) -> bool:
     """Langfuse's traces have no such fields, so this is a log that only looks like one."""
     return any(
@@ -56,9 +62,7 @@ def spans(record: Json, options: TraceOptions) -> Iterator[Span]:
         if trace:
             root = Span(name, f"trace:{name}", tool="langfuse").read(trace.get("input"), trace.get("output"))
             root.session, root.start = session_in(trace), str(trace.get("timestamp") or "")
-            for key, values in _flattened_scores(trace).items():
-                for value in values:
-                    root.complain(key, value, None, options)
+            _note_scores(root, trace, options)
             yield root
         # The list inside a downloaded trace repeats the outer one without inputs; the API's lists may hold only ids.
         observations = decoded(record.get("observations") or trace.get("observations")) or []
@@ -76,7 +80,9 @@ def _observation(record: Json, trace: str | None, options: TraceOptions) -> Span
     )
     span.session = session_in(record)
     span.is_model = record.get("type") == "GENERATION"
+    span.is_tool = record.get("type") in ("TOOL", "RETRIEVER", "EMBEDDING", "EVALUATOR")
     span.read(record.get("input"), record.get("output"))
+    _note_scores(span, record, options)
     if record.get("name") == options.retriever_span if options.retriever_span else record.get("type") == "RETRIEVER":
         span.contexts, span.answer = documents_in(record.get("output")), None
     if record.get("level") == "ERROR":

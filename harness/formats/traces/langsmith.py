@@ -24,7 +24,9 @@ def spans(record: Json, options: TraceOptions, trace: str | None = None, parent:
             correction=answer_in(record.get("correction")),
         )
         score = record.get("score")
-        span.complain(record["key"], record.get("value") if score is None else score, record.get("comment"), options)
+        by_model = (decoded(record.get("feedback_source")) or {}).get("type") in ("model", "auto_eval")
+        value = record.get("value") if score is None else score
+        span.complain(record["key"], value, record.get("comment"), options, by_model=by_model)
         yield span
         return
     name = record.get("id") or record.get("run_id")
@@ -41,7 +43,7 @@ def spans(record: Json, options: TraceOptions, trace: str | None = None, parent:
     span.session = session_in(
         (decoded(record.get("extra")) or {}).get("metadata"), record.get("metadata"), record.get("custom_metadata")
     )
-    span.is_model = kind == "llm"
+    span.is_model, span.is_tool = kind == "llm", kind in ("tool", "retriever", "embedding", "parser")
     span.read(record.get("inputs"), record.get("outputs"))
     outputs = decoded(record.get("outputs"))
     # A run that is sent in two parts has its type in the first, and its documents in the second.

@@ -1,15 +1,27 @@
-"""OpenTelemetry spans with OpenInference or GenAI attributes: as OTLP/JSON, or as Phoenix exports them."""
+"""OpenTelemetry spans with the attributes of any usual instrumentation: as OTLP/JSON, or as tools export them."""
 
+import base64
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from harness.formats import cells
 from harness.formats.traces.spans import Span, TraceOptions, decoded, documents_in, session_in
 from harness.records import Json
 
 _ENVELOPES = ("resourceSpans", "resource_spans", "batches", "resourceLogs", "resource_logs")
 _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "scopeLogs", "scope_logs")
+# The attributes that tell a step's kind, and those that hold its input and its output. The first that is there counts.
+_KINDS = ("openinference.span.kind", "mlflow.spanType", "langsmith.span.kind", "gen_ai.operation.name",
+          "llm.request.type", "traceloop.span.kind")  # fmt: skip
+_INPUTS = ("input.value", "traceloop.entity.input", "mlflow.spanInputs", "gen_ai.prompt", "gen_ai.content.prompt",
+           "gen_ai.retrieval.query.text", "gen_ai.retrieval.query", "gen_ai.workflow.input")  # fmt: skip
+_OUTPUTS = ("output.value", "traceloop.entity.output", "mlflow.spanOutputs", "gen_ai.completion",
+            "gen_ai.content.completion", "gen_ai.workflow.output")  # fmt: skip
+_MODELS = ("llm", "chat", "chat_model", "completion", "text_completion", "generate_content")
+_RETRIEVERS = ("retriever", "retrieval", "retrieve", "vector_db_retrieve", "reranker")
+_TOOLS = ("tool", "execute_tool", "embedding", "embeddings", "vectordb", "parser", "prompt", *_RETRIEVERS)
 _ITEMS = ("spans", "logRecords", "log_records")
 
 
@@ -31,7 +43,7 @@ def spans(record: Json, options: TraceOptions) -> Iterator[Span]:
     if record.keys() & set(_ENVELOPES):
         for resource in _first(record, *_ENVELOPES):
             for scope in _first(resource, *_SCOPES) or ():
-                yield from (_span(item, options) for item in _first(scope, *_ITEMS) or ())
+                yield from (span_of(item, options) for item in _first(scope, *_ITEMS) or ())
     elif "annotator_kind" in record:
         flat = _flat(record)
         span = Span(record.get("trace_id"), _first(record, "span_id", "context.span_id"), tool="phoenix")
@@ -45,7 +57,7 @@ def spans(record: Json, options: TraceOptions) -> Iterator[Span]:
         )
         yield span
     else:
-        yield _span(record, options)
+        yield span_of(record, options)
 
 
 def _unwrapped(value: Any) -> Any:
@@ -53,6 +65,8 @@ def _unwrapped(value: Any) -> Any:
     if not isinstance(value, dict) or not value:
         return value or None
     kind, inner = next(iter(value.items()))
+    if kind.startswith("bytes"):  # as LangSmith sends JSON
+        return base64.b64decode(inner).decode(errors="replace")
     if kind.startswith("array"):
         return [_unwrapped(item) for item in inner.get("values", ())]
     return _attributes(inner.get("values", [])) if kind.startswith("kvlist") else inner
@@ -85,11 +99,13 @@ def _indexed(attributes: Json, prefix: str) -> list[Json]:
     return [items[index] for index in sorted(items)]
 
 
-def _span(record: Json, options: TraceOptions) -> Span:
+def span_of(record: Json, options: TraceOptions) -> Span:
     columns = {
         name.removeprefix("attributes."): value for name, value in record.items() if name.startswith("attributes.")
     }
     attributes = _attributes(record.get("attributes")) | columns
+    events = {event.get("name"): _attributes(event.get("attributes")) for event in _listed(record.get("events"))}
+    attributes = events.get("gen_ai.content.prompt", {}) | events.get("gen_ai.content.completion", {}) | attributes
     flat = _flat({name: value for name, value in record.items() if name in ("context", "status")}) | record
     span = Span(
         _first(flat, "traceId", "trace_id", "context.trace_id"),
@@ -98,22 +114,25 @@ def _span(record: Json, options: TraceOptions) -> Span:
         "phoenix" if "span_kind" in record else "opentelemetry",
         str(_first(flat, "startTimeUnixNano", "start_time_unix_nano", "start_time") or ""),
     )
-    kind = attributes.get("openinference.span.kind") or record.get("span_kind")
+    kind = str(decoded(_first(attributes, *_KINDS) or record.get("span_kind") or record.get("span_type"))).lower()
     span.session = session_in(attributes)
-    span.is_model = kind == "LLM" or attributes.get("gen_ai.operation.name") in ("chat", "text_completion")
+    span.is_model = kind in _MODELS or (kind == "none" and "gen_ai.request.model" in attributes)
+    span.is_tool = kind in _TOOLS
     given, returned = (
         _first(attributes, f"gen_ai.{side}.messages")
         or _indexed(attributes, rf"(?:llm\.{side}_messages|gen_ai\.{old})")
-        or attributes.get(f"{side}.value")
-        for side, old in (("input", "prompt"), ("output", "completion"))
+        or _payload(attributes, names)
+        or _listed(attributes.get(f"llm.{side}_messages"))
+        or record.get(f"{side}s")
+        for side, old, names in (("input", "prompt", _INPUTS), ("output", "completion", _OUTPUTS))
     )
-    span.read(given or attributes.get("gen_ai.retrieval.query.text"), returned)
+    span.read(given, returned)
     for name in ("retrieval.documents", "gen_ai.retrieval.documents", "reranker.output_documents"):
         if documents := _indexed(attributes, re.escape(name)) or attributes.get(name):
             span.contexts, span.reranked, span.answer = documents_in(documents), name.startswith("reranker"), None
-    if span.contexts is None and options.retriever_span and record.get("name") == options.retriever_span:
+    retrieves = record.get("name") == options.retriever_span if options.retriever_span else kind in _RETRIEVERS
+    if span.contexts is None and retrieves:
         span.contexts, span.answer = documents_in(returned), None
-    events = {event.get("name"): _attributes(event.get("attributes")) for event in _listed(record.get("events"))}
     if (
         str(_first(flat, "status.code", "status_code", "status.status_code")).upper()
         in ("2", "ERROR", "STATUS_CODE_ERROR")
@@ -140,6 +159,17 @@ def _span(record: Json, options: TraceOptions) -> Span:
     return span
 
 
+def _payload(attributes: Json, names: tuple[str, ...]) -> Any:
+    """An object that was an attribute's value has been flattened, and is put together again."""
+    for name in names:
+        inner = {key.removeprefix(f"{name}."): value for key, value in attributes.items() if key.startswith(f"{name}.")}
+        if found := attributes.get(name) or inner:
+            return found
+    return None
+
+
 def _listed(value: Any) -> list[Json]:
-    value = decoded(value)
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+    """A list of objects, which a table holds as Python wrote it."""
+    value = cells.structure(value) if isinstance(value, str) else value
+    items = [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+    return [{name.removeprefix("message."): inner for name, inner in item.items()} for item in items]

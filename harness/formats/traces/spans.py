@@ -24,6 +24,9 @@ _QUESTION_KEYS = (
     "kwargs",
     "args",
     "inputs",
+    "contents",
+    "state",
+    "request",
 )
 _ANSWER_KEYS = (
     "answer",
@@ -37,9 +40,13 @@ _ANSWER_KEYS = (
     "text",
     "content",
     "completion",
+    "candidates",
+    "outputs",
+    "generation",
     "kwargs",
 )
 _TEXT_KEYS = ("page_content", "pageContent", "document.content", "content", "text", "document", "kwargs")
+_NOT_SAID = ("tool_result", "tool_use", "tool_call", "tool_call_response", "function_call", "reasoning")
 _SESSION_KEYS = ("session_id", "conversation_id", "thread_id", "chat_id", "gen_ai_conversation_id")
 _ASKING = re.compile(
     r"(?:(?:\w+_)?(?:question|query|utterance)|(?:user|customer|human|chat)_(?:message|prompt|input))(?:_text)?"
@@ -66,6 +73,7 @@ class Span:
     tool: str = ""
     start: str = ""
     is_model: bool = False
+    is_tool: bool = False  # or a retriever: its input is what a program or a model made of the question
     question: str | None = None
     history: list[Json] = field(default_factory=list)
     session: str | None = None
@@ -81,6 +89,8 @@ class Span:
     def read(self, given: Any, returned: Any) -> "Span":
         """Takes the question from a step's input, and the answer from its output."""
         given, returned = decoded(given), decoded(returned)
+        if self.is_model and isinstance(given, str):  # OpenLIT writes a line for each message
+            given = conversations.messages_in(re.sub(r"(?is)^system: .*?\n(?=user: )", "", given)) or given
         self.question = text_in(given, _QUESTION_KEYS, ("user", "human"))
         self.answer = text_in(returned, _ANSWER_KEYS, ("assistant", "ai", "model"))
         self.history = history_in(given, self.question)
@@ -132,11 +142,12 @@ def text_in(value: Any, keys: tuple[str, ...], roles: tuple[str, ...]) -> str | 
         return None if value.strip() in ("", "__REDACTED__") else value
     if isinstance(value, dict):
         own_names = [key for key in value if "question" in keys and _ASKING.fullmatch(field_name(key))]
-        found = (
-            text_in(decoded(value[key]) if key != "content" else value[key], keys, roles)
-            for key in dict.fromkeys((*keys, "parts", *own_names))
-            if key in value
-        )
+        if value.get("thought") or value.get("type") in _NOT_SAID:
+            return None
+        # Beside an input, `kwargs` is a framework's own settings.
+        wanted = [key for key in (*keys, "parts", *own_names) if key in value]
+        wanted.sort(key=lambda key: key == "kwargs" and "args" not in value)
+        found = (text_in(decoded(value[key]) if key != "content" else value[key], keys, roles) for key in wanted)
         lone = next(iter(value.values())) if len(value) == 1 else None
         return next(filter(None, found), lone if isinstance(lone, str) and "question" in keys else None)
     if not isinstance(value, list):
@@ -144,7 +155,9 @@ def text_in(value: Any, keys: tuple[str, ...], roles: tuple[str, ...]) -> str | 
     if any(map(_role, value)):
         own = (item[1] if isinstance(item, list) else item for item in reversed(value) if _role(item) in roles)
         return next(filter(None, (text_in(item, keys, roles) for item in own)), None)
-    parts = [item for item in value if isinstance(item, dict) and item.get("type") == "text"]
+    parts = [
+        item for item in value if isinstance(item, dict) and (item.get("type") == "text" or list(item) == ["text"])
+    ]
     texts = [text for item in parts or value if (text := text_in(item, keys, roles))]
     return "\n".join(texts if parts else texts[:1]) or None
 
@@ -162,7 +175,7 @@ def history_in(given: Any, question: str | None, depth: int = 3) -> list[Json]:
     for name, value in given.items():
         if field_name(name) in conversations.HISTORY_NAMES and (messages := conversations.messages_in(value)):
             return conversations.plain(messages[:-1] if messages[-1]["content"] == question else messages)
-    inner = (given[key] for key in (*_QUESTION_KEYS, "contents") if key in given)
+    inner = (given[key] for key in _QUESTION_KEYS if key in given)
     return next(filter(None, (history_in(value, question, depth - 1) for value in inner)), [])
 
 
@@ -191,7 +204,7 @@ def documents_in(value: Any) -> list[str] | None:
     if isinstance(value, dict):
         listed = (
             value[key]
-            for key in ("documents", "output", "docs", "results", "contexts", "context", "chunks")
+            for key in ("documents", "output", "outputs", "docs", "results", "contexts", "context", "chunks")
             if key in value
         )
         return documents_in(next(listed, [value]))

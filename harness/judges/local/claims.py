@@ -13,6 +13,7 @@ from harness.text.words import NEGATIONS, words
 _PERSONAL = frozenset("i me my we us our you your please sorry let".split())
 _CONTACT = re.compile(r"@\w|https?://|www\.")
 _NEXT_QUESTION = re.compile(r"(?<=\?) +(?=\S)|,? and (?=(?:wh\w+|how|is|are|can|do|does)\b)")
+_LIST_NUMBER = re.compile(r"\d{1,2}\.")
 _LONG = 12  # words; an impersonal sentence of more, which denies nothing, is a claim without asking the model
 
 
@@ -63,6 +64,7 @@ def of_reference(text: str, question: str, language: Language = ENGLISH) -> Said
 def of_response(text: str, question: str, checker: Checker, language: Language = ENGLISH) -> Said:
     """A response with no claim, such as a question in return, declines. So does one that only adds side remarks."""
     found = statements.of_answer(text, language.code)
+    found = [item for item in found if len(found) == 1 or not _LIST_NUMBER.fullmatch(item.text)]
     roles = [(item, _role(item, text, question, checker, language)) for item in found]
     claims = [item for item, role in roles if role["claim"] > 0.5]
     # With no list of a language's words for yes and no, a reply of one word is read with its question.
@@ -76,16 +78,42 @@ def of_response(text: str, question: str, checker: Checker, language: Language =
         return _said(text, question, found, language)
     if not claims:
         declined = 1 - max((role["claim"] for _, role in roles), default=0.0)
-    elif any(role.get("decline", 0) > 0.5 for _, role in roles):
-        declined = checker.reply(question, " ".join(item.text for item in found))["declines"]
-        # An answer that opens with a doubt and then gives a figure has answered, if only one of several questions.
-        if declined > 0.5 and (figured := [item.alone for item in claims if _has_specifics(item, text, language)]):
-            parts = dict.fromkeys([question, *_NEXT_QUESTION.split(tasks.gist(question))[:3]])
-            declined = min(declined, *(1 - checker.reply(part, " ".join(figured[-2:]))["answers"] for part in parts))
+    elif declining := [item for item, role in roles if role.get("decline", 0) > 0.5]:
+        declined = _declines_on_balance(question, found, _giving(claims, question, language), declining, checker)
     else:
         declined = max(role.get("decline", 0) for _, role in roles)
     aside = tuple(item.text for item, role in roles if role["claim"] <= 0.5 and item.kind != "heading")
     return replace(_said(text, question, claims, language), set_aside=aside, declined=declined)
+
+
+def _giving(claims: list[Statement], question: str, language: Language) -> list[Statement]:
+    """The claims that have a figure or an address which the question lacks."""
+    asked = language.quantities(question)
+    return [
+        item
+        for item in claims
+        if _CONTACT.search(item.text)
+        or any(
+            re.search(r"\d", own.text) and own.text not in question and not any(map(own.equals, asked))
+            for own in language.quantities(item.text)
+        )
+    ]
+
+
+def _declines_on_balance(
+    question: str, found: list[Statement], giving: list[Statement], declining: list[Statement], checker: Checker
+) -> float:
+    """For a response that both declines and claims. A figure answers if it follows the doubts, or to another part."""
+    parts = [part for part in _NEXT_QUESTION.split(tasks.gist(question))[:3] if "?" in part or question.endswith("?")]
+    later = [item for item in giving if item.start > declining[-1].start]
+    declined = checker.reply(question, " ".join(item.text for item in found))["declines"]
+    if len(declining) > 1 and len(parts) < 2 and not later:  # it has said so twice, and ended no better
+        return max(declined, 0.75)
+    readings = [(question, later), *((part, giving) for part in parts if len(parts) > 1)]
+    for asked, items in readings if declined > 0.5 else ():
+        if items:
+            declined = min(declined, 1 - checker.reply(asked, " ".join(item.alone for item in items[-2:]))["answers"])
+    return declined
 
 
 def _role(item: Statement, text: str, question: str, checker: Checker, language: Language) -> dict[str, float]:

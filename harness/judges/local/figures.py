@@ -98,6 +98,7 @@ def against(
             form = ours.text
             known = (theirs for theirs in (*asked, *elsewhere) if theirs.kind or not has_rival)
             is_known = any(map(ours.equals, known)) or any(map(ours.allows, near))
+            is_known = is_known or (is_answer and any(item.kind == "day" and item.equals(ours) for item in near))
             unfounded += [] if is_known else [ours]
         parts += [claim[position : ours.start], form]
         position = ours.end

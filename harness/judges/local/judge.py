@@ -41,7 +41,7 @@ UNREADABLE = (
     "The local judge cannot read {language}. Score it with --judge llm and a model that can, or set `language`."
 )
 NO_CHAT = "This takes a chat judge. Add --judge llm or --judge cascade, with --judge-model."
-_CONTRADICTED = 0.8
+_CONTRADICTED = 0.7
 _UNRELATED = 0.3  # a long claim with less of its words in another answer is not read against that
 
 
@@ -71,7 +71,6 @@ def of_whole(confidences: Sequence[float], coverage: float) -> Features:
     """What tells whether a person would accept all of a response. `coverage` is of its words, by the contexts."""
     return {
         "weakest": log_odds(min(confidences)) / 4,
-        "together": log_odds(math.prod(confidences)) / 4,
         "average": log_odds(sum(confidences) / len(confidences)) / 4,
         "coverage": coverage,
     }

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import dropwhile, pairwise
+from itertools import pairwise, takewhile
 
 from harness.text import records, statements
 from harness.text.language import ENGLISH, Language
@@ -118,9 +118,9 @@ class Evidence:
 
 def _lends_predicate(unit: Unit, claim: Sequence[str]) -> bool:
     """Whether a unit says of an `it` all that the claim says of its subject. Only its own context tells who that is."""
-    said = list(dropwhile(lambda term: term not in unit.terms, claim))
-    return (
-        unit.text.partition(" ")[0] in ("It", "Its", "They", "He", "She") and len(said) > 1 and set(said) <= unit.terms
+    said = set(takewhile(unit.terms.__contains__, reversed(claim)))
+    return unit.text.partition(" ")[0] in ("It", "Its", "They", "He", "She") and len(said) >= max(
+        2, len(set(claim)) / 2
     )
 
 

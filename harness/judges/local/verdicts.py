@@ -173,8 +173,7 @@ class Grounds:
             "missing_figure": float(any(found.kind or found.text[0].isdigit() for found in compared.unfounded)),
             "missing_measure": float(any(found.kind in kinds for found in compared.unfounded)),
             "contradiction": min(first.contradiction, best.contradiction),
-            # Between two answers, size only tells a bare fragment from a statement.
-            "size": math.log1p(min(len(stated), _FRAGMENT) if self.is_answer else len(stated)) / 3,
+            "size": math.log1p(min(len(stated), _FRAGMENT)) / 3,  # which tells a bare fragment from a statement
         }
         if self.is_across:
             shared = max(0.0, float(self.encoder.vector(claim) @ self.encoder.vector(premise(chosen))))
@@ -184,7 +183,9 @@ class Grounds:
                 "pairs_covered": shared / 2,
                 "missing": 1 - shared,
             }
-        deciding = [unit for unit in chosen if unit is chosen[0] or (unit.terms - chosen[0].terms) & wanted]
+        deciding = chosen[:1]
+        for unit in chosen:
+            deciding += [unit] if (unit.terms & wanted).difference(*(known.terms for known in deciding)) else []
         if compared.disputed or (features["missing_measure"] and best.contradiction > 0.5):
             return Measured(deciding, certain=0.02, contradiction=1.0)
         return Measured(deciding, features, contradiction=min(first.contradiction, best.contradiction))
