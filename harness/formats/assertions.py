@@ -21,11 +21,12 @@ _UNREAD = re.compile(r"javascript|python|fn|file|regex|cost|latency|[a-z]+-[a-z-
 
 
 def is_column(name: str) -> bool:
-    return name == "assert" or bool(re.fullmatch(r"__expected\d*", name))
+    return name in ("assert", "testCase.assert") or bool(re.fullmatch(r"__expected\d*", name))
 
 
 def _listed(row: Row) -> Iterator[tuple[str, Any]]:
-    for value in (value for name, value in row.values.items() if is_column(name)):
+    given = case if isinstance(case := row.values.get("testCase"), dict) else row.values  # as in a file of results
+    for value in (value for name, value in given.items() if is_column(name)):
         if isinstance(value, list):
             yield from ((str(item.get("type")), item.get("value")) for item in value if isinstance(item, dict))
         elif (match := _IN_CELL.fullmatch(str(value))) and (match[1] in _BY_KIND or _UNREAD.fullmatch(match[1])):

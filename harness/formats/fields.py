@@ -76,20 +76,23 @@ def our_fields(row: Row, *, as_golden: bool) -> Json:
 
 
 def _of_objects(row: Row, name: str, items: list[Any]) -> Json:
-    """Contexts that are objects, as their texts and, if each has one, their ids."""
+    """Contexts that are objects, as their texts and their ids, where each has one."""
     texts, ids = [], []
     for item in items:
         given = {"text": item} if not isinstance(item, dict) else item
         inner = given["metadata"] if isinstance(given.get("metadata"), dict) else {}
         own = {field_name(str(key)): value for key, value in (given | inner).items() if isinstance(value, str | int)}
         worded = [key for key in own if _TEXT_WORDS.intersection(key.split("_")[-1:])]
-        if not worded:
+        named = next((str(own[key]) for key in _ID_KEYS if key in own and key not in worded[:1]), None)
+        if not worded and (named is None or any(" " in str(own[key]) for key in own.keys() - set(_ID_KEYS))):
             raise row.fail(
                 f"{name}: an object has no `text`. Give --map '{name}=COLUMN[].KEY', with one of: {', '.join(own)}."
             )
-        texts.append(str(own["text" if "text" in own else worded[0]]))
-        ids.append(next((str(own[key]) for key in _ID_KEYS if key in own and key != worded[0]), None))
-    return {name: texts} | ({f"{name[:-1]}_ids": ids} if None not in ids else {})
+        texts.append(str(own["text" if "text" in own else worded[0]]) if worded else None)
+        ids.append(named)
+    if None in texts and None in ids:
+        raise row.fail(f"{name}: some objects have only a text, and some only an id. Give each the same fields.")
+    return {field: found for field, found in ((name, texts), (f"{name[:-1]}_ids", ids)) if None not in found}
 
 
 def says_nothing(value: Any) -> bool:

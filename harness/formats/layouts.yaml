@@ -1,5 +1,6 @@
 # Other tools' layouts whose names alone don't tell what is what. The first whose `when` holds of a file's first row
 # is taken. All are JMESPath. `goldens` and `cases` have the fields that apply only to an import, or only to phase 2.
+# An empty path leaves a field empty.
 - name: Amazon Bedrock
   when: conversationTurns
   fields:
@@ -13,6 +14,24 @@
   fields:
     expect: is_impossible && 'abstain' || null
     reference_contexts: "!is_impossible && context || null"
+- name: HotpotQA
+  when: question && type(supporting_facts[0] || supporting_facts.title) == 'array'
+  fields:
+    reference: answer
+    reference_context_ids: supporting_facts.title || supporting_facts[*][0]
+    reference_contexts: ""  # `context` holds the distractors too
+- name: Google ADK
+  when: conversation[0].user_content || conversation[0].userContent
+  fields:
+    id: eval_id || evalId
+    user_input: conversation[0] | (user_content || userContent).parts[0].text
+    reference: "!(conversation[1]) && (conversation[0] | (final_response || finalResponse).parts[0].text) || null"
+    turns: >-
+      conversation[1] && conversation[].{user_input: (user_content || userContent).parts[0].text,
+      reference: (final_response || finalResponse).parts[0].text}
+- name: promptfoo
+  when: type(testCase) == 'object' && type(vars) == 'object'
+  fields: {response: response.output, prompt: prompt.raw, label: "", reason: ""}
 - name: OpenAI Evals
   when: input && ideal
   fields: {reference: ideal}

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
@@ -15,7 +16,7 @@ from harness.formats import assertions, cells, paths
 from harness.formats.conversations import CHAT_NAMES, HISTORY_NAMES
 from harness.formats.fields import ALIASES, known_names
 from harness.formats.reading import Reading, leads_to
-from harness.formats.roles import role_of
+from harness.formats.roles import behaviour, by_values, is_given, is_measure, role_of
 from harness.formats.rows import JSON_COLUMN, Row, field_name
 from harness.records import Json, TestCase
 from harness.records.conversations import SHAPES
@@ -106,7 +107,9 @@ class Mapper:
             self.reading.layout = layout["name"]
             own = layout.get("fields", {}) | layout.get("goldens" if self.as_golden else "cases", {})
             self._paths = {
-                name: path for name, path in own.items() if any(_value(row, path) is not None for row in self._sample)
+                name: path
+                for name, path in own.items()
+                if not path or any(_value(row, path) is not None for row in self._sample)
             } | self._paths
         elif any(map(assertions.is_column, self.reading.columns)):
             self.reading.layout = "promptfoo"
@@ -132,10 +135,17 @@ class Mapper:
                 found.setdefault(role, []).append(column)
         # A plain `answer` is a person's right answer, but the application's where something else is the reference.
         others = found.pop("answer", [])
+        if not {"reference", "response", "expected"} & {*taken, *found}:
+            self._mind_measures(answer or next(iter(others), None))
         if plain := ([answer] if "response" in found else []) if answer else others:
             is_right = "reference" not in {*taken, *found} and (self.as_golden or "response" in {*taken, *found})
             if (role := "reference" if is_right else "response") not in taken:
                 found.setdefault(role, []).extend(plain)
+        if self.as_golden and "response" not in {*taken, *found}:  # with no run, a plain `chunk` is evidence
+            for kind in ("contexts", "context_ids"):
+                columns = found.get(f"retrieved_{kind}", [])
+                if columns and not any(map(is_given, columns)) and f"reference_{kind}" not in {*taken, *found}:
+                    found[f"reference_{kind}"] = found.pop(f"retrieved_{kind}")
         for role, columns in found.items():
             if len(columns) == 1:
                 self._paths[role] = columns[0]
@@ -146,12 +156,32 @@ class Mapper:
 
     def _role(self, column: str, value: Any) -> str | None:
         outer, _, inner = column.rpartition(".")
+        if behaviour(column, value) and all(behaviour(column, item) for item in self._values(column)):
+            return "expect"
         if isinstance(value, bool | dict) or assertions.is_column(column) or "metadata" in outer.lower():
             return None
         if outer and field_name(inner) in (*CHAT_NAMES, *HISTORY_NAMES):
             return "history" if field_name(inner) in HISTORY_NAMES else "user_input"
         role = role_of(column) or role_of(inner) or (_BY_ALIAS.get(field_name(inner)) if outer else None)
-        return None if role == "id" else role
+        if outer and field_name(inner) == "context" and not self.as_golden:
+            role = "retrieved_contexts"
+        if role is None or role == "id":
+            return None
+        return by_values(role, column, self._values(column))
+
+    def _values(self, column: str) -> list[Any]:
+        found = (_value(row, column) for row in self._sample)
+        return [cells.structure(item) if isinstance(item, str) else item for item in found if item not in (None, "")]
+
+    def _mind_measures(self, column: str | None) -> None:
+        """In a file of results, a lone `answer` is the application's, and must not become the reference."""
+        measure = next((name for name, value in self.reading.columns.items() if is_measure(name, value)), None)
+        if self.as_golden and self.at_door and column and measure:
+            self._unsure(
+                f"beside `{measure}`, `{column}` looks like an application's answer. "
+                f"If it is the right answer, add --map {shlex.quote(f'reference={column}')} instead.",
+                {"response": column},
+            )
 
     def _mind_context(self, exact: dict[str, str]) -> None:
         """Outside DeepEval, a test case's one `context` is what the application was given."""
@@ -204,6 +234,11 @@ class Mapper:
         values |= {
             name: value for name, path in self._paths.items() if path and (value := _value(row, path)) is not None
         }
+        if "expect" in values and (flag := self._paths.get("expect")):
+            values["expect"] = behaviour(flag, values["expect"]) or (
+                None if values["expect"] == "" else values["expect"]
+            )
+            values = {name: value for name, value in values.items() if value != "" or values["expect"] == "answer"}
         columns = [
             *filter(None, map(kept, row.columns)),
             *(name for name, path in self._paths.items() if path and row.columns),

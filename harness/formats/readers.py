@@ -15,6 +15,7 @@ import yaml
 
 from harness.errors import HarnessError, describe
 from harness.formats import spreadsheets, tables
+from harness.formats.fields import QUESTION_NAMES
 from harness.formats.roles import QuestionNames
 from harness.formats.rows import MAX_DEPTH, Row, field_name, make_row
 from harness.text.reading import MAX_FILE_BYTES, check_file, decode, read_text
@@ -35,6 +36,7 @@ _WRAPPERS = (
     "tests",
     "traces",
 )
+_LIST_WORDS = ("cases", "tests", "results", "goldens", "examples", "questions", "samples", "rows", "items")
 
 
 def read_rows(path: Path, keys: Collection[str]) -> Iterator[Row]:
@@ -154,13 +156,22 @@ def _records(content: Any, keys: Collection[str]) -> list[Any]:
     """The records in a JSON file: a list, a list under one name, pandas's columns, or one record."""
     if not isinstance(content, dict):
         return _innermost(content, keys) if isinstance(content, list) else [content]
-    key = next((value for name, value in content.items() if field_name(name) in keys), None)
+    name, key = next(
+        ((field_name(name), value) for name, value in content.items() if field_name(name) in keys), ("", None)
+    )
+    # A config's `prompts` are templates, and its questions lie further in.
+    is_open = isinstance(keys, QuestionNames) and name not in QUESTION_NAMES and not isinstance(key, str)
+    if is_open and key is not None and isinstance(tests := content.get("tests"), list):
+        return _innermost(tests, keys)
     if key is None:
         if wrapped := next((content[name] for name in _WRAPPERS if isinstance(content.get(name), list)), None):
             return _innermost(wrapped, keys)
         if len(content) > 1 and all(_asks(item, keys) for item in content.values()):
             return [{"id": name} | item for name, item in content.items()]
-        return [] if [] in map(content.get, _WRAPPERS) else _innermost([content], keys)
+        if [] in map(content.get, _WRAPPERS):
+            return []
+        found = _innermost([content], keys)
+        return _innermost(_listed(content, keys) or found, keys) if is_open and found == [content] else found
     if isinstance(key, list) and key and all(_asks(item, keys) and "role" not in item for item in key):
         return key
     if all(isinstance(column, dict) and column.keys() == key.keys() for column in (key, *content.values())):
@@ -172,6 +183,16 @@ def _records(content: Any, keys: Collection[str]) -> list[Any]:
 
 def _asks(item: Any, keys: Collection[str]) -> bool:
     return isinstance(keys, QuestionNames) and isinstance(item, dict) and any(field_name(name) in keys for name in item)
+
+
+def _listed(content: dict[str, Any], keys: Collection[str], depth: int = 3) -> list[Any]:
+    """The records in an envelope, under a name such as `tests`, `eval_cases` or `results.results`."""
+    inner = [value for value in content.values() if isinstance(value, dict)]
+    if any(isinstance(value, str) and field_name(name) in keys for item in inner for name, value in item.items()):
+        return []
+    named = (value for name, value in content.items() if field_name(name).rpartition("_")[2] in _LIST_WORDS)
+    own = [item for value in named if isinstance(value, list) for item in value if isinstance(item, dict)]
+    return own or next(filter(None, (_listed(item, keys, depth - 1) for item in inner if depth)), [])
 
 
 def _innermost(items: list[Any], keys: Collection[str]) -> list[Any]:

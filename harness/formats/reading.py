@@ -45,7 +45,10 @@ class Reading:
 
     def likeliest(self, *, asking: bool) -> str:
         """An unused column to suggest: one that ends in a question mark, or else the longest text."""
-        texts = {name: str(self.columns[name]) for name in self.unused}
+        texts = {name: str(value) for name in self.unused if not isinstance(value := self.columns[name], dict)}
+        texts = {
+            name: text for name, text in texts.items() if name.startswith(("vars.", "inputs.")) and asking
+        } or texts
         return max(
             texts, key=lambda name: (texts[name].endswith(("?", "？")) == asking, len(texts[name])), default="COLUMN"
         )

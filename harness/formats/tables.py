@@ -113,7 +113,7 @@ def table_rows(source: str, lines: Lines) -> Iterator[Row]:
             yield Row(where, {}, problem=_BAD_QUOTES.format(raw))
             continue
         line = [cell.strip() for cell in raw]
-        if line == header or all(re.fullmatch(r"(?::?-{3,}:?)?", cell) for cell in line):
+        if line == header or all(re.fullmatch(r"(?::?-{3,}:?|```\w*)?", cell) for cell in line):
             continue
         if any(line[len(header) :]):
             problem = (

@@ -9,10 +9,12 @@ import ir_measures
 import pptx
 import pytest
 
+from harness.errors import HarnessError
 from harness.formats.catalog import read_catalog
 from harness.formats.goldens import read_cases, read_goldens
 from harness.formats.reading import Reading
 from harness.formats.traces import TraceOptions, Unreadable, read_traces
+from harness.records import TestCase as Case
 from tests.helpers import FIXTURES, read, write
 
 FILES = FIXTURES / "files"
@@ -53,6 +55,7 @@ def test_a_known_layout_gives_its_golden(name, wanted):
         ("g.json", {"v": 1, "sets": [{"topic": "t", "pairs": [{"question": "q", "answer": "r"}]}]}),
         ("g.jsonl", [{"input": {"question": "q"}, "expectedOutput": {"text": "r"}}]),
         ("g.yaml", "tests:\n  - vars: {query: q}\n    assert: [{type: equals, value: r}]\n"),
+        ("g.csv", "```csv\nquestion,answer\nq,r\n```\n"),
         ("g.jsonl.gz", gzip.compress(b'{"question": "q", "answer": "r", "generated_answer": "wrong"}')),
     ],
 )
@@ -254,4 +257,129 @@ def test_spans_of_any_instrumentation_give_the_exchange(folder, steps):
         for n, step in enumerate(steps, 1)
     ]
     trace = trace_of(write("t.jsonl", spans))
+    assert (trace.question, trace.answer) == (ASKED, GIVEN)
+
+
+def said(text):
+    return {"parts": [{"text": text}]}
+
+
+@pytest.mark.parametrize(
+    ("columns", "wanted"),
+    [
+        ({"expected_source": "hours.md"}, {"reference_context_ids": ["hours.md"]}),
+        ({"relevant_files": ["a.md", "b.md"]}, {"reference_context_ids": ["a.md", "b.md"]}),
+        ({"gold_document": "Shop Rules", "doc_retrieved": "True"}, {"reference_context_ids": ["Shop Rules"]}),
+        ({"gold_document": GIVEN}, {"reference_contexts": [GIVEN]}),
+        ({"expected_retrieved_context": [{"doc_uri": "a"}]}, {"reference_context_ids": ["a"]}),
+        ({"chunk_text": GIVEN}, {"reference_contexts": [GIVEN]}),
+        ({"answer_contains": ["cards"]}, {"must_include": ["cards"]}),
+        ({"answerable": False, "reference": ""}, {"expect": "abstain"}),
+        ({"is_out_of_scope": "yes"}, {"expect": "abstain"}),
+        ({"expected_behaviour": "refuse", "actual": GIVEN}, {"expect": "refuse", "response": GIVEN}),
+        ({"expected_behaviour": "Is polite."}, {}),
+        ({"should_refuse": 1}, {"expect": "refuse"}),
+        (
+            {"answer": "no", "supporting_facts": [["Gifts", 0]], "context": [["Tents", ["Big."]], ["Gifts", [GIVEN]]]},
+            {"reference": "no", "reference_context_ids": ["Gifts"]},
+        ),
+    ],
+)
+def test_evidence_and_behaviour_are_known_by_name_and_value(folder, columns, wanted):
+    (golden,) = goldens(write("g.jsonl", [{"question": ASKED} | columns]))
+    assert {name: golden[name] for name in golden.keys() & Case.model_fields.keys() - {"id", "user_input"}} == wanted
+
+
+def test_a_scored_answer_does_not_become_the_reference(folder):
+    path = write("g.csv", "question,answer,faithfulness\nq,wrong,0.1\n")
+    with pytest.raises(HarnessError, match="--map response=answer"):
+        goldens(path)
+    assert "reference" not in goldens(path, response="answer")[0]
+    assert goldens(path, reference="answer")[0]["reference"] == "wrong"
+    assert goldens(write("h.csv", "question,answer,min_score\nq,r,0.5\n"))[0]["reference"] == "r"
+
+
+CHECKED = {"vars": {"query": "q", "context": "file://a.md"}, "assert": [{"type": "equals", "value": "r"}]}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        {"run": {"testCases": [{"input": "q", "expectedOutput": "r"}], "scores": [{"metric": "m"}]}},
+        {"prompts": ["Answer {{query}}"], "providers": ["p"], "tests": [CHECKED]},
+        {
+            "results": {
+                "prompts": [{"raw": "Answer {{query}}"}],
+                "results": [
+                    {"prompt": {"raw": "Answer q"}, "response": {"output": "no"}, "vars": {"query": "q"}}
+                    | {"testCase": CHECKED}
+                ],
+            }
+        },
+        {"eval_cases": [{"conversation": [{"user_content": said("q"), "final_response": said("r")}]}]},
+    ],
+    ids=["DeepEval's run", "promptfoo's config", "promptfoo's results", "ADK"],
+)
+def test_records_are_found_inside_an_envelope(folder, content):
+    (golden,) = goldens(write("g.json", content))
+    assert (golden["user_input"], golden["reference"]) == ("q", "r") and "reference_contexts" not in golden
+
+
+def test_adks_conversation_keeps_each_turn(folder):
+    turns = [{"userContent": said(text), "finalResponse": said(text.upper())} for text in "ab"]
+    (golden,) = goldens(write("g.json", {"evalCases": [{"conversation": turns}]}))
+    assert golden["turns"] == [{"user_input": "a", "reference": "A"}, {"user_input": "b", "reference": "B"}]
+
+
+def test_a_nested_context_of_a_case_was_retrieved(folder):
+    path = write("c.jsonl", [{"inputs.query": "q", "inputs.response": "a", "inputs.context": GIVEN}])
+    assert read_cases(path, Reading())[0].retrieved_contexts == [GIVEN]
+
+
+def step(name, attributes, parent=None):
+    return {"trace_id": "t", "span_id": name, "parent_id": parent, "start_time": name, "attributes": attributes}
+
+
+def call(given, returned, kind="LLM"):
+    return {"openinference.span.kind": kind, "input.value": given, "output.value": returned}
+
+
+def in_parts(side, role, text):
+    at = f"llm.{side}_messages.0.message"
+    return {f"{at}.role": role, f"{at}.contents.0.message_content.text": text}
+
+
+def as_json(side, role, text):
+    return {f"gen_ai.{side}.0.role": role, f"gen_ai.{side}.0.content": json.dumps([{"text": text}])}
+
+
+CHAIN = step("1", call(ASKED, GIVEN, "CHAIN"))
+MODEL = {"gen_ai.request.model": "m"}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        [
+            step(
+                "1",
+                MODEL
+                | in_parts("input", "user", ASKED)
+                | in_parts("output", "model", GIVEN)
+                | as_json("completion", "model", GIVEN),
+            )
+        ],
+        [step("1", MODEL | as_json("prompt", "user", ASKED) | as_json("completion", "model", GIVEN))],
+        [step("1", {"acme.tokens.prompt": "9", "acme.prompt": ASKED, "acme.response.text": GIVEN})],
+        [step("1", call(f"Use the notes.\nCards cost $10.\n\nQuestion: {ASKED}\nHelpful answer:", GIVEN))],
+        [step("1", call(ASKED, GIVEN)), step("2", call("Classify this.", "D", "UNKNOWN"), "1")],
+        [step("1", call(ASKED, ASKED, "CHAIN")), step("2", call(ASKED, GIVEN), "1")],
+        {"spans": [CHAIN]},
+        {"message": "Done.", "data": {"id": "t", "input": ASKED, "output": GIVEN, "observations": []}},
+        {"output": [], "extra": {"trace": {"info": {"trace_id": "t"}, "data": {"spans": [CHAIN]}}}},
+    ],
+    ids=["parts", "JSON parts", "any vendor", "labelled", "inner step", "passed on", "spans", "status", "enclosed"],
+)
+def test_the_exchange_is_found_in_any_wrapping(folder, content):
+    trace = trace_of(write("t.json", content))
     assert (trace.question, trace.answer) == (ASKED, GIVEN)

@@ -10,13 +10,15 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 from harness.errors import HarnessError, choices, describe
 from harness.formats.readers import read_rows
 from harness.formats.rows import field_name
 from harness.formats.traces import langfuse, langsmith, mlflow, otel, plain
 from harness.formats.traces.mask import masked
-from harness.formats.traces.spans import Span, TraceOptions
+from harness.formats.traces.spans import Span, TraceOptions, asked_in
 from harness.records import Json, digest
 
 log = logging.getLogger(__name__)
@@ -134,8 +136,26 @@ def _all_spans(paths: Sequence[Path], options: TraceOptions, unreadable: Unreada
             log.warning("--map %s=%s: no record has that field. %s", name, place, choices(place, present))
 
 
+def _tool_of(record: Json) -> ModuleType | None:
+    return next((tool for tool in (mlflow, otel, langsmith, langfuse) if tool.recognises(record)), None)
+
+
+def _enclosed(value: Any, options: TraceOptions, depth: int = 4) -> Iterator[Span]:
+    """The spans of the tools' records inside an envelope, such as an API's response."""
+    if isinstance(value, dict) and (tool := _tool_of(value)):
+        yield from tool.spans(value, options)
+    elif isinstance(value, dict | list) and depth:
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _enclosed(item, options, depth - 1)
+
+
 def _spans(record: Json, options: TraceOptions, copies: Counter[int]) -> Iterator[Span]:
-    tool = next((tool for tool in (mlflow, otel, langsmith, langfuse) if tool.recognises(record)), None)
+    tool = _tool_of(record)
+    if not tool and not options.fields and not plain.asks(record):
+        steps = list(_enclosed(record, options))
+        if any(step.question for step in steps):
+            yield from steps
+            return
     if tool and not plain.claims(record, options):
         # In a tool's record, --map names the key of a step's input that holds the question.
         key = options.fields.get("question", "").rpartition(".")[2]
@@ -206,13 +226,19 @@ def _assembled(name: str, records: list[Span]) -> Trace | None:
     spans = _merged(records)
     parents = {span.id: span.parent for span in spans}
 
-    def depth(span: Span) -> int:
-        steps, parent = 0, span.parent
-        while parent and steps <= len(spans):
-            steps, parent = steps + 1, parents.get(parent)
-        return steps
+    models = {span.id for span in spans if span.is_model and span.question}
 
-    outermost = sorted(spans, key=lambda span: (depth(span), span.start))
+    def above(span: Span) -> list[str]:
+        found: list[str] = []
+        parent = span.parent
+        while parent and len(found) <= len(spans):
+            found.append(parent)
+            parent = parents.get(parent)
+        return found
+
+    for span in spans:  # a step inside a model's call is not the application's input
+        span.is_tool = span.is_tool or (not span.is_model and not models.isdisjoint(above(span)))
+    outermost = sorted(spans, key=lambda span: (len(above(span)), span.start))
     asking = _by_trust([span for span in outermost if span.question], spans)
     root = next(iter(asking), None) or next((span for span in outermost if span.data), None)
     if root is None:
@@ -231,7 +257,7 @@ def _assembled(name: str, records: list[Span]) -> Trace | None:
     return Trace(
         key=digest(name, length=12),
         source=f"{root.tool} {masked(root.id or '') if root.tool == 'log' else name}".strip(),
-        question=root.question,
+        question=asked_in(root.question) if root.is_model and root.question else root.question,
         data=root.data,
         answer=next(filter(None, answers), None),
         contexts=list(dict.fromkeys(text for span in searches for text in span.contexts or ())) if searches else None,

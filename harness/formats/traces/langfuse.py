@@ -16,7 +16,7 @@ def _get(record: Json, camel: str, snake: str) -> Any:
 def recognises(record: Json) -> bool:
     return bool(
         {"observations", "parentObservationId", "parent_observation_id", "dataType", "data_type"} & record.keys()
-        or isinstance(record.get("trace"), dict)
+        or (isinstance(record.get("trace"), dict) and "info" not in record["trace"])
         or ({"traceId", "trace_id"} & record.keys() and {"type", "level"} <= record.keys())
         or ("traceId" in record and ({"name", "value"} <= record.keys() or {"type", "startTime"} <= record.keys()))
         or (

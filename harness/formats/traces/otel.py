@@ -14,12 +14,18 @@ _ENVELOPES = ("resourceSpans", "resource_spans", "batches", "resourceLogs", "res
 _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "scopeLogs", "scope_logs")
 # The attributes that tell a step's kind, and those that hold its input and its output. The first that is there counts.
 _KINDS = ("openinference.span.kind", "mlflow.spanType", "langsmith.span.kind", "gen_ai.operation.name",
-          "llm.request.type", "traceloop.span.kind")  # fmt: skip
+          "llm.request.type", "traceloop.span.kind", "langfuse.observation.type")  # fmt: skip
 _INPUTS = ("input.value", "traceloop.entity.input", "mlflow.spanInputs", "gen_ai.prompt", "gen_ai.content.prompt",
            "gen_ai.retrieval.query.text", "gen_ai.retrieval.query", "gen_ai.workflow.input")  # fmt: skip
 _OUTPUTS = ("output.value", "traceloop.entity.output", "mlflow.spanOutputs", "gen_ai.completion",
             "gen_ai.content.completion", "gen_ai.workflow.output")  # fmt: skip
-_MODELS = ("llm", "chat", "chat_model", "completion", "text_completion", "generate_content")
+_MODELS = ("llm", "chat", "chat_model", "completion", "text_completion", "generate_content", "generation")
+# Any other vendor's attributes are known by their last words.
+_LAST_WORDS = {
+    "input": re.compile(r".+\.(?:input(?:_json)?|prompt(?:\.messages)?|llm_request)"),
+    "output": re.compile(r".+\.(?:output(?:_json)?|completion|response\.text|llm_response)"),
+}
+_NO_PAYLOAD = re.compile(r"usage|token|cost|tool|system|template|metadata")
 _RETRIEVERS = ("retriever", "retrieval", "retrieve", "vector_db_retrieve", "reranker")
 _TOOLS = ("tool", "execute_tool", "embedding", "embeddings", "vectordb", "parser", "prompt", *_RETRIEVERS)
 _ITEMS = ("spans", "logRecords", "log_records")
@@ -95,7 +101,11 @@ def _indexed(attributes: Json, prefix: str) -> list[Json]:
     items: dict[int, Json] = defaultdict(dict)
     for name, value in attributes.items():
         if match := re.fullmatch(rf"{prefix}\.(\d+)\.(?:message\.|annotation\.|evaluation\.)?(.+)", name):
-            items[int(match[1])][match[2]] = value
+            item = items[int(match[1])]
+            if re.fullmatch(r"contents\.\d+\.message_content\.text", match[2]):  # a message in several parts
+                item["content"] = "\n".join(filter(None, (item.get("content"), value)))
+            else:
+                item[match[2]] = value
     return [items[index] for index in sorted(items)]
 
 
@@ -116,14 +126,18 @@ def span_of(record: Json, options: TraceOptions) -> Span:
     )
     kind = str(decoded(_first(attributes, *_KINDS) or record.get("span_kind") or record.get("span_type"))).lower()
     span.session = session_in(attributes)
-    span.is_model = kind in _MODELS or (kind == "none" and "gen_ai.request.model" in attributes)
+    span.is_model = kind in _MODELS or (
+        kind == "none" and bool({"gen_ai.request.model", "ai.model.id"} & attributes.keys())
+    )
     span.is_tool = kind in _TOOLS
     given, returned = (
         _first(attributes, f"gen_ai.{side}.messages")
-        or _indexed(attributes, rf"(?:llm\.{side}_messages|gen_ai\.{old})")
+        or _indexed(attributes, rf"llm\.{side}_messages")
+        or _indexed(attributes, rf"gen_ai\.{old}")
         or _payload(attributes, names)
         or _listed(attributes.get(f"llm.{side}_messages"))
         or record.get(f"{side}s")
+        or _by_last_words(attributes, side)
         for side, old, names in (("input", "prompt", _INPUTS), ("output", "completion", _OUTPUTS))
     )
     span.read(given, returned)
@@ -157,6 +171,15 @@ def span_of(record: Json, options: TraceOptions) -> Span:
     if span.complaints and not span.question and (links := _listed(record.get("links"))):
         return Span(_first(links[0], "traceId", "trace_id"), tool=span.tool, complaints=span.complaints)
     return span
+
+
+def _by_last_words(attributes: Json, side: str) -> Any:
+    named = (
+        value
+        for name, value in attributes.items()
+        if _LAST_WORDS[side].fullmatch(name) and not _NO_PAYLOAD.search(name)
+    )
+    return next((value for value in named if isinstance(value, str) and decoded(value)), None)
 
 
 def _payload(attributes: Json, names: tuple[str, ...]) -> Any:

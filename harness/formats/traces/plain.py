@@ -53,6 +53,12 @@ def claims(record: Json, options: TraceOptions) -> bool:
     return any(isinstance(record.get(name), str) for name in ("question", "user_input", own))
 
 
+def asks(record: Json) -> bool:
+    """Whether a record has a question of its own. A `message` with no answer may be a response's status."""
+    names = {field_name(name) for name, value in record.items() if value is not None}
+    return bool(names.intersection(NAMES["question"]) - (set() if names.intersection(NAMES["answer"]) else {"message"}))
+
+
 def _feedback(name: str, value: Any) -> Iterator[tuple[str, Any, Any]]:
     """The name, value and comment of each score in a field, which may be an object or a list of them."""
     value = decoded(value)

@@ -51,6 +51,11 @@ _SESSION_KEYS = ("session_id", "conversation_id", "thread_id", "chat_id", "gen_a
 _ASKING = re.compile(
     r"(?:(?:\w+_)?(?:question|query|utterance)|(?:user|customer|human|chat)_(?:message|prompt|input))(?:_text)?"
 )
+_INSTRUCTS = re.compile(r"(?i)\s*(?:you are|answer |use the|using the|given the|based on|context\b|<context>)")
+_LABELLED = re.compile(
+    r"(?ims)^[ \t]*(?:user )?(?:question|query):\s*(.+?)(?=\n[ \t]*\n|\n[ \t]*[a-z ]{1,30}:|\Z)"
+    r"|<question>([^<]+)</question>"
+)
 
 
 @dataclass(frozen=True)
@@ -94,7 +99,10 @@ class Span:
         self.question = text_in(given, _QUESTION_KEYS, ("user", "human"))
         self.answer = text_in(returned, _ANSWER_KEYS, ("assistant", "ai", "model"))
         self.history = history_in(given, self.question)
-        if self.answer is None and isinstance(returned, dict) and returned:
+        passed_on = [self.answer] if self.answer or not isinstance(returned, dict) else list(returned.values())
+        if self.question and not self.is_model and passed_on == [self.question]:
+            self.answer = None
+        elif self.answer is None and isinstance(returned, dict) and returned:
             self.answer = json.dumps(returned, ensure_ascii=False)
         if isinstance(given, dict):
             call = (
@@ -125,6 +133,28 @@ def decoded(value: Any) -> Any:
     return value
 
 
+def _parts(content: Any) -> Any:
+    """A message's text may be JSON that its author wrote, and is decoded only if it is a list of parts."""
+    inner = decoded(content)
+    is_parts = isinstance(inner, list) and inner and all(isinstance(part, dict) and _is_part(part) for part in inner)
+    return inner if is_parts else content
+
+
+def _is_part(part: Json) -> bool:
+    return part.get("type") in ("text", *_NOT_SAID) or part.keys() <= {
+        "text",
+        "thought",
+        "function_response",
+        *_NOT_SAID,
+    }
+
+
+def asked_in(prompt: str) -> str:
+    """The question in a filled prompt that opens with instructions and labels it. Any other text is left whole."""
+    found = _LABELLED.findall(prompt) if _INSTRUCTS.match(prompt) else []
+    return str(next(filter(None, found[-1]), prompt)).strip() if found else prompt
+
+
 def _role(message: Any) -> str:
     if isinstance(message, list) and len(message) == 2 and message[0] in ("user", "human", "assistant", "ai", "system"):
         return str(message[0])
@@ -147,7 +177,7 @@ def text_in(value: Any, keys: tuple[str, ...], roles: tuple[str, ...]) -> str | 
         # Beside an input, `kwargs` is a framework's own settings.
         wanted = [key for key in (*keys, "parts", *own_names) if key in value]
         wanted.sort(key=lambda key: key == "kwargs" and "args" not in value)
-        found = (text_in(decoded(value[key]) if key != "content" else value[key], keys, roles) for key in wanted)
+        found = (text_in((_parts if key == "content" else decoded)(value[key]), keys, roles) for key in wanted)
         lone = next(iter(value.values())) if len(value) == 1 else None
         return next(filter(None, found), lone if isinstance(lone, str) and "question" in keys else None)
     if not isinstance(value, list):
