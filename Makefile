@@ -1,14 +1,23 @@
 PYTHON ?= python3
+PYTHON313 ?= python3.13
+QUICK := tests/text tests/formats tests/analysis tests/goldens tests/api/test_runs.py tests/ui/test_guard.py
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet -c constraints.txt -e
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile -c constraints.txt -e
 
-.PHONY: run test lint docs
+.PHONY: run test test-3.13 lint docs
 
 run: .venv/installed
 	$(BIN)/harness run --tag core
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile
+
+# The newest Python that the package allows, on the tests that need no torch, no browser and no extra.
+test-3.13:
+	test -x .venv/3.13/bin/python || $(PYTHON313) -m venv .venv/3.13
+	grep -vE '^(torch|nvidia|triton|ray|ragas|deepeval|mypy|ruff)' constraints.txt > .venv/3.13/packages.txt
+	.venv/3.13/bin/python -m pip install --quiet --no-deps --no-compile -r .venv/3.13/packages.txt -e .
+	.venv/3.13/bin/pytest -m "not models and not heavy" $(QUICK)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -204,6 +204,8 @@ class Fitting:
         return logistic([(_each(rows, samples), 0.5, 0.5) for rows in sets])
 
     def relevancy(self) -> Logistic:
+        """Off-topic answers count double, so that one which the models doubt gets a low score."""
+
         def sample(row: Json) -> list[Sample]:
             said = claims.of_reference(row["response"], row["user_input"])
             return [(self.judge.relevance.of_answer(said, row["user_input"], self.judge.checker), bool(row["label"]))]
@@ -226,7 +228,7 @@ class Fitting:
             if "declines" not in example.labels
         ]
         return logistic(
-            [(_each(rows, sample), 1, 1) for rows in (_fold(data.near_topic_answers(self.folder), 100), made, strays)]
+            [(_each(rows, sample), 1, 2) for rows in (_fold(data.near_topic_answers(self.folder), 100), made, strays)]
         )
 
 

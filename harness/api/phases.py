@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from harness.api import selection
+from harness.api import downloads, selection
 from harness.api.answering import Answering
 from harness.api.engine import Engine, working
 from harness.api.plan import Plan, plan_of, workspace_of
@@ -17,6 +17,7 @@ from harness.storage.runs import Run
 def _answer(plan: Plan, context: Context, scoring: Scoring | None = None) -> Run:
     golden_set = selection.load_set(plan)
     goldens = selection.select(golden_set.goldens, plan)
+    downloads.announce(plan, context, goldens, scoring.scorer if scoring else None)
     answering = Answering(plan, context, goldens)
     answering.warn_of_problems()
     name = plan.spec.name or plan.workspace.new_name()

@@ -1,6 +1,6 @@
 """Finds the catalog's evidence for goldens that name none."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -18,6 +18,7 @@ from harness.text.words import is_number
 _ENTRIES_TRIED = 3
 _LOOKBACK = 6
 _SURE = 0.8
+_COMMON = 4  # sentences
 
 
 def claims_in(reference: str, language: Language) -> list[str]:
@@ -30,23 +31,27 @@ def nearness(sentences: Sequence[str], position: int, wanted: set[str], language
     return sum(len(wanted.intersection(language.terms(text))) / distance for distance, text in enumerate(earlier, 1))
 
 
-def _located(sentence: str, sentences: list[str], wanted: set[str], language: Language) -> str:
-    """A line that the entry repeats, such as `Price: $35`, from the heading that tells it from the others."""
+def _located(sentence: str, sentences: list[str], wanted: set[str], language: Language) -> tuple[int, int]:
+    """The first and last sentence to quote. A repeated line, such as `Price: $35`, is quoted from its heading on."""
     wanted = wanted.difference(language.terms(sentence))
     places = [position for position, text in enumerate(sentences) if text == sentence]
     end = max(places, key=lambda position: nearness(sentences, position, wanted, language))
     above = range(end - 1, max(0, end - _LOOKBACK) - 1, -1) if len(places) > 1 else ()
     overlap = {position: len(wanted.intersection(language.terms(sentences[position]))) for position in above}
-    start = max(filter(overlap.get, overlap), key=overlap.__getitem__, default=end)
-    return "\n".join(sentences[start : end + 1])
+    return max(filter(overlap.get, overlap), key=overlap.__getitem__, default=end), end
 
 
 def quotes_for(claim: str, question: str, entry: Entry, language: Language) -> list[str]:
     """The fewest sentences of an entry that carry a claim, so that an edit to any other leaves the golden fresh."""
-    listed = language.sentences(entry.text)
+    parts = statements.of_document(entry.text, language.code)
+    listed = [entry.text[part.start : part.end] for part in parts]
     sentences = {text: set(language.terms(text)) for text in listed}
     asked, stated = set(language.terms(question)), set(language.terms(claim))
-    missing = stated - asked - set(language.terms(entry.title)) or stated
+    counts = Counter(term for found in sentences.values() for term in found)
+    # Words that run through the whole entry, as its subject's name does, point at no sentence of it.
+    common = {term for term in stated if counts[term] >= _COMMON and not is_number(term)}
+    new = stated - asked - set(language.terms(entry.title))
+    missing = new - common or new or stated
     chosen: list[str] = []
     while sentences:
         gains = {
@@ -56,7 +61,8 @@ def quotes_for(claim: str, question: str, entry: Entry, language: Language) -> l
         best = max(gains, key=gains.__getitem__)
         if chosen and gains[best] < 2:
             break
-        chosen.append(_located(best, listed, asked | stated, language))
+        first, last = _located(best, listed, asked | stated, language)
+        chosen.append(entry.text[parts[first].start : parts[last].end])
         missing -= sentences.pop(best)
     return chosen
 
@@ -90,6 +96,14 @@ def _support(trials: Sequence[tuple[str, str, str]], context: Context) -> list[f
     ]
 
 
+def _answerable(goldens: Sequence[Golden], context: Context) -> list[Golden]:
+    """Those that name no evidence and expect an answer. A reference that itself declines expects none."""
+    open_ones = [golden for golden in goldens if golden.expect == "answer" and not golden.has_evidence]
+    cases = [TestCase(id="", user_input=item.user_input, reference=item.reference, response="") for item in open_ones]
+    expected = Scorer(context, [ContextRecall.name]).as_expected(cases)
+    return [golden for golden, case in zip(open_ones, expected, strict=True) if case.expect == "answer"]
+
+
 def find_evidence(goldens: Sequence[Golden], context: Context) -> Pins:
     """The judge reads each claim with the likeliest entries, and then again with the quotation alone."""
     config = context.config
@@ -102,9 +116,9 @@ def find_evidence(goldens: Sequence[Golden], context: Context) -> Pins:
     }
     languages: dict[str, Language] = {}
     trials: list[tuple[str, str, Entry]] = []
-    for golden in goldens:
+    for golden in _answerable(goldens, context):
         suite = config.suites.get(config.suite_name(golden))
-        if golden.has_evidence or golden.expect != "answer" or not suite or suite.kind != "rag" or not suite.catalog:
+        if not suite or suite.kind != "rag" or not suite.catalog:
             continue
         languages[golden.id] = catalog_of(suite, context).language
         claims = claims_in(golden.reference or "", languages[golden.id])

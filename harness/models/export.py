@@ -9,12 +9,14 @@ from typing import Any
 
 from filelock import FileLock
 
-from harness.models import hub
+from harness.models import hub, quantize
 from harness.records import digest
 
 log = logging.getLogger(__name__)
 INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 _RECIPE = 1
+# The faster arithmetic moves this model's log-odds by 0.1 on average, and the multilingual one's by twice that.
+_BY_TOKEN = ("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",)
 
 
 def version(name: str, adapter: Path | None) -> str:
@@ -62,11 +64,11 @@ def onnx_file(name: str, pooled: bool, adapter: Path | None = None) -> Path:
         with FileLock(path.with_suffix(".lock")), tempfile.TemporaryDirectory(dir=folder) as scratch:
             if not path.exists():
                 log.info("Preparing %s for this machine. This happens once, and can take a minute or two.", name)
-                _export(torch_module(name, pooled, adapter), Path(scratch)).replace(path)
+                _export(torch_module(name, pooled, adapter), Path(scratch), by_token=name in _BY_TOKEN).replace(path)
     return path
 
 
-def _export(module: Any, folder: Path) -> Path:
+def _export(module: Any, folder: Path, *, by_token: bool) -> Path:
     import onnx
     import onnxruntime
     import torch
@@ -91,15 +93,8 @@ def _export(module: Any, folder: Path) -> Path:
     options.log_severity_level = 3
     onnxruntime.InferenceSession(str(traced), options, providers=["CPUExecutionProvider"])
 
-    # The quantizer's module calls logging.basicConfig, which does nothing while the root has a handler.
-    guard = logging.NullHandler()
-    logging.root.addHandler(guard)
-    from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
-
-    logging.root.removeHandler(guard)
-    logging.getLogger(MatMulNBitsQuantizer.__module__).setLevel(logging.WARNING)
-    # A scale for each block of 128 values. One scale for a whole tensor is faster, but ruins DeBERTa's verdicts.
-    quantizer = MatMulNBitsQuantizer(onnx.load(folded), bits=8, block_size=128, is_symmetric=True, accuracy_level=4)
-    quantizer.process()
-    quantizer.model.save_model_to_file(str(final))
+    model = onnx.load(folded)
+    if by_token:
+        quantize.by_token(model)
+    quantize.save_in_blocks(model, final)
     return final

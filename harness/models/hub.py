@@ -1,8 +1,9 @@
 """Loading a model by name: from this machine if it is here, else from the model hub."""
 
 import json
+import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -13,7 +14,9 @@ import platformdirs
 from harness.errors import HarnessError, describe
 from harness.records import digest
 
+log = logging.getLogger(__name__)
 T = TypeVar("T")
+_announced: set[str] = set()
 
 os.environ.setdefault("HF_HUB_VERBOSITY", "error")
 os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
@@ -38,11 +41,7 @@ def _mark(snapshot: Path) -> Path:
     return own_cache() / f"{digest(str(snapshot))}.complete"
 
 
-def folder(name: str) -> Path:
-    """A model's files. The hub is asked only until one download has finished, so later runs work offline.
-
-    Being in the hub's cache is not enough: from a part of a model, transformers makes up an empty tokenizer.
-    """
+def _present(name: str) -> Path | None:
     if Path(name).is_dir():
         return Path(name)
     from huggingface_hub import snapshot_download
@@ -50,6 +49,38 @@ def folder(name: str) -> Path:
     with suppress(OSError, ValueError):
         if _mark(cached := Path(snapshot_download(name, allow_patterns=_FILES, local_files_only=True))).exists():
             return cached
+    return None
+
+
+def _megabytes_to_fetch(name: str) -> int:
+    """0 where the hub does not say. Fetching it then gives the reason."""
+    from huggingface_hub import snapshot_download
+
+    with suppress(Exception):
+        listed = snapshot_download(name, allow_patterns=_FILES, dry_run=True)
+        return round(sum(file.file_size for file in listed if file.will_download) / 1e6)
+    return 0
+
+
+def announce(names: Iterable[str]) -> None:
+    """Says which of these models will be downloaded, once for each."""
+    new = [name for name in dict.fromkeys(names) if name not in _announced and not _present(name)]
+    _announced.update(new)
+    if sizes := {name: size for name in new if (size := _megabytes_to_fetch(name))}:
+        listed = "".join(f"\n  {name} ({size} MB)" for name, size in sizes.items())
+        log.info("Downloading %d MB from Hugging Face, once:%s", sum(sizes.values()), listed)
+
+
+def folder(name: str) -> Path:
+    """A model's files. The hub is asked only until one download has finished, so later runs work offline.
+
+    Being in the hub's cache is not enough: from a part of a model, transformers makes up an empty tokenizer.
+    """
+    if path := _present(name):
+        return path
+    from huggingface_hub import snapshot_download
+
+    announce([name])
     try:
         snapshot = Path(snapshot_download(name, allow_patterns=_FILES))
         if not any(snapshot.glob("*.safetensors")):
@@ -62,9 +93,9 @@ def folder(name: str) -> Path:
 
 def load(name: str, loader: Callable[..., T], **options: Any) -> T:
     """Calls a Hugging Face loader on a model's folder."""
-    from transformers.utils import logging
+    from transformers.utils import logging as their_logging
 
-    logging.disable_progress_bar()
+    their_logging.disable_progress_bar()
     path = folder(name)
     try:
         return loader(str(path), **options)

@@ -122,7 +122,7 @@ def detectable(figure: Json) -> str:
     size = figure["detectable"]
     reach = "are too few to tell" if size is None or size >= 1 else f"can detect a change of {size:.2f}"
     alone = f"; tested alone, p = {figure['p_uncorrected']:.3f}" if figure["p_uncorrected"] <= 0.05 else ""
-    return f"{figure['goldens']} goldens {reach}{alone}"
+    return f"{figure['goldens']} goldens {reach}{alone}" if figure["goldens"] != 1 else "1 golden is too few to tell"
 
 
 def provenance(summary: Summary) -> str:

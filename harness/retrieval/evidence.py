@@ -45,11 +45,16 @@ def _first(matches: Callable[[str, str], bool], wanted: str, items: tuple[str, .
 
 
 def states(text: str, statement: str, question: str, language: Language) -> bool:
-    """Whether a text has the numbers of a statement, and most of the words that it adds to its question."""
+    """Whether a text has the figures of a statement, and most of the words that it adds to its question."""
     terms = language.terms
     present, wanted = set(terms(text)), set(terms(statement))
     new = wanted - set(terms(question)) or wanted
-    return share(new, present) >= _STATED and all(term in present for term in new if is_number(term))
+    if share(new, present) < _STATED or not all(term in present for term in new if is_number(term)):
+        return False
+    # A number without its unit, as in a table, counts only in a text about the same thing.
+    given = [found for found in language.quantities(text) if found.kind or share(wanted, present) >= _STATED]
+    measures = (found for found in language.quantities(statement) if found.kind and new.intersection(terms(found.text)))
+    return all(any(map(found.equals, given)) for found in measures)
 
 
 class Catalog:

@@ -9,7 +9,9 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 # Indented text is prose far more often than code, and `[1]: address` must stay in view as a source.
-_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable(["code", "reference"])
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["code", "reference", "inline"])
+_INLINE = MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
+_PIECE = 4000  # characters; the inline parser's time grows faster than its text
 _LINE_END = re.compile(r"\r\n?|\n")
 _MARKUP = re.compile(r"[*_`\[<\\&~]")
 Kind = Literal["paragraph", "heading", "item", "row", "code"]
@@ -74,7 +76,8 @@ def fences(text: str) -> list[tuple[int, int]]:
 def plain(source: str) -> str:
     """Inline Markdown as the words that a reader sees."""
     if _MARKUP.search(source):
-        children = _PARSER.parseInline(source)[0].children or []
+        pieces = (source[start : start + _PIECE] for start in range(0, len(source), _PIECE))
+        children = (child for piece in pieces for child in _INLINE.parseInline(piece)[0].children or ())
         shown = (" " if child.type.endswith("break") else child.content for child in children if child.type != "image")
         source = "".join(shown)
     return " ".join(source.split())

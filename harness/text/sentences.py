@@ -13,7 +13,9 @@ from harness.text import scripts
 _MAX_WORDS = 70
 _WINDOW = 4000
 _STOP = re.compile(r"(?<=[a-z0-9)][.!?])\s*(?=[A-Z])|(?<=[;•])\s+|(?<=[；，])")
-_WRAPPED = re.compile(r"(?m)^([^\n|#]{50,}[^\s.!?:|][ \t]*)\n(?=[ \t]*(?:[a-z$(]|\d+(?![.)]\s|\d)))")
+# The next line goes on in lower case, perhaps inside inline marks, or with inline code or a figure.
+_GOES_ON = r"""[*_"'\[]{0,2}(?:[a-z$(]|`(?!`))|\d+(?![.)]\s|\d)"""
+_WRAPPED = re.compile(rf"(?m)^([^\n|#]{{50,}}[^\s.!?:|][ \t]*)\n(?=[ \t]*(?:{_GOES_ON}))")
 _OPEN_END = re.compile(r"(?:\b(?:Dr|Mr|Mrs|Ms|St|Prof|Mt|vs)|(?:^|\s)[A-Z](?:\.[A-Z])*)\.\s*$")
 
 

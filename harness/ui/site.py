@@ -79,11 +79,11 @@ class Site:
         return CaseViews(others, first, compared.get("comparisons", [compared]))
 
     def read_ahead(self) -> None:
-        """Reads the newest run, which is the likeliest to be opened."""
+        """Reads the newest two runs, which are the likeliest to be opened and compared."""
 
         def read() -> None:
             with suppress(HarnessError, OSError):
-                for summary in self.runs.summaries()[-1:]:
+                for summary in self.runs.summaries()[:-3:-1]:
                     self.views(summary.name)
 
         self._chores.submit(read)

@@ -28,7 +28,7 @@ def test_the_pipeline_passes_without_a_fault(shop, cli):
     [
         ("'The Alder drill weighs 2 kg.'", "ignored"),
         ("'The Alder drill costs $80. It comes with a gold case.'", "invented"),
-        ("'The Alder drill costs $95.'", "invented"),
+        ("'The Alder drill costs $95.'", "contradicted"),
         ("'I have no way of knowing that.'", "wrong_abstention"),
         ("1 / 0", "error"),
     ],
@@ -48,7 +48,7 @@ def test_an_entry_that_is_outranked_names_the_top_k_that_reaches_it(shop, cli):
     write("catalog/decoys.json", [{"id": n, "text": f"The Alder drill costs what? Ask at desk {n}."} for n in range(2)])
     cause, printed = outcome(cli, "--top-k", 1, "--retriever", "dense")
     assert cause == "not_retrieved"
-    assert "1 not retrieved; top_k 3 would reach 1 of them" in printed
+    assert "(not_retrieved, in 1 case)" in printed and "top_k 3 would reach 1 of them" in printed
 
 
 def test_a_catalog_that_moved_under_the_golden(shop, cli):
@@ -68,3 +68,9 @@ def test_an_answer_that_the_golden_forbids(shop, cli, change, cause):
 def test_prose_in_place_of_a_label(shop, cli):
     write("goldens.json", [SHOP_GOLDENS[0] | {"reference": "tool"}])
     assert outcome(cli, "--set", "labels=[tool, policy]")[0] == "wrong_format"
+
+
+def test_the_same_number_in_another_unit_is_not_taken_for_the_evidence(shop, cli):
+    write("catalog/more.json", [{"id": "post", "text": "Postage costs nothing, and takes 3 days."}])
+    write("goldens.json", [{"id": "drill", "user_input": "Do you gift-wrap?", "reference": "Gift wrapping costs $3."}])
+    assert outcome(cli, "--top-k", 1)[0] == "not_in_catalog"

@@ -155,7 +155,7 @@ def test_without_answers_a_golden_breaks_when_it_loses_its_evidence(shop, cli):
     cli("run", "--name", "full")
     cli("run", "--name", "a", "--retrieval-only")
     replace("catalog/entries.json", "The Birch saw costs $45. ", "")
-    assert "evidence missed" in cli("run", "--name", "b", "--retrieval-only").out
+    assert "evidence missed" in cli("run", "--name", "b", "--retrieval-only", "--full").out
     assert cli("compare", "a", "b", "--json").json["broke"] == ["saw"]
     assert failed(cli, "b", "--baseline", "a") == ["critical goldens"]
     assert failed(cli, "a", "--baseline", "full") == ["no regression, suite shop"]

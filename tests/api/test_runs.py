@@ -1,4 +1,5 @@
 import shutil
+from types import SimpleNamespace
 
 import pytest
 
@@ -10,7 +11,7 @@ from tests.helpers import FIXTURES, ROOT, SHOP_CONFIG, SHOP_GOLDENS, questions, 
     ("files", "flags", "message"),
     [
         ({"goldens.json": "[{"}, (), "goldens.json, line 1: not valid JSON"),
-        ({"goldens.json": SHOP_GOLDENS * 2}, (), "duplicate id 'drill'"),
+        ({"goldens.json": [*SHOP_GOLDENS, SHOP_GOLDENS[1] | {"id": "drill"}]}, (), "duplicate id 'drill'"),
         ({"goldens.json": [SHOP_GOLDENS[0] | {"suite": "shpo"}]}, (), "Did you mean 'shop'"),
         ({"catalog/entries.json": []}, (), "is empty"),
         ({"configs/default.yaml": SHOP_CONFIG | {"repeat": 2}}, (), "unknown key 'repeat'. Did you mean 'repeats'?"),
@@ -21,7 +22,7 @@ from tests.helpers import FIXTURES, ROOT, SHOP_CONFIG, SHOP_GOLDENS, questions, 
         ({}, ("--set", "topk=1"), "Did you mean 'top_k'"),
         ({}, ("--set", "prompt_text=Ask {questoin}"), "unknown slot"),
         ({}, ("--top-k", 0), "top_k: Input should be greater than or equal to 1"),
-        ({"empty/config.json": "{}"}, ("--model", "./empty"), "cannot be loaded"),
+        pytest.param({"empty/config.json": "{}"}, ("--model", "./empty"), "cannot be loaded", marks=pytest.mark.heavy),
         ({}, ("--judge", "llm"), "needs --judge-model"),
         ({}, ("--tag", "prise"), "Did you mean 'price'"),
         ({}, ("--name", "../outside"), "cannot name a run"),
@@ -145,3 +146,25 @@ def test_repeating_a_finished_command_keeps_what_the_judge_cost(shop, cli, serve
     flags = "run", "--name", "r", "--judge", "llm", "--judge-model", "m", "--judge-base-url", server.url, "--json"
     first, second = (cli(*flags).json["judge_usage"] for _ in range(2))
     assert first["input_tokens"] == second["input_tokens"] == 100 * len(server.requests)
+
+
+def test_the_scorecard_fits_a_screen_and_history_folds_a_sweep(shop, cli):
+    write("app.py", "def answer(question):\n    return '', ['Nothing.']\n")
+    brief = cli("run", "--name", "r", "--target", "app.py:answer").out
+    assert len(brief.splitlines()) <= 24
+    assert all(part in brief for part in ("0 of 3 goldens passed", "Main cause", "Next", "report.html"))
+    assert "context_precision" in cli("phase2", "r", "--full").out and "context_precision" not in brief
+    cli("sweep", "--name", "grid", "--retrieval-only", "--top-k", "1,2,3")
+    assert [cli("history", *flags).out.count("grid-hybrid") for flags in ([], ["--full"])] == [1, 3]
+    assert cli("--version").out.startswith("golden-harness 0.")
+
+
+def test_what_will_be_downloaded_is_said_first(shop, cli, monkeypatch):
+    def snapshot(name, dry_run=False, **options):
+        if not dry_run:
+            raise OSError("no connection")
+        return [SimpleNamespace(file_size=5e6, will_download=True)]
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot)
+    printed = cli("run", "--model", "some/generator", "--set", "embedding.model=some/embedder", status=2).err
+    assert printed.startswith("Downloading 10 MB") and "some/generator (5 MB)" in printed

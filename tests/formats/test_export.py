@@ -50,6 +50,7 @@ def test_a_formula_stays_text_in_a_spreadsheet(folder, cli):
     assert ",'=1+1," in (folder / "out.csv").read_text()
 
 
+@pytest.mark.heavy
 def test_exports_and_runs_load_in_ragas_deepeval_and_datasets(shop, cli):
     import datasets
 

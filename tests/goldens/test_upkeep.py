@@ -6,9 +6,12 @@ from pathlib import Path
 import pytest
 
 from benchmarks.server import completion, prompt_of
+from harness.formats.catalog import Entry
 from harness.goldens import store
+from harness.goldens.pin import quotes_for
 from harness.records import Golden
 from harness.storage.workspace import Workspace
+from harness.text.language import ENGLISH
 from tests.helpers import SHOP_GOLDENS, read, replace, write
 
 
@@ -202,3 +205,16 @@ def test_a_sheet_is_imported_again_after_pinning_and_can_update_a_reference(shop
         "reference_contexts": [],
         "reference_context_ids": [],
     }
+
+
+def test_a_quotation_is_the_whole_sentence_of_a_wrapped_manual_and_no_other():
+    wanted = "If the `--keep=logs` flag is given, this command leaves the files that stand in the\n`logs` folder alone."
+    others = "".join(f"You can run `tidy up` with the option number {n} too.\n\n" for n in range(5))
+    entry = Entry(id="manual", title="", text=f"{others}{wanted}\n")
+    assert quotes_for("Run tidy up --keep=logs.", "How do I spare my files?", entry, ENGLISH) == [wanted]
+
+
+@pytest.mark.models
+def test_pin_looks_for_no_evidence_of_a_reference_that_declines(shop, cli):
+    write("goldens.json", [{"id": "q", "user_input": "Who makes it?", "reference": "The documents do not say."}])
+    assert cli("goldens", "check", "--pin", "--judge", "local", "--json").json["problems"] == []

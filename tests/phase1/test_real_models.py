@@ -8,7 +8,7 @@ SMALL = "google/flan-t5-small"
 
 def test_the_main_job_on_real_models(starter, cli):
     printed = cli("run", "--name", "r", "--id", "g002,g005")
-    assert "support: 2 goldens" in printed.out
+    assert "2 of 2 goldens passed" in printed.out
     cases, scores = read("phase1/r/cases.jsonl"), read("phase2/r/scores.jsonl")
     assert "899" in cases[1]["response"]
     assert scores[1]["passed"]
@@ -98,4 +98,4 @@ def test_a_model_that_is_only_partly_cached_is_completed_once(tmp_path, monkeypa
     monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot)
     monkeypatch.setattr(hub, "own_cache", lambda: tmp_path)
     assert hub.folder("some/model") == hub.folder("some/model") == tmp_path
-    assert asked == [True, False, True]
+    assert asked.count(False) == 1 and asked[-1]

@@ -5,6 +5,7 @@ import pytest
 
 import harness
 from benchmarks.server import completion, schema_of
+from harness.report import marks
 from harness.text.cited import pointers
 from tests.helpers import read, write
 from tests.phase2.test_chat_judges import altered, calls
@@ -111,7 +112,7 @@ def test_citations_are_checked_from_faithfulnesss_verdicts(chat, server, judge):
     assert "Source 1 does not support" in row.scores["citation_precision"].reason
     assert len(calls(server)) == (2 if judge == "llm" else 0)
     start = CITING["response"].index("[7]")
-    assert f'[{start},{start + 3},"citation"]' in (results.folder / "report.html").read_text()
+    assert (start, start + 3, "citation", None) in marks.of(*results.rows[0])["response"]
 
 
 @pytest.mark.parametrize("judge", ["llm", pytest.param("local", marks=pytest.mark.models)])

@@ -1,10 +1,10 @@
 import pytest
 
 import harness
-from harness.judges.local.checker import BASE_MODEL
-from harness.judges.local.relevance import RELEVANCE_MODEL
-from harness.models import hub
+from harness.judges.local.kits import ENGLISH_KIT
+from harness.models import export, hub
 from harness.models.encoder import Encoder
+from harness.storage.cache import Cache
 from tests.helpers import FIXTURES, read, write
 
 pytestmark = pytest.mark.models
@@ -34,24 +34,6 @@ def test_scoring_again_loads_no_model_and_a_new_response_repeats_no_context_work
     assert not harness.score("a.jsonl", name="again").errors
     changed = write("b.jsonl", [row | {"response": "Something else."} for row in ROWS[28:31]])
     assert not harness.score(changed, metrics="context_recall,context_precision").errors
-
-
-def test_another_language_is_not_scored_and_the_warning_names_the_remedy(folder, cli):
-    text = "Der Wasserkocher kostet heute nur 49 Euro."
-    write(
-        "de.jsonl",
-        [
-            {
-                "user_input": "Wie viel kostet der Wasserkocher?",
-                "response": text,
-                "reference": text,
-                "retrieved_contexts": [text],
-            }
-        ],
-    )
-    assert "--judge llm" in cli("phase2", "de.jsonl").err
-    (row,) = read("phase2/de/scores.jsonl")
-    assert {score["status"] for score in row["scores"].values()} == {"not_applicable"}
 
 
 @pytest.mark.parametrize(
@@ -163,6 +145,12 @@ def test_a_claim_and_its_passage_have_their_offsets_and_the_score_its_certainty(
     assert score.p_pass < 0.2
 
 
+def test_a_false_figure_does_not_count_against_the_sentence_after_it(folder):
+    case = {"user_input": "Is it heavy?", "response": "The Kestrel 2 costs $240. It weighs 9 kg."}
+    (row,) = harness.score([case | {"retrieved_contexts": [LEAFLET]}], metrics="faithfulness").scores
+    assert [claim.supported for claim in row.scores["faithfulness"].claims] == [False, True]
+
+
 def test_a_reference_that_declines_expects_an_abstention(folder):
     case = {"user_input": "Who makes it?", "reference": "The documents do not say.", "retrieved_contexts": [LEAFLET]}
     rows = harness.score([case | {"response": text} for text in ("I don't know.", "Acme makes it.")]).scores
@@ -183,9 +171,9 @@ def test_a_cascade_sends_on_only_what_the_local_judge_cannot_settle(folder, serv
         "response": "The Kestrel 2 weighs 9 kg.",
         "retrieved_contexts": [LEAFLET],
     }
-    german = sure | {"response": "Der Entfeuchter wiegt ungefähr neun Kilogramm und ist tragbar."}
+    amharic = sure | {"response": "ክብደቱ ዘጠኝ ኪሎ ግራም ነው።"}
     chat = {"judge": "cascade", "judge_model": "m", "judge_base_url": server.url}
-    results = harness.score([sure, german], metrics="faithfulness", **chat)
+    results = harness.score([sure, amharic], metrics="faithfulness", **chat)
     assert [row.scores["faithfulness"].judge for row in results.scores] == ["local", "llm (m)"]
     assert (
         results.summary.cascade == {"cases": 2, "sent": 1, "calls": 1, "calls_saved": 1} and len(server.requests) == 1
@@ -198,10 +186,10 @@ def test_another_checker_gives_the_verdicts_and_one_without_such_labels_is_refus
         "response": "The Kestrel 2 is light enough to carry in a pocket.",
         "retrieved_contexts": [LEAFLET],
     }
-    results = harness.score([case], metrics="faithfulness", set={"judge.checker": BASE_MODEL})
-    assert (results.scores[0].passed, results.manifest.judge["checker"]) == (False, BASE_MODEL)
+    results = harness.score([case], metrics="faithfulness", set={"judge.checker": ENGLISH_KIT.base})
+    assert (results.scores[0].passed, results.manifest.judge["checker"]) == (False, ENGLISH_KIT.base)
     with pytest.raises(harness.HarnessError, match="none clearly means supported"):
-        harness.score([case], metrics="faithfulness", set={"judge.checker": RELEVANCE_MODEL})
+        harness.score([case], metrics="faithfulness", set={"judge.checker": ENGLISH_KIT.ranker})
 
 
 def test_a_fit_is_kept_only_if_it_wins(folder):
@@ -220,7 +208,7 @@ def test_a_fit_is_kept_only_if_it_wins(folder):
         "nice",
         "smart",
     ]
-    said = [(f"The {word} Kestrel 2 is a good buy at $189.", 1) for word in remarks] + [
+    said = [(f"At $189 it is a {word} bargain.", 1) for word in remarks] + [
         (f"It costs €{n}89.", 0) for n in range(1, 11)
     ]
     rows = [
@@ -240,7 +228,18 @@ def test_the_lean_forward_pass_equals_the_librarys():
 
     from harness.models.deberta import Classifier
 
-    source = hub.load(BASE_MODEL, AutoModelForSequenceClassification.from_pretrained, dtype=torch.float32).eval()
-    ids = torch.tensor([hub.tokenizer(BASE_MODEL).encode(LEAFLET * 4, "It is heavy.").ids])
+    source = hub.load(ENGLISH_KIT.base, AutoModelForSequenceClassification.from_pretrained, dtype=torch.float32).eval()
+    ids = torch.tensor([hub.tokenizer(ENGLISH_KIT.base).encode(LEAFLET * 4, "It is heavy.").ids])
     with torch.inference_mode():
         assert torch.allclose(Classifier(source, 3)(ids, ids > 0), source(input_ids=ids).logits, atol=1e-3)
+
+
+def test_eight_bit_arithmetic_keeps_the_checkers_readings():
+    import torch
+
+    checker = Encoder(ENGLISH_KIT.base, Cache(None), ENGLISH_KIT.adapter)
+    exact = export.torch_module(ENGLISH_KIT.base, False, ENGLISH_KIT.adapter)
+    for claim in ("It weighs 9 kg.", "It is light.", "Filters come with it.", "It suits a cold cellar."):
+        ids = torch.tensor([checker.tokenizer.encode(LEAFLET, claim).ids])
+        with torch.inference_mode():
+            assert checker(LEAFLET, claim) == pytest.approx(exact(ids, ids > 0)[0].numpy(), abs=0.3)

@@ -215,14 +215,17 @@ class CaseReader:
             if measured.contradiction > _CONTRADICTED
             else "unsupported"
         )
+        units = measured.units
+        if measured.rival and verdict != "supported":
+            units = list(dict.fromkeys([measured.rival, *units]))
         return Claim(
             text=item.alone,
             verdict=verdict,
             span=ask.text[item.start : item.end],
             start=item.start,
             end=item.end,
-            passages=[ask.passages[unit.context][unit.start : unit.end] for unit in measured.units],
-            places=[Place(context=unit.context, start=unit.start, end=unit.end) for unit in measured.units],
+            passages=[ask.passages[unit.context][unit.start : unit.end] for unit in units],
+            places=[Place(context=unit.context, start=unit.start, end=unit.end) for unit in units],
             confidence=round(confidence, 3),
             note=measured.note or None,
         )

@@ -111,6 +111,17 @@ class Evidence:
                 room -= unit.size
         return chosen
 
+    def rival(self, found: Unit, claim: set[str], subject: set[str]) -> Unit | None:
+        """Where `found` has all of a claim but its subject: what the context that names the subject says instead."""
+        if not claim - subject <= found.terms:
+            return None
+        named = subject.difference(*(unit.terms for unit in self.units if unit.context == found.context))
+        naming = max(self.units, key=lambda unit: self.weight(unit.terms & named))
+        own = [unit for unit in self.units if unit.context == naming.context and named & naming.terms]
+        said = claim.intersection(self.language.terms(found.text))
+        best = max(own, key=lambda unit: self.weight(unit.terms & said), default=None)
+        return best if best and best.terms & said else None
+
     def _beside(self, units: Sequence[Unit], step: int) -> list[Unit]:
         near = ((unit, unit.position + step) for unit in units if 0 <= unit.position + step < len(self.units))
         return [self.units[position] for unit, position in near if self.units[position].context == unit.context]

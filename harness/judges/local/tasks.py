@@ -1,6 +1,7 @@
 """The three questions that the checker was trained to answer, as the pairs of texts that it reads."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Literal
 
 from harness.records import Message
@@ -38,6 +39,14 @@ def in_conversation(question: str, history: Sequence[Message]) -> str:
     return " ".join([*earlier, question])
 
 
+def _before_figures(text: str) -> str:
+    """A false figure in one sentence must not count against the next. One in a name, after a capital, stays."""
+    parts = text.split()
+    pairs = enumerate(pairwise(parts), 1)
+    stop = next((at for at, (before, word) in pairs if before.islower() and word.lstrip("$€£")[:1].isdigit()), None)
+    return " ".join(parts[:stop])
+
+
 def topics(question: str, said: Sequence[Statement]) -> list[str]:
     """What each statement is read with: the question, and the opening of the sentence that its pronoun points at."""
     asked, subject, found = gist(question), "", []
@@ -46,7 +55,7 @@ def topics(question: str, said: Sequence[Statement]) -> list[str]:
             found.append(f"{asked} ({subject} ...)")
         else:
             found.append(asked)
-            subject = opening(item.alone, 8) if length(item.text) > 2 else subject
+            subject = _before_figures(opening(item.alone, 8)) if length(item.text) > 2 else subject
     return found
 
 

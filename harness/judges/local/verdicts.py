@@ -36,6 +36,7 @@ class Measured:
     certain: float = 0.0
     contradiction: float = 0.0
     note: str = ""
+    rival: Unit | None = None  # what is said of the claim's own subject, where `units` are about another
 
 
 @dataclass
@@ -183,12 +184,21 @@ class Grounds:
                 "pairs_covered": shared / 2,
                 "missing": 1 - shared,
             }
-        deciding = chosen[:1]
-        for unit in chosen:
-            deciding += [unit] if (unit.terms & wanted).difference(*(known.terms for known in deciding)) else []
+        deciding = self._deciding(chosen, wanted)
+        rival = evidence.rival(deciding[0], wanted, asked | set(ordered[: len(ordered) // 2]))
         if compared.disputed or (features["missing_measure"] and best.contradiction > 0.5):
-            return Measured(deciding, certain=0.02, contradiction=1.0)
-        return Measured(deciding, features, contradiction=min(first.contradiction, best.contradiction))
+            return Measured(deciding, certain=0.02, contradiction=1.0, rival=rival)
+        return Measured(deciding, features, contradiction=min(first.contradiction, best.contradiction), rival=rival)
+
+    def _deciding(self, chosen: list[Unit], wanted: set[str]) -> list[Unit]:
+        """The units to show for a claim. A short one was sought with its topic, which finds only the right context."""
+        nearby = [unit for unit in chosen if unit.context == chosen[0].context]
+        is_short = len(wanted) <= _FRAGMENT and not self.is_across
+        deciding = [max(nearby, key=lambda unit: self.evidence.weight(unit.terms & wanted)) if is_short else chosen[0]]
+        for unit in chosen:
+            if (unit.terms & wanted).difference(*(known.terms for known in deciding)):
+                deciding.append(unit)
+        return deciding
 
     def _nearest_in_meaning(self, claim: str, topic: str) -> list[Unit]:
         """A loose paraphrase shares few words with the sentence that it rests on."""

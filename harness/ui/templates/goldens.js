@@ -32,11 +32,11 @@ async function edit(id) {
   await Promise.all([showList(), showProblems()]);
 }
 
-function show() {
+async function show() {
   document.querySelector("dialog")?.remove();
   byId("search").value = state().q ?? "";
-  showList();
   if (state().id) edit(state().id);
+  await showList();
 }
 
 byId("search").addEventListener("input", (event) => {
@@ -47,5 +47,4 @@ byId("more").addEventListener("click", () => showList(byId("list").children.leng
 byId("add").addEventListener("click", () => edit(null));
 onKeys({ "/": () => byId("search").focus() });
 addEventListener("hashchange", show);
-show();
-showProblems();
+show().then(showProblems); // the check is slow, and would hold up the list
