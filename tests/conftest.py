@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from benchmarks.server import Server
 from harness.cli import main
+from harness.models import hub
 from tests.helpers import SHOP_CATALOG, SHOP_CONFIG, SHOP_GOLDENS, write
 
 settings.register_profile(
@@ -41,9 +42,12 @@ def downloaded():
 
 
 @pytest.fixture(autouse=True)
-def real_models(request):
+def real_models(request, monkeypatch, tmp_path_factory):
+    """A test with no mark finds no model, as on a new machine."""
     if request.node.get_closest_marker("models"):
         request.getfixturevalue("downloaded")
+    else:
+        monkeypatch.setattr(hub, "own_cache", lambda: tmp_path_factory.getbasetemp())
 
 
 @pytest.fixture

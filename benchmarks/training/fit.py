@@ -15,7 +15,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks import data
-from benchmarks.training import labelled, synthetic
+from benchmarks.training import chats, labelled, synthetic
 from benchmarks.training.examples import SUPPORTED
 from benchmarks.training.manners import Manners
 from harness.judges.base import Brief, Verify
@@ -103,6 +103,17 @@ class Fitting:
         measured = self._reader(row["user_input"]).measured(Verify(row["response"], row["retrieved_contexts"]))
         return [(found.features, labels[item.end]) for item, found in measured if found.features and item.end in labels]
 
+    def _chatty(self) -> list[tuple[str, Verify, bool]]:
+        """Claims as chatbots word them, each true and false, among the evidence of other scenes."""
+        rng, made = Random(14), []
+        for scene in chats.scenes(for_fitting=True):
+            contexts = rng.sample([scene.evidence, *(other[1] for other in scene.neighbours[:2])], 3)
+            for template in rng.sample(scene.said, 2):
+                wrong = [(text, False) for text, _ in chats.falsehoods(template)]
+                for text, label in [(chats.worded(template), True), *rng.sample(wrong, min(len(wrong), 1))]:
+                    made.append((scene.question, Verify(text, contexts, "reference"), label))
+        return made
+
     def evidence(self) -> Logistic:
         rng, made = Random(10), []
         for _ in range(260):
@@ -126,7 +137,8 @@ class Fitting:
                 (_each(rows, self._marked), 0.85 * share, 0.15 * share)
                 for rows, share in zip(self.long, (2, 1, 1), strict=True)
             ]
-            + [(_each(items, lambda item: self._claims(*item)), 0.7, 0.3) for items in (made, reworded)],
+            + [(_each(items, lambda item: self._claims(*item)), 0.7, 0.3) for items in (made, reworded)]
+            + [(_each(self._chatty(), lambda item: self._claims(*item)), 1.6, 0.4)],
             evenly=True,
         )
 
@@ -147,11 +159,18 @@ class Fitting:
             for question, context, *said in synthetic.REWORDINGS[::2]
             for index, claim in enumerate(said)
         ]
+        rng = Random(15)
+        chatty = [
+            (scene.question, Verify(reference, [response], "reference", "answer"), gives)
+            for scene in chats.scenes(for_fitting=True) * 2
+            for reference, response, gives in [chats.two_answers(scene, rng)]
+        ]
         sets = [_fold(data.rows(self.folder / f"{name}.jsonl"), 200) for name in ("nq301", "evouna_nq")]
         return logistic(
             [
                 *((_each(rows, real), 0.6, 0.4) for rows in sets),
                 (_each(reworded, lambda item: self._claims(*item)), 0.3, 0.3),
+                (_each(chatty, lambda item: self._claims(*item)), 0.6, 0.4),
             ]
         )
 

@@ -7,6 +7,7 @@ from random import Random
 import yaml
 
 from benchmarks import data
+from benchmarks.training import chats
 from benchmarks.training.examples import Example, for_training
 from benchmarks.training.synthetic import REWORDINGS, World, sentence
 from harness.judges.local import tasks
@@ -30,6 +31,7 @@ class Manners:
         chat = for_training(data.rows(folder / "train/begin.jsonl"))
         said += [row["response"] for row in chat if row["label"]][::3]
         self.claims = [item.text for text in said for item in statements.of_answer(text) if item.text[-1] != "?"]
+        self.chatty = chats.sentences()
 
     def _made(self, role: str, question: str = "") -> str:
         asked = (question or self.rng.choice(self.short)["user_input"]).rstrip("? ")
@@ -48,9 +50,8 @@ class Manners:
             role = rng.choices(["claim", "courtesy", "decline"], [5, 3, 2.5])[0]
             text = self._made(role)
             if role == "claim":
-                text = rng.choice(
-                    [text, text, rng.choice(self.claims), self._fact(), rng.choice(rng.choice(REWORDINGS)[2:])]
-                )
+                written = map(rng.choice, (self.claims, rng.choice(REWORDINGS)[2:], self.chatty))
+                text = rng.choice([text, text, self._fact(), *written])
             yield Example("role", tasks.role(text), frozenset({role}))
 
     def _answered(self) -> tuple[str, str, str]:

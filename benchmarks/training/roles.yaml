@@ -146,6 +146,25 @@ decline:
   - The handbook does not say.
   - Not covered by the sources.
   - N/A
+  - The pages I have deal with {topic} and delivery
+  - What I can see covers {topic}, billing and returns
+  - The material available to me describes {topic}
+  - My sources only talk about {topic}
+  - they don't say anything about {topic}.
+  - they make no mention of {topic}.
+  - it doesn't state {topic}.
+  - "{topic} doesn't come up in the articles I can see."
+  - "{topic} doesn't appear anywhere in the guide I was given."
+  - "{topic} isn't something these pages get into."
+  - Nothing I have in front of me touches on {topic}.
+  - I checked the policy, and it makes no reference to {topic}.
+  - The leaflet I have doesn't go into {topic}, so I can't say either way.
+  - I can see opening hours and prices, but not {topic}.
+  - My information stops short of {topic}.
+  - That's a gap in the documentation I have.
+  - So I can't give you a reliable answer on that.
+  - I don't want to give you a wrong figure for {topic}.
+  - I have no way of looking up {topic} from here.
 courtesy:
   - Great question!
   - Good question, and a common one.
@@ -266,6 +285,25 @@ courtesy:
   - Following this advice should sort out your problem.
   - That should get you started with {topic}.
   - The details are summarised above.
+  - I'm an AI assistant, so please treat this as general guidance.
+  - I'm not a doctor, and this isn't medical advice.
+  - Keep in mind that I'm a virtual assistant and can make mistakes.
+  - This answer is based only on the documents provided.
+  - If you're unsure, have a word with your doctor.
+  - If symptoms worry you, please speak to a healthcare professional.
+  - A qualified adviser can tell you how this applies to your situation.
+  - Your pharmacist is the best person to ask about {topic}.
+  - The front desk should be able to confirm {topic} for you.
+  - The maintainers would be the best people to ask.
+  - I know that's probably not what you were hoping to hear.
+  - Good news on that front!
+  - You're in luck!
+  - There are a couple of things to know here.
+  - That's an easy one to miss.
+  - It only takes a few steps.
+  - Wishing you a smooth move!
+  - If you tell me your order number, I can take a closer look.
+  - If it still doesn't work, send me the error and we'll dig in.
 claim:
   - Thanks for asking, {topic} ships within two days.
   - Happy to confirm that {topic} is covered in full.

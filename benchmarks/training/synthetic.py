@@ -13,6 +13,7 @@ from benchmarks.training.examples import CONTRADICTED, NOT_SUPPORTED, SUPPORTED,
 from harness.judges.local import tasks
 from harness.judges.local.passages import Evidence, premise
 from harness.records import Json
+from harness.text import statements
 
 DOMAINS = yaml.safe_load(Path(__file__).with_name("facts.yaml").read_bytes())
 REWORDINGS = yaml.safe_load(Path(__file__).with_name("rewordings.yaml").read_bytes())
@@ -27,6 +28,7 @@ _INVENTED = (
     *("and students get a discount", "but only until December", "and a free upgrade is included"),
     *("as confirmed by independent tests", "and this will change next year", "because of high demand"),
 )
+_MODELS = ("Lite", "Max", "Mini", "Pro", "Go", "S2", "S3", "One", "XL", "Classic", "North", "South")
 Labelled = tuple[str, str, frozenset[str]]  # a question, a claim and its verdicts
 
 
@@ -219,6 +221,30 @@ def answers(rng: Random) -> Iterator[Example]:
             ]
         pair = tasks.verdict(tasks.answer_as_evidence(asked, texts[0]), asked, texts[1])
         yield Example("verdict", pair, SUPPORTED if same else CONTRADICTED)
+
+
+def antecedents(rng: Random) -> Iterator[Example]:
+    """A claim about an `it`, where the evidence may say the very same of another thing with a like name."""
+    while True:
+        world = World(rng)
+        family = rng.choice(["", world.stranger + " "])
+        own, rival = (family + name for name in rng.sample(_MODELS, 2)) if family else (world.name, world.rival)
+        opening, says = rng.choice(world.second["say"]), rng.choice(world.fact["say"])
+        values = {own: world.value.spelt(rng), rival: world.rival_value.spelt(rng)}
+        first = {name: sentence(opening.format(s=name, v=world.second_value.spelt(rng))) for name in values}
+        later = {name: sentence(says.format(s="it", v=value)) for name, value in values.items()}
+        shown = rng.choice([[own], [rival], [own, rival], [rival, own]])
+        title = rng.choice(["", "{}\n"])
+        contexts = [
+            f"{title.format(sentence(name.removeprefix('the '))[:-1])}{first[name]} {later[name]}" for name in shown
+        ]
+        meant = rng.choice(shown)
+        asked = rng.choice(
+            [f"Compare the {world.fact['field']} of the two.", "Tell me about both.", "What are my options?"]
+        )
+        said = statements.of_answer(f"{first[own]} {later[meant]}")
+        pair = tasks.verdict(premise(Evidence(contexts).units), tasks.topics(asked, said)[-1], said[-1].text)
+        yield Example("verdict", pair, SUPPORTED if meant == own else NOT_SUPPORTED)
 
 
 def rewordings(rng: Random) -> Iterator[Example]:

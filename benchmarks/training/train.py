@@ -1,8 +1,9 @@
 """Trains the checker's adapter on a CPU: `python -m benchmarks.training.train DATA [multilingual]`.
 
 It resumes where it stopped. The English checker's first stage has seen nothing of RAGTruth, NQ301 and EVOUNA, so it
-shows how the checker does on a set that is new to it. The second stage goes on with those too, and is the one that
-ships. The multilingual checker has one shorter stage, nearly all of it in English.
+shows how the checker does on a set that is new to it. The second stage goes on with those too. The third adds
+claims as chatbots word them, and is the one that ships. The multilingual checker has one shorter stage, nearly all of
+it in English.
 """
 
 import sys
@@ -18,7 +19,7 @@ from safetensors.torch import save_file
 from transformers import AutoModelForSequenceClassification
 
 from benchmarks import data
-from benchmarks.training import labelled, languages, synthetic
+from benchmarks.training import chats, labelled, languages, sums, synthetic
 from benchmarks.training.examples import Example
 from benchmarks.training.manners import Manners
 from harness.judges.local.kits import KITS
@@ -29,25 +30,29 @@ from harness.models.deberta import Classifier
 FOLDER = data.CACHE.parent / "training"
 _LAYERS, _RANK, _RATE = 8, 16, 5e-4
 _BATCH_TOKENS, _BATCHES_A_STEP, _MAX_TOKENS = 450, 4, 300
-# How many examples of each source the two stages take.
+# How many examples of each source each stage takes.
 MIX = {
-    "facts": (1700, 1900),
-    "answers": (300, 350),
-    "rewordings": (220, 330),
-    "roles": (1300, 1300),
-    "replies": (600, 700),
-    "squad": (200, 250),
-    "clapnq": (120, 60),
-    "summedits": (300, 350),
-    "finegrained_rlhf": (500, 500),
-    "expertqa": (100, 80),
-    "wice": (120, 100),
-    "begin": (300, 200),
-    "ragtruth_summary": (0, 850),
-    "ragtruth_records": (0, 1200),
-    "ragtruth_qa": (0, 170),
-    "nq301": (0, 500),
-    "evouna_nq": (0, 500),
+    "facts": (1700, 1900, 900),
+    "answers": (300, 350, 120),
+    "rewordings": (220, 330, 150),
+    "roles": (1300, 1300, 800),
+    "replies": (600, 700, 300),
+    "squad": (200, 250, 80),
+    "clapnq": (120, 60, 40),
+    "summedits": (300, 350, 250),
+    "finegrained_rlhf": (500, 500, 650),
+    "expertqa": (100, 80, 120),
+    "wice": (120, 100, 60),
+    "begin": (300, 200, 100),
+    "ragtruth_summary": (0, 850, 1000),
+    "ragtruth_records": (0, 1200, 650),
+    "ragtruth_qa": (0, 170, 200),
+    "nq301": (0, 500, 400),
+    "evouna_nq": (0, 500, 400),
+    "chats": (0, 0, 4000),
+    "chat_answers": (0, 0, 750),
+    "antecedents": (0, 0, 300),
+    "workings": (0, 0, 600),
 }
 MULTILINGUAL_MIX = {
     "scenes": (900,),
@@ -74,6 +79,10 @@ def sources(folder: Path) -> dict[str, Iterator[Example]]:
         "facts": synthetic.facts(Random(1)),
         "answers": synthetic.answers(Random(2)),
         "rewordings": synthetic.rewordings(Random(3)),
+        "antecedents": synthetic.antecedents(Random(9)),
+        "workings": sums.workings(Random(12)),
+        "chats": chats.against_evidence(Random(10)),
+        "chat_answers": chats.against_answers(Random(11)),
         "scenes": languages.scenes(Random(7)),
         "rival_answers": labelled.rival_answers(folder / "squad2", Random(8)),
         "roles": manners.roles(),

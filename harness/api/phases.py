@@ -10,6 +10,7 @@ from harness.api.results import Results
 from harness.api.scoring import Scoring
 from harness.api.sources import Source
 from harness.api.spec import RunSpec
+from harness.formats.conversations import by_turn
 from harness.runtime.context import Context
 from harness.storage.runs import Run
 
@@ -17,12 +18,13 @@ from harness.storage.runs import Run
 def _answer(plan: Plan, context: Context, scoring: Scoring | None = None) -> Run:
     golden_set = selection.load_set(plan)
     goldens = selection.select(golden_set.goldens, plan)
+    if scoring:
+        scoring.scorer.check(by_turn(goldens))
     downloads.announce(plan, context, goldens, scoring.scorer if scoring else None)
     answering = Answering(plan, context, goldens)
     answering.warn_of_problems()
     name = plan.spec.name or plan.workspace.new_name()
     if scoring:
-        scoring.scorer.check(answering.goldens)
         scoring.check_resume(name, {str(golden.suite) for golden in goldens})
     return answering.run(name, golden_set.version, to_be_scored=bool(scoring))
 

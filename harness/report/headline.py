@@ -32,6 +32,7 @@ class Headline:
     cause: str
     next_step: str
     counts: dict[str, int]  # of goldens, by outcome
+    example: ScoredCase | None = None  # an error, or else a case of the main cause
 
 
 def outcome_of(case: TestCase, scores: CaseScores) -> str:
@@ -93,6 +94,7 @@ def of(run: ScoredRun) -> Headline:
         for (cause, count), step in zip(suite.causes.items(), suite.next_steps, strict=False)
     ]
     cause = step = ""
+    examples = [row for row in run.rows if row[1].cause == "error"]
     if causes:
         count, name, key, advice = max(causes, key=lambda item: item[0])
         where = f" of {name}" if len(suites) > 1 else ""
@@ -100,10 +102,11 @@ def of(run: ScoredRun) -> Headline:
             f"{MEANINGS[key]} ({key}, in {count} case{'s' if count > 1 else ''}{where})",
             advice.partition("; ")[2],
         )
+        examples += [(case, scores) for case, scores in run.rows if (case.suite, scores.cause) == (name, key)]
     elif counts.get("missed"):
         step = "try another retriever, top_k or chunk size with `harness sweep --retrieval-only`"
     elif counts.get("unchecked"):
         step = "read why they were not checked"
     elif counts.get("passed"):
         step = "keep this run as the baseline for `harness gate`"
-    return Headline(_tested(run), _result(counts), cause, step, counts)
+    return Headline(_tested(run), _result(counts), cause, step, counts, examples[0] if examples else None)

@@ -35,9 +35,7 @@ def brief(run: ScoredRun) -> None:
         for note in figures.not_checked(suite):
             say(f"{name}: {note}" if len(summary.suites) > 1 else note, "yellow")
     say()
-    failed = next((row for row in run.rows if row[1].cause == "error"), None) or next(
-        (row for row in run.rows if row[1].cause and row[1].cause in told.cause), None
-    )
+    failed = told.example
     example = (
         failed and f"{shorten(failed[1].reason, 150)}\n            harness show {run.name} {shlex.quote(failed[0].id)}"
     )

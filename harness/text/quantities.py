@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache, lru_cache
 
@@ -101,7 +101,8 @@ def _pattern() -> re.Pattern[str]:
         rf"(?:(?P<before>{units.currency_marks()}) ?)?"
         rf"(?P<inner>(?<=[$€£¥₹])[-−])?(?P<number>{number})(?!\.?\d)"
         r"(?: ?(?P<scale>hundred|thousand|million|billion|trillion|mn|bn|(?<=\d)[kKMB])\b)?"
-        r"(?:(?P<gap>[ \u00a0-]?(?:(?:business|working|calendar|more|extra|additional|US) )?)"
+        r"(?:(?P<gap>(?:(?:(?<=\(\d)|(?<=\(\d\d))\))?"  # `thirty (30) days`
+        r"[ \u00a0-]?(?:(?:business|working|calendar|more|extra|additional|US) )?)"
         r"(?P<unit>per ?cent\b|degrees (?:Celsius|Fahrenheit|[CF])\b|°\s?[CF]\b|"
         r"[%$€£¥₹]|[A-Za-zµ]{1,14}(?:/[hs])?\b))?)"
     )
@@ -109,7 +110,28 @@ def _pattern() -> re.Pattern[str]:
 
 @lru_cache(maxsize=4096)
 def find(text: str) -> tuple[Quantity, ...]:
-    return tuple(_found(text))
+    found: list[Quantity] = []
+    for item in _found(text):
+        if found and _continues(found[-1], item, text):
+            first = found.pop()
+            value, size = first.value + item.value, first.value / first.written
+            whole = replace(first, text=text[first.start : item.end], end=item.end, step=item.step)
+            found.append(replace(whole, value=value, written=round(value / size, 6)))
+        else:
+            found.append(item)
+    return tuple(found)
+
+
+def _continues(first: Quantity, second: Quantity, text: str) -> bool:
+    """Whether two figures are one measure, as `1 hour and 15 minutes` and `5 feet 4 inches` are."""
+    return (
+        first.kind == second.kind
+        and first.kind in ("[time]", "[length]", "[mass]")
+        and text[first.end : second.start] in (" ", " and ")
+        and first.written > 0
+        and 0 < second.value < first.value / first.written
+        and first.unit != second.unit
+    )
 
 
 def _found(text: str) -> Iterator[Quantity]:
@@ -157,7 +179,7 @@ def _number(match: re.Match[str], text: str) -> Quantity | None:
     unit = unit or units.NONE
     bound = _BOUND.search(text[max(0, match.start() - _FAR_BACK) : match.start()])
     return Quantity(
-        text[match.start() : end],
+        text[match.start() : end].replace(")", ""),
         match.start(),
         end,
         written * scale * unit.size + unit.zero,

@@ -14,6 +14,7 @@ _NUMBERED = re.compile(r"(?:^|(?<=\s))(\d{1,2})[.)] (?=[A-Z*])")
 _DASHED = re.compile(r"(?<=[.:!?] )[-*•] (?=[A-Z*])")
 _OPAQUE = re.compile(r"`[^`\n]{1,300}`|(?<=\])\([^()\s]{1,500}\)")
 _CLAUSE = re.compile(r"(?:;|,? but)\s+(?=(?:the|it|they|you|we|I|there|however|[A-Z][a-z]+)\b)")
+_LEFT_OVER = re.compile(r" (?=[.,;:!?](?: |$))|^\*\*|^\*(?=[A-Z][a-z ])|(?<=[.!?])\*{1,3}$|\*\*$")
 _SHORT_ITEM = 8  # words; a longer item of a list can be read without the line that introduces it
 Kind = Literal["sentence", "heading", "cell", "code"]
 
@@ -114,7 +115,7 @@ def _said(source: str) -> str:
 
 def _plain(source: str) -> str:
     """Emphasis that runs over two sentences leaves a mark on each, and a citation leaves a gap before a stop."""
-    return re.sub(r" (?=[.,;:!?](?: |$))", "", markdown.plain(source).removeprefix("**").removesuffix("**")).strip()
+    return _LEFT_OVER.sub("", markdown.plain(source)).strip()
 
 
 def _blank(source: str, marks: list[citations.Citation]) -> str:

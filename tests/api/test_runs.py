@@ -144,7 +144,7 @@ def test_a_reasoning_models_thoughts_are_kept_and_not_scored(folder, cli):
 
 def test_repeating_a_finished_command_keeps_what_the_judge_cost(shop, cli, server):
     flags = "run", "--name", "r", "--judge", "llm", "--judge-model", "m", "--judge-base-url", server.url, "--json"
-    first, second = (cli(*flags).json["judge_usage"] for _ in range(2))
+    first, second = (cli(*flags, "--metrics", "faithfulness").json["judge_usage"] for _ in range(2))
     assert first["input_tokens"] == second["input_tokens"] == 100 * len(server.requests)
 
 
@@ -168,3 +168,10 @@ def test_what_will_be_downloaded_is_said_first(shop, cli, monkeypatch):
     monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot)
     printed = cli("run", "--model", "some/generator", "--set", "embedding.model=some/embedder", status=2).err
     assert printed.startswith("Downloading 10 MB") and "some/generator (5 MB)" in printed
+
+
+def test_the_scorecards_example_is_from_the_suite_of_the_main_cause(folder, cli):
+    rows = [row | {"suite": suite, "response": "no"} for row, suite in zip(questions(3), ("a", "b", "b"), strict=True)]
+    write("configs/default.yaml", "suites:\n  a: {}\n  b: {}\n")
+    brief = cli("phase2", write("c.jsonl", rows), "--metrics", "rubric").out
+    assert "in 2 cases of b" in brief and f"harness show c {rows[1]['id']}" in brief

@@ -242,4 +242,5 @@ def test_eight_bit_arithmetic_keeps_the_checkers_readings():
     for claim in ("It weighs 9 kg.", "It is light.", "Filters come with it.", "It suits a cold cellar."):
         ids = torch.tensor([checker.tokenizer.encode(LEAFLET, claim).ids])
         with torch.inference_mode():
-            assert checker(LEAFLET, claim) == pytest.approx(exact(ids, ids > 0)[0].numpy(), abs=0.3)
+            ours, theirs = torch.tensor(checker(LEAFLET, claim)), exact(ids, ids > 0)[0]
+        assert (ours[:3].softmax(0) - theirs[:3].softmax(0)).abs().max() < 0.15

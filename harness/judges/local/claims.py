@@ -13,6 +13,7 @@ from harness.text.words import NEGATIONS, words
 _PERSONAL = frozenset("i me my we us our you your please sorry let".split())
 _CONTACT = re.compile(r"@\w|https?://|www\.")
 _NEXT_QUESTION = re.compile(r"(?<=\?) +(?=\S)|,? and (?=(?:wh\w+|how|is|are|can|do|does)\b)")
+_VERDICT = re.compile(r"(?i)^(?:yes|no),|\b(?:yes|no|not)\W*$")
 _LIST_NUMBER = re.compile(r"\d{1,2}\.")
 _LONG = 12  # words; an impersonal sentence of more, which denies nothing, is a claim without asking the model
 
@@ -32,9 +33,14 @@ def _is_yes_or_no(item: Statement) -> bool:
     return words(item.text) in (["yes"], ["no"])
 
 
+def _opens_with_verdict(item: Statement) -> bool:
+    """A yes or a no, which a few words may soften."""
+    return len(words(item.text)) <= 4 and bool(_VERDICT.search(item.text))
+
+
 def _joined(found: list[Statement]) -> list[Statement]:
     """An opening yes or no is read with the sentence that explains it."""
-    if len(found) > 1 and _is_yes_or_no(found[0]) and found[1].kind == "sentence":
+    if len(found) > 1 and _opens_with_verdict(found[0]) and found[1].kind == "sentence":
         first, second, *rest = found
         return [replace(first, text=f"{first.text.rstrip('.!,')}, {second.text}", end=second.end), *rest]
     return found

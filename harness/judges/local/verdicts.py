@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
-from harness.judges.local import figures, tasks
+from harness.judges.local import figures, tasks, workings
 from harness.judges.local.checker import Check, Checker
 from harness.judges.local.claims import Said
 from harness.judges.local.passages import Evidence, Unit, premise
@@ -50,6 +50,7 @@ class Grounds:
     encoder: SentenceEncoder
     language: Language  # of the claims
     _whole: str = field(init=False)
+    _readings: dict[tuple[tuple[Statement, str], ...], dict[Statement, str]] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         self._whole = "\n".join([*self.evidence.contexts, self.question])
@@ -72,8 +73,22 @@ class Grounds:
     def _repeated(self) -> dict[str, Unit]:
         return {bare_label(unit.text): unit for unit in reversed(self.evidence.units)}
 
+    def _spelt_out(self, said: Said) -> dict[Statement, str]:
+        """Each claim as the checker reads it. Another answer must give a result itself, and not only its working."""
+        key = tuple(said.claims)
+        if key not in self._readings:
+            stated = [item.alone for item, _ in said.claims]
+            if self.language.is_english and not self.is_across and not self.is_answer and self._figures:
+                near = [
+                    premise(self.evidence.choose(item.alone, topic, _SECOND_READING)) if self._given(item.alone) else ""
+                    for item, topic in said.claims
+                ]
+                stated = workings.spelt_out(stated, self.question, near)
+            self._readings[key] = {item: text for (item, _), text in zip(said.claims, stated, strict=True)}
+        return self._readings[key]
+
     def measure(self, item: Statement, topic: str, said: Said) -> Measured:
-        claim, units = item.alone, self.evidence.units
+        claim, units = self._spelt_out(said)[item], self.evidence.units
         if not units:
             return Measured([], certain=0.01)
         if item.kind == "code" and (used := code.terms_of(item.text, item.language)):
