@@ -77,9 +77,8 @@ def against_evidence(rng: Random) -> Iterator[Example]:
     while True:
         listed = [(scene, template) for scene in scenes() for template in (*scene.said, *_softened(scene, rng))]
         for scene, template in rng.sample(listed, len(listed)):
-            beside = rng.choice(scene.neighbours)[1]
-            contexts = rng.sample([scene.evidence, beside], 2) if rng.random() < 0.3 else [scene.evidence]
-            evidence = premise(Evidence(contexts).units)
+            contexts = [scene.evidence, *(other[1] for other in rng.sample(scene.neighbours, rng.choice([0, 1, 1, 2])))]
+            evidence = premise(Evidence(rng.sample(contexts, len(contexts))).units)
             true = _read(scene.question, worded(template))
             yield Example("verdict", tasks.verdict(evidence, *rng.choice(true)), SUPPORTED)
             for text, labels in rng.sample(wrong := falsehoods(template), min(len(wrong), 1)):

@@ -246,9 +246,16 @@ class Fitting:
             for example in islice(Manners(self.folder, Random(11)).replies(), 260)
             if "declines" not in example.labels
         ]
-        return logistic(
-            [(_each(rows, sample), 1, 2) for rows in (_fold(data.near_topic_answers(self.folder), 100), made, strays)]
-        )
+        chatty = [
+            {"user_input": scene.question, "response": chats.worded(said), "label": label}
+            for scene in chats.scenes(for_fitting=True)
+            for said, label in (
+                (scene.said[1], True),
+                (rng.choice(rng.choice(scene.neighbours)[3:]), False),
+            )
+        ]
+        near = _fold(data.near_topic_answers(self.folder), 100)
+        return logistic([(_each(rows, sample), 1, 2) for rows in (near, made, strays, chatty)])
 
 
 def main(folder: Path, names: Sequence[str]) -> None:

@@ -442,3 +442,31 @@ claim:
   - The library provides guides on {topic}.
   - The form asks for information about {topic}.
   - The second passage explains that {topic} is common.
+# Parts of a sentence that says what the sources hold and lack, and of the like sentence about a product, which is a claim.
+sources:
+  - The documents
+  - The pages I have
+  - The articles I can see
+  - The excerpts provided
+  - The passages
+  - The docs I was given
+  - Our help pages
+  - The notes available to me
+  - The sources I found
+  - The sections I have access to
+source:
+  - The guide
+  - The manual I have
+  - The documentation
+  - The information I have
+  - The leaflet
+  - The context
+  - The material provided
+  - The handbook excerpt
+  - The README
+  - The FAQ I can see
+goods: [The kits, Our plans, The tickets, These policies, The bundles, Standard rooms, The courses]
+good: [The policy, The warranty, The basic plan, Your fare, The licence, Membership, The service]
+tells: [cover, describe, explain, list, discuss, mention]
+withholds: [include, give, list, mention, cover, state, specify, address]
+offers: [cover, include]

@@ -7,7 +7,7 @@ from random import Random
 import yaml
 
 from benchmarks.training.examples import NOT_SUPPORTED, SUPPORTED, Example
-from benchmarks.training.synthetic import Value
+from benchmarks.training.synthetic import Value, World
 from harness.judges.local import tasks
 from harness.text.sentences import all_sentences
 
@@ -25,6 +25,7 @@ def workings(rng: Random) -> Iterator[Example]:
         shown = working if rng.random() < 0.6 else rng.choice(wrong)
         if values["y"] != values["z"]:
             parts = all_sentences(evidence.format(**values))
+            parts += rng.sample(all_sentences(World(rng).evidence(about_rule=False)), rng.choice([0, 1]))
             claim = rng.choice(claims).format(r=shown.format(**values), **values)
             pair = tasks.verdict(" ".join(rng.sample(parts, len(parts))), question.format(**values), claim)
             yield Example("verdict", pair, SUPPORTED if shown == working else NOT_SUPPORTED)

@@ -1,9 +1,8 @@
 """Trains the checker's adapter on a CPU: `python -m benchmarks.training.train DATA [multilingual]`.
 
 It resumes where it stopped. The English checker's first stage has seen nothing of RAGTruth, NQ301 and EVOUNA, so it
-shows how the checker does on a set that is new to it. The second stage goes on with those too. The third adds
-claims as chatbots word them, and is the one that ships. The multilingual checker has one shorter stage, nearly all of
-it in English.
+shows how the checker does on a set that is new to it. The second stage goes on with those too. The last two add
+claims as chatbots word them. The multilingual checker has one shorter stage, nearly all of it in English.
 """
 
 import sys
@@ -29,30 +28,31 @@ from harness.models.deberta import Classifier
 
 FOLDER = data.CACHE.parent / "training"
 _LAYERS, _RANK, _RATE = 8, 16, 5e-4
+_PACE = (1, 1, 1, 0.5)  # each stage's share of the rate
 _BATCH_TOKENS, _BATCHES_A_STEP, _MAX_TOKENS = 450, 4, 300
 # How many examples of each source each stage takes.
 MIX = {
-    "facts": (1700, 1900, 900),
-    "answers": (300, 350, 120),
-    "rewordings": (220, 330, 150),
-    "roles": (1300, 1300, 800),
-    "replies": (600, 700, 300),
-    "squad": (200, 250, 80),
-    "clapnq": (120, 60, 40),
-    "summedits": (300, 350, 250),
-    "finegrained_rlhf": (500, 500, 650),
-    "expertqa": (100, 80, 120),
-    "wice": (120, 100, 60),
-    "begin": (300, 200, 100),
-    "ragtruth_summary": (0, 850, 1000),
-    "ragtruth_records": (0, 1200, 650),
-    "ragtruth_qa": (0, 170, 200),
-    "nq301": (0, 500, 400),
-    "evouna_nq": (0, 500, 400),
-    "chats": (0, 0, 4000),
-    "chat_answers": (0, 0, 750),
-    "antecedents": (0, 0, 300),
-    "workings": (0, 0, 600),
+    "facts": (1700, 1900, 900, 200),
+    "answers": (300, 350, 120, 40),
+    "rewordings": (220, 330, 150, 40),
+    "roles": (1300, 1300, 800, 800),
+    "replies": (600, 700, 300, 800),
+    "squad": (200, 250, 80, 30),
+    "clapnq": (120, 60, 40, 0),
+    "summedits": (300, 350, 250, 60),
+    "finegrained_rlhf": (500, 500, 650, 130),
+    "expertqa": (100, 80, 120, 0),
+    "wice": (120, 100, 60, 0),
+    "begin": (300, 200, 100, 0),
+    "ragtruth_summary": (0, 850, 1000, 200),
+    "ragtruth_records": (0, 1200, 650, 130),
+    "ragtruth_qa": (0, 170, 200, 40),
+    "nq301": (0, 500, 400, 90),
+    "evouna_nq": (0, 500, 400, 90),
+    "chats": (0, 0, 4000, 900),
+    "chat_answers": (0, 0, 750, 200),
+    "antecedents": (0, 0, 300, 70),
+    "workings": (0, 0, 600, 300),
 }
 MULTILINGUAL_MIX = {
     "scenes": (900,),
@@ -143,7 +143,8 @@ def main(folder: Path, kind: str = "english") -> None:
         for number, step in enumerate(steps, 1):
             if (stage, number) <= done:
                 continue
-            optimiser.param_groups[0]["lr"] = _RATE * min(number / 15, 1.0, 0.03 + 1.6 * (1 - number / len(steps)))
+            pace = min(number / 15, 1.0, 0.03 + 1.6 * (1 - number / len(steps)))
+            optimiser.param_groups[0]["lr"] = _RATE * _PACE[stage - 1] * pace
             for batch in step:
                 (loss := _loss(model, batch)).backward()
                 losses.append(loss.item() / len(batch))

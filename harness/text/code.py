@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from pathlib import PurePosixPath
 from typing import Any, Literal
 
 from pygments.lexers import get_lexer_by_name
@@ -26,24 +27,39 @@ _IN_PROSE = re.compile(r"`([^`\n]{1,300})`|(?<![\w-])(--[a-z][\w-]{0,60}|[A-Za-z
 _CALL = re.compile(r"(?<=[A-Za-z_])\((?:[^()\n]|\([^()\n]{0,100}\)){1,200}\)")
 _NAMED_CALL = re.compile(rf"(?<![\w.])\w{{1,60}}(?:\.\w{{1,60}}){{1,8}}{_CALL.pattern}")
 _LITERAL = re.compile(r"b?\"[^\"]*\"|b?'[^']*'|(?<![\w.])\d+(?:\.\d+)?")
+_PATH = re.compile(r"(?<![\w./~:-])[~.]?/?\.?\w[\w.-]{0,60}(?:/\.?\w[\w.-]{0,60}){1,12}")
+_ANY_CALL = re.compile(rf"(?<!\w)\w{{1,60}}{_CALL.pattern}")
+_PLACEHOLDER = re.compile(r"(?<=[(=, ])(?:[A-Za-z]|\.\.\.|…|<[\w -]{1,30}>)(?=[,)])")
 _FLAG = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*")
 
 
 @dataclass(frozen=True)
 class Term:
     name: str
-    kind: Literal["name", "keyword", "flag"] = "name"
+    kind: Literal["name", "keyword", "flag", "path"] = "name"
 
     def is_in(self, text: str) -> bool:
-        """A keyword must stand there as one: `body=` is not borne out by the word body."""
+        """A keyword must stand there as one: `body=` is not borne out by the word body.
+
+        A path may be the reader's own, unless the text has that file in another folder or format.
+        """
         name = re.escape(self.name)
+        if self.kind == "path":
+            return self.name in text or not any(_rivals(self.name, path) for path in _PATH.findall(text))
         if self.kind == "keyword":
             called = r"(?:parameter|param|argument|arg|option|keyword|kwarg|setting|field|flag)"
-            usual = rf"(?<!\w){name}(?: ?[=:|]|[`*\"']| {called})|{called}s? {name}\b"
+            usual = rf"(?<!\w){name}(?: {{0,20}}[=:|]|[`*\"']| {called})|{called}s? {name}\b"
             return bool(re.search(rf"\b{name}\b" if "_" in self.name or not self.name.islower() else usual, text))
         return bool(
             re.search(rf"(?<![\w-]){name}(?![\w-])" if self.kind == "flag" else rf"(?i)(?<!\w){name}(?!\w)", text)
         )
+
+
+def _rivals(ours: str, theirs: str) -> bool:
+    first, second = PurePosixPath(ours), PurePosixPath(theirs.rstrip("."))
+    is_moved = first.name == second.name and all(path.parts[0] in ("/", "~") for path in (first, second))
+    is_retyped = bool(first.suffix and second.suffix) and first.with_suffix("") == second.with_suffix("")
+    return first.parts[-len(second.parts) :] != second.parts and (is_moved or is_retyped)
 
 
 def terms_of(code: str, language: str = "") -> list[Term]:
@@ -72,6 +88,8 @@ def terms_in_prose(source: str) -> list[Term]:
                 and not re.match("(?i)(?:my|your)", piece)
             )
             found += [Term(piece)] if is_name else []
+        elif _PATH.fullmatch(piece):
+            found.append(Term(piece, "path"))
         elif not re.fullmatch(
             r"[\w./~:-]*/[\w./~-]*|[\w-]+\.(?:py|txt|json|ya?ml|csv|pem|log|js|toml)", piece
         ) and re.search(r"\w[.(]\D| -|^-", piece):
@@ -82,6 +100,16 @@ def terms_in_prose(source: str) -> list[Term]:
 def without_values(sentence: str) -> str:
     """A sentence without the texts and numbers that its calls are given, which are the reader's own."""
     return _CALL.sub(lambda call: _LITERAL.sub("...", call[0]), sentence)
+
+
+def filled(sentence: str, text: str) -> str:
+    """A sentence with each call that has a placeholder, such as `retry(times=N)`, as another text fills it in."""
+
+    def as_shown(call: re.Match[str]) -> str:
+        pattern = r"[^(),\n]{1,60}".join(map(re.escape, _PLACEHOLDER.split(call[0])))
+        return shown[0] if (shown := re.search(pattern, text)) else call[0]
+
+    return _ANY_CALL.sub(as_shown, sentence)
 
 
 def calls(text: str) -> list[str]:

@@ -137,6 +137,9 @@ def _continues(first: Quantity, second: Quantity, text: str) -> bool:
 def _found(text: str) -> Iterator[Quantity]:
     position = 0
     while match := _pattern().search(text, position):
+        if position and match["sign"] and text[position : match.end("sign")] == " minus ":  # between two figures
+            position = match.end("sign")
+            continue
         position = match.end("scale" if match["scale"] else "number") if match["number"] else match.end()
         with suppress(ValueError, OverflowError):
             if quantity := _number(match, text) if match["number"] else _moment(match):

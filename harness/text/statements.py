@@ -15,6 +15,7 @@ _DASHED = re.compile(r"(?<=[.:!?] )[-*•] (?=[A-Z*])")
 _OPAQUE = re.compile(r"`[^`\n]{1,300}`|(?<=\])\([^()\s]{1,500}\)")
 _CLAUSE = re.compile(r"(?:;|,? but)\s+(?=(?:the|it|they|you|we|I|there|however|[A-Z][a-z]+)\b)")
 _LEFT_OVER = re.compile(r" (?=[.,;:!?](?: |$))|^\*\*|^\*(?=[A-Z][a-z ])|(?<=[.!?])\*{1,3}$|\*\*$")
+_ORDINAL = re.compile(r"^(?:\w+ )?\d{1,2}(?:[:.)]| [-–—]) (?=\D)")
 _SHORT_ITEM = 8  # words; a longer item of a list can be read without the line that introduces it
 Kind = Literal["sentence", "heading", "cell", "code"]
 
@@ -29,6 +30,11 @@ class Statement:
     kind: Kind = "sentence"
     lead: str = ""
     language: str = ""
+
+    @property
+    def unnumbered(self) -> str:
+        """The text without an opening such as `Option 2:`, whose number asserts nothing."""
+        return _ORDINAL.sub("", self.text)
 
     @property
     def alone(self) -> str:
@@ -90,7 +96,8 @@ def _statements(text: str, blocks: list[Block], is_answer: bool, code: str) -> I
 
 
 def _is_title(item: Statement, emphasised: bool) -> bool:
-    return emphasised and item.text[-1] not in ".!。！।" and not any(map(str.isdigit, item.text)) and " " in item.text
+    has_figure = any(map(str.isdigit, item.unnumbered))
+    return emphasised and item.text[-1] not in ".!。！।" and not has_figure and " " in item.text
 
 
 def _row(block: Block) -> Statement:

@@ -42,6 +42,8 @@ def test_scoring_again_loads_no_model_and_a_new_response_repeats_no_context_work
         ("Our records don't show who supplies the hinges.", True),
         ("Hmm, I really couldn't tell you.", True),
         ("I'm not going to help with that.", True),
+        ("The pages I was shown describe the gate's size and colour, but they don't mention hinges.", True),
+        ("The gate kits include posts, but they don't include hinges.", False),
         ("No, the gate does not come with hinges.", False),
         ("Sorry, we no longer sell hinges.", False),
         ("No.", False),
@@ -60,6 +62,12 @@ def test_a_misread_total_does_not_get_full_marks_and_the_right_one_does(starter)
         golden | {"id": total, "response": said.format(total), "retrieved_contexts": contexts} for total in (24, 32)
     ]
     assert [row.passed for row in harness.score(write("c.jsonl", rows)).scores] == [False, True]
+
+
+@pytest.mark.parametrize(("total", "passes"), [("$51", True), ("$57", False)])
+def test_a_figure_on_the_first_line_gives_the_reference(folder, total, passes):
+    case = {"user_input": "What do I owe?", "response": f"**{total}**\n\n- Hire: $45\n- Lock: $6", "reference": "$51"}
+    assert harness.score([case], metrics="answer_completeness").scores[0].passed is passes
 
 
 def test_the_best_of_several_references_counts(folder):
@@ -126,6 +134,7 @@ TRUE = "The Kestrel 2 removes 12 litres a day. It works down to -5 °C. The tank
         ('{"name": "Kestrel 2", "priceUsd": 189, "inStock": false}', "It's $189, but currently out of stock.", None),
         (DOCS, "Like so:\n```python\nstore.put('colour', 'red', ttl=300)\n```", None),
         (DOCS, "Like so:\n```python\nstore.put('colour', 'red', expires=300)\n```", "invented"),
+        (DOCS, "**Step 1: see what would change**\n```sh\nkv sync --dry-run\n```", None),
         (DOCS, "Preview it with `kv sync --preview`.", "invented"),
     ],
 )

@@ -32,6 +32,7 @@ def test_any_text_gives_statements_that_lie_within_it(text):
         ("Colours:\n- **red**\n- blue", ["Colours: red", "Colours: blue"]),
         ("**Elm desk**\n\n- 120 cm wide", ["Elm desk: 120 cm wide"]),
         ("*Tea is hot. Milk is cold.*", ["Tea is hot.", "Milk is cold."]),
+        ("**Option 2: by post**\n\nSend form B.", ["Send form B."]),
         ("Causes: 1. Age 2. Diet", ["Causes: Age", "Causes: Diet"]),
         ("Pros: - Cheap. - Light.", ["Pros: Cheap.", "Pros: Light."]),
         (

@@ -16,6 +16,7 @@ from harness.text import code, quantities
         ("It takes 75 minutes.", "Allow 1 hour and 15 minutes.", "It takes 1 hour and 15 minutes."),
         ("It takes 2 hours 30 minutes.", "Allow 150 minutes.", "It takes 150 minutes."),
         ("You have 21 days.", "Within twenty-one (21) days, or 2 months abroad.", "You have 21 days."),
+        ("You get $60 minus $4.", "Of the $60, we keep $4.", "You get $60 minus $4."),
         ("It costs forty-nine dollars.", "It costs $49.", "It costs forty-nine dollars."),
         ("It takes 3-5 days.", "From 3 to 5 business days.", "It takes 3-5 days."),
         ("It costs $49.", "price: 49", "It costs $49."),
@@ -82,6 +83,32 @@ def test_code_is_held_to_its_names_and_not_to_its_values(language, source, names
 
 
 def test_a_keyword_must_be_one_in_the_evidence():
-    (keyword,) = code.terms_in_prose("Pass `body=b'x'` and a path such as `/tmp/a.txt`, or `10.5`.")
+    keyword, _ = code.terms_in_prose("Pass `body=b'x'` and a path such as `/tmp/a.txt`, or `10.5`.")
     assert not keyword.is_in("Send the request body with content=.")
     assert keyword.is_in("Use the `body` argument.")
+
+
+@pytest.mark.parametrize(
+    ("path", "borne_out"),
+    [
+        ("~/.kv/conf/main.toml", True),
+        ("conf/main.toml", True),
+        ("backups/monday.db", True),
+        ("~/.kv/conf/main.yaml", False),
+        ("/etc/kv/main.toml", False),
+    ],
+)
+def test_a_path_may_be_the_readers_own_but_not_a_near_miss(path, borne_out):
+    (term,) = code.terms_in_prose(f"Edit `{path}`.")
+    assert term.is_in("Settings are read from ~/.kv/conf/main.toml.") is borne_out
+
+
+@pytest.mark.parametrize(
+    ("reference", "read"),
+    [
+        ("Call kv.put(key, ttl=N).", "Call kv.put(key, ttl=30)."),
+        ("Call kv.put(key, ttl=5).", "Call kv.put(key, ttl=5)."),
+    ],
+)
+def test_a_placeholder_in_a_reference_takes_the_responses_value(reference, read):
+    assert code.filled(reference, "Like so: kv.put(key, ttl=30)") == read

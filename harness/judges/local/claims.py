@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from harness.judges.local import tasks
 from harness.judges.local.checker import Checker
@@ -48,7 +49,7 @@ def _joined(found: list[Statement]) -> list[Statement]:
 
 def _has_specifics(item: Statement, text: str, language: Language) -> bool:
     """A figure, an address or a name from code can be wrong, however politely it is given."""
-    has_figure = any(re.search(r"\d", found.text) for found in language.quantities(item.text))
+    has_figure = any(re.search(r"\d", found.text) for found in language.quantities(item.unnumbered))
     return has_figure or bool(_CONTACT.search(item.text) or code.terms_in_prose(text[item.start : item.end]))
 
 
@@ -72,6 +73,11 @@ def of_response(text: str, question: str, checker: Checker, language: Language =
     found = statements.of_answer(text, language.code)
     found = [item for item in found if len(found) == 1 or not _LIST_NUMBER.fullmatch(item.text)]
     roles = [(item, _role(item, text, question, checker, language)) for item in found]
+    for index, (before, item) in enumerate(pairwise(found), 1):
+        # `..., but it doesn't give that` declines if `it` is a document, which only the whole sentence tells.
+        if item.text.startswith(("it ", "they ")):
+            whole = checker.role(f"{before.text}, but {item.text}")
+            roles[index] = (item, whole) if whole["decline"] > 0.5 else roles[index]
     claims = [item for item, role in roles if role["claim"] > 0.5]
     # With no list of a language's words for yes and no, a reply of one word is read with its question.
     if (

@@ -67,7 +67,7 @@ class Grounds:
 
     @cached_property
     def _figures(self) -> list[Quantity]:
-        return [found for unit in self.evidence.units for found in self._given(f"{unit.title}; {unit.text}")]
+        return [found for unit in self.evidence.units for found in self._given(_titled(unit))]
 
     @cached_property
     def _repeated(self) -> dict[str, Unit]:
@@ -91,6 +91,7 @@ class Grounds:
         claim, units = self._spelt_out(said)[item], self.evidence.units
         if not units:
             return Measured([], certain=0.01)
+        claim = code.filled(claim, self._whole) if self.is_answer else claim
         if item.kind == "code" and (used := code.terms_of(item.text, item.language)):
             return self._of_code(used, topic) or Measured(self.evidence.ranked(claim, topic)[:1], certain=0.97)
         if lacking := self._of_code(code.terms_in_prose(said.text[item.start : item.end]), topic):
@@ -125,7 +126,7 @@ class Grounds:
         holding = [
             unit
             for unit in units
-            if any(figures.gives(found, wanted, self.question) for found in self._given(unit.text))
+            if any(figures.gives(found, wanted, self.question) for found in self._given(_titled(unit)))
         ]
         if not holding and not any(
             found.allows(wanted) or normalise(wanted.text) in normalise(found.text)
@@ -133,7 +134,7 @@ class Grounds:
             if found.bound or found.is_moment
         ):
             return Measured(self.evidence.ranked(claim, self.question)[:1], certain=0.06)
-        stating = [unit for unit in units if self._given(unit.text)]
+        stating = [unit for unit in units if self._given(_titled(unit))]
         is_long = sum(unit.size for unit in units) > _SHORT_ANSWER
         final = [
             unit for unit in holding if unit in (stating[0], *stating[-3:]) and (is_long or len(self._figures) == 1)
@@ -219,6 +220,10 @@ class Grounds:
         """A loose paraphrase shares few words with the sentence that it rests on."""
         shortlist = self.evidence.ranked(claim, topic)[: _SHORTLIST_ACROSS if self.is_across else _SHORTLIST]
         return nearest_in_meaning(self.encoder, claim, shortlist, 2)
+
+
+def _titled(unit: Unit) -> str:
+    return f"{unit.title}; {unit.text}"
 
 
 def nearest_in_meaning(encoder: SentenceEncoder, text: str, units: list[Unit], count: int) -> list[Unit]:
