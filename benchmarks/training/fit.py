@@ -30,6 +30,7 @@ from harness.records import Json
 from harness.storage.cache import Cache
 
 _EVEN = 30
+_OVERLAP = 2  # how much more word overlap counts than it would be fitted to: unlike the checker, it holds up elsewhere
 T = TypeVar("T")
 Sample = tuple[Features, bool]
 Weighted = tuple[list[Sample], float, float]  # with how much its good samples count in all, and its bad ones
@@ -69,6 +70,7 @@ def logistic(sources: Sequence[Weighted], *, evenly: bool = False) -> Logistic:
         )
         found = model.coef_[0] / spread
         if evenly:
+            found *= [_OVERLAP if "cover" in name else 1 for name in names]
             model = LogisticRegression(C=100).fit((rows @ found)[:, None], labels, counts)
             found *= model.coef_[0, 0]
         weights = dict(zip(names, found.round(3).tolist(), strict=True))
@@ -134,11 +136,11 @@ class Fitting:
         return logistic(
             [(_each(stray, lambda item: self._claims(*item)), 0, 0.5)]
             + [
-                (_each(rows, self._marked), 0.85 * share, 0.15 * share)
+                (_each(rows, self._marked), 0.78 * share, 0.22 * share)
                 for rows, share in zip(self.long, (2, 1, 1), strict=True)
             ]
             + [(_each(items, lambda item: self._claims(*item)), 0.7, 0.3) for items in (made, reworded)]
-            + [(_each(self._chatty(), lambda item: self._claims(*item)), 1.6, 0.4)],
+            + [(_each(self._chatty(), lambda item: self._claims(*item)), 1.4, 0.6)],
             evenly=True,
         )
 
@@ -194,7 +196,7 @@ class Fitting:
         shares = (2, 0.5, 0.5, 1, 1)
         return logistic(
             [
-                (_each(rows, sample), 0.65 * share, 0.35 * share)
+                (_each(rows, sample), 0.58 * share, 0.42 * share)
                 for rows, share in zip([*self.long, reworded, padded], shares, strict=True)
             ],
             evenly=True,
