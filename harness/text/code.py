@@ -62,6 +62,11 @@ def _rivals(ours: str, theirs: str) -> bool:
     return first.parts[-len(second.parts) :] != second.parts and (is_moved or is_retyped)
 
 
+def _filled_lines(code: str) -> str:
+    """Lexers take quadratic time over a run of empty lines."""
+    return "\n".join(filter(str.strip, code.splitlines()))
+
+
 def terms_of(code: str, language: str = "") -> list[Term]:
     language = language.lower()
     if language in _PROSE:
@@ -69,9 +74,11 @@ def terms_of(code: str, language: str = "") -> list[Term]:
     if language in _CONFIGS or (not language and code.lstrip().startswith("{")):
         keys = re.findall(r"(?m)(?:^[ \t-]{0,40}|[{,] ?)\"?([A-Za-z_][\w.-]{0,80})\"? ?[:=]", code)
         return [Term(key) for key in dict.fromkeys(keys)]
-    is_program = re.search(r"\w\(|^\s*(?:import|from) |^\w+ ?= ?|^[\w.]+$", code.partition("\n\n")[0], re.M)
+    is_program = re.search(
+        r"\w\(|^\s*(?:import|from) |^\w+ ?= ?|^[\w.]+$", _filled_lines(code.partition("\n\n")[0]), re.M
+    )
     is_shell = language in _SHELLS or (not language and not is_program)
-    return list(dict.fromkeys(_of_shell(code) if is_shell else _of_program(code, language)))
+    return list(dict.fromkeys(_of_shell(code) if is_shell else _of_program(_filled_lines(code), language)))
 
 
 def terms_in_prose(source: str) -> list[Term]:
