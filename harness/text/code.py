@@ -163,7 +163,9 @@ def _of_program(code: str, language: str) -> Iterator[Term]:
     for at, (kind, text) in enumerate(lexed):
         before, after = texts[at], texts[at + 2]
         for bracket in () if kind in String else re.findall(r"[()]", text):
-            callers, root = ([*callers, root], "") if bracket == "(" else (callers[:-1], "".join(callers[-1:]))
+            if bracket == "(":
+                callers.append(root)
+            root = callers.pop() if bracket == ")" and callers else ""
         defining = before in ("def", "function") or (defining and bool(callers))
         if kind not in Name or kind in Keyword or defining:
             continue
