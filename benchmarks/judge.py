@@ -120,49 +120,34 @@ def preferences(folder: Path) -> list[list[Any]]:
     ]
 
 
-def contexts(folder: Path) -> list[list[Any]]:
-    rows = unseen(data.with_top_five(folder / "squad2"))
-    useful = [
-        flag for row in scored(rows, "context_precision") for flag in row.scores["context_precision"].details["useful"]
-    ]
+def _of_top_five(
+    name: str, folder: Path, metric: str, detail: str, plain: Callable[[Json, str], bool]
+) -> tuple[str, str, float]:
+    """The set's title, and the balanced accuracy of a metric's flag on each context and of a plain rule's."""
+    rows = unseen(data.with_top_five(folder))
+    found = [flag for row in scored(rows, metric) for flag in row.scores[metric].details[detail]]
     truth = np.array([known for row in rows for known in row["known"]])
-    held = np.array([has_phrase(text, row["reference"]) for row in rows for text in row["retrieved_contexts"]])
-    ours = figure(balanced_accuracy, truth, useful, [row for row in rows for _ in row["known"]])
-    return [
-        [
-            f"SQuAD 2.0, top 5 ({len(rows)})",
-            "useful contexts, balanced accuracy",
-            ours,
-            f"containment {balanced_accuracy(truth, held):.3f}",
-        ]
-    ]
+    guessed = np.array([plain(row, text) for row in rows for text in row["retrieved_contexts"]])
+    ours = figure(balanced_accuracy, truth, found, [row for row in rows for _ in row["known"]])
+    return f"{name}, top 5 ({len(rows)})", ours, balanced_accuracy(truth, guessed)
+
+
+def contexts(folder: Path) -> list[list[Any]]:
+    def holds(row: Json, text: str) -> bool:
+        return has_phrase(text, row["reference"])
+
+    title, ours, plain = _of_top_five("SQuAD 2.0", folder / "squad2", "context_precision", "useful", holds)
+    return [[title, "useful contexts, balanced accuracy", ours, f"containment {plain:.3f}"]]
 
 
 def bearing(name: str, folder: Path) -> list[list[Any]]:
     """Only the passage that a question was written for is known to bear on it, so another that does counts as wrong."""
-    rows = unseen(data.with_top_five(folder))
-    found = [
-        flag
-        for row in scored(rows, "context_relevance")
-        for flag in row.scores["context_relevance"].details["relevant"]
-    ]
-    truth = np.array([known for row in rows for known in row["known"]])
-    plain = np.array(
-        [
-            share(set(terms(row["user_input"])), set(terms(text))) > 0.6
-            for row in rows
-            for text in row["retrieved_contexts"]
-        ]
-    )
-    ours = figure(balanced_accuracy, truth, found, [row for row in rows for _ in row["known"]])
-    return [
-        [
-            f"{name}, top 5 ({len(rows)})",
-            "`context_relevance`, balanced accuracy",
-            ours,
-            f"word overlap {balanced_accuracy(truth, plain):.3f}",
-        ]
-    ]
+
+    def overlaps(row: Json, text: str) -> bool:
+        return share(set(terms(row["user_input"])), set(terms(text))) > 0.6
+
+    title, ours, plain = _of_top_five(name, folder, "context_relevance", "relevant", overlaps)
+    return [[title, "`context_relevance`, balanced accuracy", ours, f"word overlap {plain:.3f}"]]
 
 
 def relevancy(folder: Path) -> list[list[Any]]:

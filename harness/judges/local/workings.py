@@ -5,7 +5,7 @@ The checker cannot calculate. It is shown `£60 minus £3.50` for `£56.50`, and
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import permutations
 
@@ -109,9 +109,8 @@ def _in_full(wanted: Quantity, terms: Sequence[Term]) -> Iterator[Step]:
     for rate in like:
         rest = [term for term in like if term is not rate]
         for count in (term for term in shown if _multiplies(term.figure, rate.figure)):
-            times = replace(rate, form=f"{count.form} times {rate.form}")
             value = _total(rest) + rate.figure.value * count.figure.written
-            yield value, " plus ".join(term.form for term in (*rest, times)), shown
+            yield value, " plus ".join([*(term.form for term in rest), f"{count.form} times {rate.form}"]), shown
 
 
 def _total(terms: Sequence[Term]) -> float:
