@@ -11,7 +11,6 @@ from pydantic import BaseModel
 from harness.cli import app
 from harness.config import Config
 from harness.records import Candidate, Comparison, Golden, Manifest, Summary, Sweep
-from harness.records.conversations import MEANINGS, SHAPES
 
 ROOT = Path(__file__).parents[1]
 _DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
@@ -88,17 +87,12 @@ def _keys(model: type[BaseModel], prefix: str = "") -> Iterator[str]:
 def files() -> dict[str, str]:
     table = "| Key | Default | Meaning |\n|---|---|---|\n"
     keys, fields = (table + "\n".join(_keys(model)) + "\n" for model in (Config, Golden))
-    definitions: dict[str, Any] = {}
     golden: dict[str, Any] = Golden.model_json_schema() | {"required": ["user_input"]}
     golden["properties"]["id"]["type"] = golden["properties"]["reference_context_ids"]["items"]["type"] = [
         "string",
         "integer",
     ]
-    for name, shape in SHAPES.items():
-        described = shape.json_schema()
-        definitions |= described.pop("$defs")
-        golden["properties"][name] = described | {"description": MEANINGS[name]}
-        fields += f"| `{name}` |  | {MEANINGS[name]} |\n"
+    definitions = golden.pop("$defs")
     golden |= {"required": [], "anyOf": [{"required": ["user_input"]}, {"required": ["turns"]}]}
     schemas = {
         "goldens": {"title": "Golden set", "type": "array", "items": golden, "$defs": definitions},

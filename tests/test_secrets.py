@@ -1,10 +1,15 @@
 import base64
+import gzip
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
 
+import harness
 from benchmarks.server import Raw, completion
+from harness.api.labels import Labels
+from harness.formats.readers import read_rows
 from harness.formats.traces.mask import masked
 from tests.helpers import FAKE_JUDGE, questions, read, write
 
@@ -91,3 +96,34 @@ def test_mine_masks_what_users_pasted(folder, cli):
 )
 def test_masking_leaves_names_ids_and_dates(text):
     assert masked(text) == text
+
+
+def test_a_key_in_scored_cases_or_in_options_reaches_no_file(folder, cli):
+    fields = "    api_key: str = ''\n    key: str = ''\n    def score(self, case, findings):\n        return True\n"
+    write("mine.py", f"import dataclasses, harness\n@dataclasses.dataclass\nclass Reachable(harness.Metric):\n{fields}")
+    case = {"user_input": f"Is\n{KEYS[1]} valid?", "response": f"Use {KEYS[0]}.", "must_include": ["valid"]}
+    options = {"reachable": {"api_key": "plain-words-2", "key": "category"}}
+    settings = {"metrics": ["rubric", "mine.py:Reachable"], "metric_options": options}
+    write("configs/default.yaml", {"suites": {"default": settings}})
+    for _ in range(2):
+        results = harness.score([case | {"retrieved_contexts": [KEYS[3]]}], name="r")
+    Labels(results).record([(results.cases[0], True)])
+    cli("gate", "r", "--junit", "junit.xml")
+    assert not [key for key in (*KEYS, "plain-words-2") if key.encode() in stored(folder)]
+    assert b"category" in stored(folder)
+
+
+def test_a_golden_with_a_key_is_asked_as_it_is_and_resumes(folder):
+    asked, golden = [], {"id": "g", "user_input": f"Is {KEYS[0]} valid?", "must_include": ["so"]}
+    for _ in range(2):
+        harness.run(name="r", goldens=[golden], target=lambda text: asked.append(text) or "so", metrics="rubric")
+    assert asked == [golden["user_input"]] and KEYS[0].encode() not in stored(folder)
+
+
+@pytest.mark.parametrize("name", ["log.jsonl.gz", "log.csv.gz"])
+def test_a_gzipped_log_is_never_unpacked_onto_the_disk(folder, monkeypatch, name):
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    lines = "question,answer\nWhy?,So.\nHow?,So.\n" if "csv" in name else '{"question": "Why?"}\n' * 2
+    rows = read_rows(write(name, gzip.compress(lines.encode())), ["question"])
+    assert next(rows).values["question"] == "Why?"
+    assert [path.name for path in folder.iterdir()] == [name]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 
-from harness.analysis.rows import ScoredCase, by_golden
+from harness.analysis.rows import ScoredCase, by_id
 from harness.metrics import formulas
 from harness.metrics.replies import rule_order
 from harness.records import CaseScores, Json
@@ -92,7 +92,7 @@ def _commonest_result(rows: Sequence[ScoredCase]) -> Json:
 def consistency(rows: Sequence[ScoredCase]) -> list[float]:
     """For each golden with two or more replies, how alike its labels or its sets of failed rules are."""
     values = []
-    for repeats in by_golden(rows).values():
+    for repeats in by_id(rows).values():
         given = [found["given"] for _, scores in repeats if (found := outcome(scores))]
         if len(given) > 1:
             values.append(

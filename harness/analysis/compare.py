@@ -2,30 +2,34 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean
 
 from harness import judges
 from harness.analysis import statistics
+from harness.analysis.outcomes import golden_outcomes
 from harness.analysis.rows import (
     ScoredCase,
     by_golden,
+    by_id,
     by_suite,
     by_tag,
     golden_means,
     is_lost,
     merits,
     metric_names,
-    succeeded,
     waived,
+    withheld,
 )
 from harness.analysis.summary import expense
 from harness.errors import HarnessError
 from harness.metrics import BUILT_IN, RETRIEVAL_MEASURE, traits_of
 from harness.metrics.criteria import Criteria
-from harness.records import Comparison, Json
+from harness.records import CaseScores, Comparison, Json
 from harness.storage.labels import response_hash
-from harness.storage.outcomes import Outcomes
 from harness.storage.runs import ScoredRun
+
+SETTLING = "Settle them with `harness label`, or score with --judge cascade."
 
 
 @dataclass(frozen=True)
@@ -45,26 +49,42 @@ class Pairing:
 
     def __init__(self, baseline: ScoredRun, candidate: ScoredRun) -> None:
         self.baseline, self.candidate = baseline, candidate
-        old, new = ({case.id: (case.suite, case.content_hash()) for case in run.cases} for run in (baseline, candidate))
+        old, new = _contents(baseline), _contents(candidate)
         self.shared = {name for name in old if old[name] == new.get(name)}
         self.changed = sorted(old.keys() & new.keys() - self.shared)
         self.removed, self.added = sorted(old.keys() - new.keys()), sorted(new.keys() - old.keys())
-        # One answer must not count as fixed because it was labelled between the two runs.
-        labels = {
-            response_hash(case): s.label for run in (baseline, candidate) for case, s in run.rows if s.label is not None
-        }
-        self.before, self.after = (
-            by_suite(_labelled(row, labels) for row in run.rows if row[0].id in self.shared)
-            for run in (baseline, candidate)
-        )
+        before, after = ([row for row in run.rows if row[0].unit in self.shared] for run in (baseline, candidate))
+        self.relabelled: set[str] = set()
+        if baseline.manifest.created <= candidate.manifest.created:
+            before = self._as_labelled_in(before, after)
+            after = self._as_labelled_in(after, before)
+        else:
+            after = self._as_labelled_in(after, before)
+            before = self._as_labelled_in(before, after)
+        self.before, self.after = by_suite(before), by_suite(after)
         # A run holds every golden that was chosen for it. A file of test cases may just have lost rows.
         from_file = not candidate.manifest.source.startswith("phase1/")
         chosen = candidate.manifest.settings["suite"]
         self.missing = [
             row
             for row in baseline.rows
-            if from_file and row[0].id not in new and (not chosen or row[0].suite in chosen)
+            if from_file and row[0].unit not in new and (not chosen or row[0].suite in chosen)
         ]
+
+    def _as_labelled_in(self, rows: list[ScoredCase], others: list[ScoredCase]) -> list[ScoredCase]:
+        """One answer must not count as fixed, or as broken, because it was labelled between the two runs."""
+        labelled = {(case.id, response_hash(case)): scores for case, scores in others if scores.label is not None}
+        if not labelled:
+            return rows
+        same = []
+        for case, scores in rows:
+            other = labelled.get((case.id, response_hash(case)))
+            is_alike = other and (other.label is False or _faults(scores) <= _faults(other))
+            if other and is_alike and not scores.has_error and other.label == other.passed != scores.passed:
+                self.relabelled.add(case.unit)
+                scores = scores.model_copy(update={"passed": other.passed, "label": other.label, "unchecked": []})
+            same.append((case, scores))
+        return same
 
     def refusal(self, suite: str, metric: str) -> str | None:
         """Why a metric means different things in the two runs, if it does."""
@@ -86,6 +106,8 @@ class Pairing:
         first_rule, second_rule = (run.manifest.settings["suites"][suite] for run in runs)
         if metric in (Criteria.name, "pass_rate") and first_rule.get("criteria") != second_rule.get("criteria"):
             return "the suite's criteria differ; score both runs with one config"
+        if changed := self._other_options(suite, metric):
+            return f"the metric_options of {changed} differ; score both runs with one config"
         if metric == "pass_rate" and not self._same_pass_rule(suite):
             return "different metrics or thresholds decide a pass; score both runs with one config"
         if metric == "pass_rate" and (lost := waived(self.after[suite]) - waived(self.before[suite])):
@@ -93,6 +115,17 @@ class Pairing:
         after = [scores for _, scores in self.after[suite]]
         if all(scores.value(metric) is None for scores in after) and any(is_lost(scores, metric) for scores in after):
             return f"it could not be checked in {self.candidate.name}"
+        return None
+
+    def _other_options(self, suite: str, metric: str) -> str | None:
+        """The metric whose options differ, among this one or those that decide a pass."""
+        runs = (self.baseline, self.candidate)
+        first, second = (run.manifest.settings["suites"][suite].get("metric_options", {}) for run in runs)
+        for name in sorted(first.keys() | second.keys()):
+            if first.get(name, {}) != second.get(name, {}):
+                scored = (scores.scores.get(name) for _, scores in (*self.before[suite], *self.after[suite]))
+                if name == metric or (metric == "pass_rate" and any(s and s.threshold is not None for s in scored)):
+                    return str(name)
         return None
 
     def _same_pass_rule(self, suite: str) -> bool:
@@ -117,26 +150,51 @@ class Pairing:
         estimate = statistics.difference_interval(differences)
         means = {"baseline": fmean(old[name] for name in names), "candidate": fmean(new[name] for name in names)}
         bounds = {"delta": estimate.value, "low": estimate.low, "high": estimate.high}
-        counts = {"goldens": len(names), "unchecked": len({case.id for case, s in after if is_lost(s, metric)})}
+        counts = {"goldens": len(names), "unchecked": len({case.unit for case, s in after if is_lost(s, metric)})}
         suites = {case.suite for case, _ in before}
         gone = merits([row for row in self.missing if row[0].suite in suites], metric, traits)
         reached = new if traits.higher_is_better else {name: 1 - value for name, value in new.items()}
+        # A candidate that says less has fewer scores, and those that are left must not make it better.
+        silent = {case.unit for case in withheld(after, metric, traits)}
         worst = [
-            reached[name] - value for name, value in merits(before, metric, traits, lost=1.0).items() if name in new
+            (0.0 if name in silent else reached[name]) - value
+            for name, value in merits(before, metric, traits, lost=1.0).items()
+            if name in new or name in silent
         ]
         figure = bounds | means | counts | {"p_uncorrected": statistics.paired_p(differences)}
         gain = estimate.value if traits.higher_is_better else -estimate.value
         return Tested(figure, gain, differences, worst + [-value for value in gone.values()])
 
+    def suites_without_flips(self) -> dict[str, str]:
+        """The suites whose outcomes cannot be compared, each with the reason."""
+        return {suite: why for suite in self.before if (why := self.refusal(suite, "pass_rate"))}
+
+    @cached_property
+    def _flips(self) -> list[tuple[str, bool, bool]]:
+        """Each golden that changed: its name, whether it was fixed, and whether the judge is unsure of it."""
+        flips = []
+        for suite in self.before.keys() - self.suites_without_flips().keys():
+            after = golden_outcomes(self.after[suite])
+            for name, old in golden_outcomes(self.before[suite]).items():
+                new = after[name]
+                if old.rank is None or new.rank is None or old.name == "unchecked":
+                    continue
+                if new.rank < old.rank or new.rank == 2 > old.rank:
+                    flips.append((name, new.rank > old.rank, old.is_unsure or new.is_unsure))
+        order = {name: position for position, name in enumerate(by_golden(self.baseline.rows))}
+        return sorted(flips, key=lambda flip: order[flip[0]])
+
     def flips(self) -> tuple[list[str], list[str]]:
-        """The goldens that were fixed, and those that broke. One that passed and is now unchecked has broken."""
-        fixed, broke = [], []
-        for suite in self.before:
-            if not self.refusal(suite, "pass_rate"):
-                old, new = succeeded(self.before[suite]), succeeded(self.after[suite], lost=0.0)
-                fixed += [name for name in old if not old[name] and new.get(name)]
-                broke += [name for name in old if old[name] and new.get(name) is False]
-        return fixed, broke
+        """The goldens that were fixed, and those that broke.
+
+        A golden is fixed when it comes to pass always. It breaks when it falls from always, or from sometimes to
+        never, also by going unchecked.
+        """
+        fixed = [name for name, is_fixed, _ in self._flips if is_fixed]
+        return fixed, [name for name, is_fixed, _ in self._flips if not is_fixed]
+
+    def unsure_flips(self) -> list[str]:
+        return [name for name, _, is_unsure in self._flips if is_unsure]
 
     def notes(self) -> list[str]:
         parts = {
@@ -154,15 +212,28 @@ class Pairing:
             (self.candidate, self.after, "a score that was lost counts as the worst"),
             (self.baseline, self.before, "they are left out where a score was lost"),
         ):
-            if lost := {case.id for rows in groups.values() for case, scores in rows if scores.unchecked}:
+            if lost := {case.unit for rows in groups.values() for case, scores in rows if scores.unchecked}:
                 notes.append(f"{len(lost)} goldens were not fully checked in {run.name}; {effect}.")
+        if self.relabelled:
+            notes.append(
+                f"{len(self.relabelled)} goldens have an answer that was labelled between the two runs; "
+                "the label counts in both."
+            )
+        if unsure := self.unsure_flips():
+            notes.append(f"The judge is unsure of {len(unsure)} of the goldens that were fixed or broke. {SETTLING}")
         return notes
 
 
-def _labelled(row: ScoredCase, labels: dict[str, bool]) -> ScoredCase:
-    case, scores = row
-    label = labels.get(response_hash(case)) if labels and not scores.has_error else None
-    return row if label is None else (case, Outcomes.overruled(scores, label, scores.passed))
+def _contents(run: ScoredRun) -> dict[str, set[tuple[str, str | None, str]]]:
+    """What each golden asks and expects, in all of its turns."""
+    return {
+        name: {(case.id, case.suite, case.content_hash()) for case, _ in rows}
+        for name, rows in by_golden(run.rows).items()
+    }
+
+
+def _faults(scores: CaseScores) -> set[str]:
+    return {name for name, score in scores.scores.items() if score.threshold is not None and not score.passed}
 
 
 def _pass_rule(run: ScoredRun, suite: str, scored: set[str]) -> Json:
@@ -189,9 +260,9 @@ def decide(family: Sequence[Tested]) -> None:
 
 def _regressed_tags(pairing: Pairing, metric: str) -> list[Json]:
     suites = [suite for suite in pairing.before if not pairing.refusal(suite, metric)]
-    before = by_golden(row for suite in suites for row in pairing.before[suite])
+    before = by_id(row for suite in suites for row in pairing.before[suite])
     tests = {
-        tag: pairing.test([row for name in by_golden(rows) for row in before[name]], rows, metric)
+        tag: pairing.test([row for name in by_id(rows) for row in before[name]], rows, metric)
         for tag, rows in by_tag(row for suite in suites for row in pairing.after[suite]).items()
     }
     decide([test for test in tests.values() if test])
@@ -233,6 +304,8 @@ def _comparison(pairing: Pairing, family: list[Tested]) -> Json:
         "suites": suites,
         "fixed": fixed,
         "broke": broke,
+        "unsure": pairing.unsure_flips(),
+        "flips_not_compared": pairing.suites_without_flips(),
         "regressed_tags": _regressed_tags(pairing, headline),
         "goldens": {
             "compared": len(pairing.shared),

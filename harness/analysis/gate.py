@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from harness.analysis.compare import Pairing, decide
-from harness.analysis.rows import ScoredCase, golden_means, is_lost, metric_names, succeeded, waived, withheld
+from harness.analysis.compare import SETTLING, Pairing, decide
+from harness.analysis.outcomes import golden_outcomes
+from harness.analysis.rows import ScoredCase, golden_means, is_lost, metric_names, waived, withheld
 from harness.analysis.statistics import ALPHA, paired_p
 from harness.analysis.summary import expense, metric_figure
 from harness.config import Config, Threshold
@@ -59,6 +60,10 @@ def gate(run: ScoredRun, baseline: ScoredRun | None, config: Config) -> GateResu
     if pairing:
         checks += _against(pairing, config)
     notes = [f"{metric} was not checked: no case has what it needs." for metric in sorted(waived(run.rows))]
+    outcomes = golden_outcomes(run.rows).values()
+    if unsure := [outcome.rank for outcome in outcomes if outcome.is_unsure]:
+        passes = unsure.count(2)
+        notes.append(f"The judge is unsure of {len(unsure) - passes} failure(s) and {passes} pass(es). {SETTLING}")
     quality_checked = bool(baseline or config.gate.thresholds)
     return GateResult(run.name, baseline.name if baseline else None, checks, quality_checked, notes)
 
@@ -143,15 +148,17 @@ def _threshold(run: ScoredRun, threshold: Threshold, config: Config, pairing: Pa
     if figure["mean"] is None:
         return Check(name, False, f"No case was scored for this, so it is not shown to hold; {_limits(threshold)}.")
     message = f"{figure['mean']:.3f} on {figure['scored']} cases; {_limits(threshold)}."
+    if metric == "pass_rate" and (doubted := sum(o.is_unsure and o.rank != 2 for o in golden_outcomes(rows).values())):
+        message += f" The judge is unsure of {doubted} of the failures."
     declined = len(withheld(rows, metric, traits_of(metric, run.manifest)))
     if figure["scored"] < config.gate.min_scored_share * (figure["scored"] + declined):
-        return Check(name, False, f"{message} That is too few: {declined} more declined to answer.")
+        return Check(name, False, f"{message} That is too few: {declined} more declined to answer, or claimed nothing.")
     skipped = waived(rows) - (waived(pairing.baseline.rows) if pairing else set())
     if metric == "pass_rate" and skipped:
         fix = f"Return what it needs or, to gate without it, set `thresholds: {{{min(skipped)}: null}}` in the suite."
         return Check(name, False, f"{message} But {min(skipped)} was not checked for any case. {fix}")
     absent = max(
-        run.manifest.unanswered, len({case.id for case, _ in _within(pairing.missing, threshold)}) if pairing else 0
+        run.manifest.unanswered, len({case.unit for case, _ in _within(pairing.missing, threshold)}) if pairing else 0
     )
     lost = absent + sum(is_lost(scores, metric) for _, scores in rows)
     if not lost or metric == "consistency":
@@ -170,7 +177,7 @@ def _against(pairing: Pairing, config: Config) -> Iterator[Check]:
     limits, run = config.gate, pairing.candidate
     total = len(pairing.shared) + len(pairing.changed) + len(pairing.removed)
     # A golden that crashed in the baseline cannot be seen to break.
-    crashed = {case.id for case, scores in pairing.baseline.rows if scores.has_error} & set(pairing.shared)
+    crashed = {case.unit for case, scores in pairing.baseline.rows if scores.has_error} & set(pairing.shared)
     compared = len(pairing.shared) - len(crashed)
     notes = [f"{len(crashed)} ended in an error in the baseline; run it again."] if crashed else []
     notes += pairing.notes()
@@ -200,17 +207,30 @@ def _against(pairing: Pairing, config: Config) -> Iterator[Check]:
         passed = figure["verdict"] != "worse" and not hidden
         yield Check(f"no regression, suite {suite}", passed, f"{metric} {change}.{note}")
     _, broke = pairing.flips()
-    broke += [name for name, passed in succeeded(missing).items() if passed]
+    broke += [name for name, outcome in golden_outcomes(missing).items() if outcome.rank]
     if limits.max_broke is not None:
-        yield Check(
-            "broken goldens",
-            len(broke) <= limits.max_broke,
-            f"{len(broke)} broke, of {limits.max_broke} allowed{_some(broke)}",
-        )
-    critical = {case.id for case in (*run.cases, *pairing.baseline.cases) if "critical" in map(str.lower, case.tags)}
-    # A critical golden that was edited cannot be paired, so it must simply pass.
-    failing = {case.id for case, scores in run.rows if scores.passed is False} & set(pairing.changed)
-    now = succeeded(run.rows)
-    unscored = {name for name, passed in succeeded(pairing.baseline.rows).items() if passed and name not in now}
+        yield _broken(pairing, broke, limits.max_broke)
+    yield _critical(pairing, broke)
+
+
+def _broken(pairing: Pairing, broke: list[str], allowed: int) -> Check:
+    message = f"{len(broke)} broke, of {allowed} allowed{_some(broke)}"
+    if unsure := [name for name in pairing.unsure_flips() if name in broke]:
+        message += f" The judge is unsure of {len(unsure)} of them{_some(unsure)} {SETTLING}"
+    if left_out := pairing.suites_without_flips():
+        # Such a suite has failed the check for a regression already.
+        others = f" In the others, {message}" if len(left_out) < len(pairing.before) else ""
+        message = f"The outcomes of {', '.join(left_out)} could not be compared.{others}"
+    return Check("broken goldens", len(broke) <= allowed, message)
+
+
+def _critical(pairing: Pairing, broke: list[str]) -> Check:
+    cases = (*pairing.candidate.cases, *pairing.baseline.cases)
+    critical = {case.unit for case in cases if "critical" in map(str.lower, case.tags)}
+    before, now = (golden_outcomes(run.rows) for run in (pairing.baseline, pairing.candidate))
+    # A critical golden that cannot be paired must simply pass.
+    unpaired = {case.unit for suite in pairing.suites_without_flips() for case, _ in pairing.after[suite]}
+    failing = {name for name in (*pairing.changed, *unpaired) if now[name].rank in (0, 1)}
+    unscored = {name for name, old in before.items() if old.rank and (name not in now or now[name].rank is None)}
     named = sorted(critical & {*broke, *failing, *unscored})
-    yield Check("critical goldens", not named, f"{len(named)} broke or were not scored{_some(named)}")
+    return Check("critical goldens", not named, f"{len(named)} broke or were not scored{_some(named)}")

@@ -102,5 +102,5 @@ def corrected_rate(judged: Sequence[float], labelled: Sequence[tuple[float, floa
     total, count = len(judged), len(labelled)
     rate = min(1.0, max(0.0, float(np.mean(judged) + np.mean(errors))))
     smooth = (rate * total + 2) / (total + 4)
-    half = Z * math.sqrt(smooth * (1 - smooth) / total + _smoothed(errors)[1] * (1 / count - 1 / total))
+    half = Z * math.sqrt(smooth * (1 - smooth) / total + _smoothed(errors)[1] * max(0.0, 1 / count - 1 / total))
     return Estimate(rate, max(0.0, rate - half), min(1.0, rate + half))

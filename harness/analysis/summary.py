@@ -6,10 +6,23 @@ from statistics import fmean
 import numpy as np
 
 from harness.analysis import breakdowns, causes
-from harness.analysis.rows import ScoredCase, by_golden, by_suite, by_tag, golden_means, metric_names, waived
+from harness.analysis.rows import (
+    ScoredCase,
+    all_pass,
+    attempt_passed,
+    attempts,
+    by_id,
+    by_suite,
+    by_tag,
+    golden_means,
+    is_attempt_unchecked,
+    metric_names,
+    waived,
+)
 from harness.analysis.statistics import corrected_rate, mean_interval
 from harness.config import Suite
 from harness.records import Json, Usage
+from harness.storage.outcomes import judges_verdict
 
 MIN_LABELS = 10
 
@@ -31,16 +44,23 @@ def _figure(values: Sequence[float], scored: int, errors: int, total: int, unche
 def metric_figure(rows: Sequence[ScoredCase], metric: str) -> Json:
     if metric == "consistency":
         values = breakdowns.consistency(rows)
-        return _figure(values, len(values), 0, len(by_golden(rows)))
+        return _figure(values, len(values), 0, len(by_id(rows)))
     if metric == "pass_rate":
-        scored, errors = sum(s.passed is not None for _, s in rows), sum(s.cause == "error" for _, s in rows)
-    else:
-        statuses = [scores.scores[metric].status for _, scores in rows if metric in scores.scores]
-        scored, errors = statuses.count("scored"), statuses.count("error")
-    # A case that was not checked has not passed, so losing a check cannot raise the pass rate.
-    means = golden_means(rows, metric, lost=0.0 if metric == "pass_rate" and scored else None)
+        return _pass_rate(rows)
+    statuses = [scores.scores[metric].status for _, scores in rows if metric in scores.scores]
     unchecked = sum(scores.is_unchecked(metric) for _, scores in rows)
-    return _figure(list(means.values()), scored, errors, len(rows), unchecked)
+    means = list(golden_means(rows, metric).values())
+    return _figure(means, statuses.count("scored"), statuses.count("error"), len(rows), unchecked)
+
+
+def _pass_rate(rows: Sequence[ScoredCase]) -> Json:
+    """Its counts are of conversations, and not of their turns."""
+    played = attempts(rows).values()
+    scored = sum(attempt_passed(turns) is not None for turns in played)
+    errors = sum(any(scores.cause == "error" for _, scores in turns) for turns in played)
+    # A case that was not checked has not passed, so losing a check cannot raise the pass rate.
+    means = golden_means(rows, "pass_rate", lost=0.0 if scored else None)
+    return _figure(list(means.values()), scored, errors, len(played), sum(map(is_attempt_unchecked, played)))
 
 
 def _metrics(rows: Sequence[ScoredCase]) -> Json:
@@ -72,10 +92,18 @@ def expense(rows: Sequence[ScoredCase]) -> Json:
 
 
 def corrected(rows: Sequence[ScoredCase], labels: Mapping[tuple[str, int], bool]) -> Json:
-    pairs = [(float(s.passed), float(labels[s.key])) for _, s in rows if s.key in labels and s.passed is not None]
+    """The judge's own rate, which leaves every label out, plus its bias on the labelled sample."""
+    if len(labels) < MIN_LABELS:
+        return {}
+    judged = [(case, s.model_copy(update={"passed": judges_verdict(case, s)})) for case, s in rows]
+    pairs = []
+    for turns in attempts(judged).values():
+        given = [labels.get(case.key) for case, scores in turns if scores.passed is not None]
+        if given and None not in given:
+            pairs.append((float(bool(attempt_passed(turns))), float(bool(all_pass(given, is_unchecked=False)))))
     if len(pairs) < MIN_LABELS:
         return {}
-    estimate = corrected_rate(list(golden_means(rows, "pass_rate", lost=0.0).values()), pairs)
+    estimate = corrected_rate(list(golden_means(judged, "pass_rate", lost=0.0).values()), pairs)
     figure = {"mean": estimate.value, "low": estimate.low, "high": estimate.high, "labelled": len(pairs)}
     return {"corrected_pass_rate": figure}
 
@@ -95,7 +123,10 @@ def summarise(rows: Sequence[ScoredCase], suites: Mapping[str, Suite], labels: M
             "metrics": _metrics(own),
         }
         head["waived"] = sorted(waived(own))
-        counts = {"unsure": sum(s.is_unsure for _, s in own), "labelled": sum(s.label is not None for _, s in own)}
+        counts = {
+            "unsure": sum(s.is_unsure for _, s in own),
+            "labelled": sum(s.label is not None and s.label == s.passed for _, s in own),
+        }
         counts["other_language"] = sum(bool(s.other_language) for _, s in own)
         head |= {key: count for key, count in counts.items() if count}
         figures[name] = head | corrected(own, labels) | causes.tally(own) | tables | expense(own)

@@ -9,7 +9,7 @@ from harness.api import selection
 from harness.api.plan import Plan
 from harness.config import secrets
 from harness.errors import HarnessError
-from harness.formats.conversations import by_turn
+from harness.formats.turns import by_turn
 from harness.models.dropped import DroppedOptions
 from harness.phase1.cases import CaseMaker, Task
 from harness.phase1.pipeline import Pipeline
@@ -72,12 +72,12 @@ class Answering:
             return None, {}
         old = Run(folder)
         runs.refuse_resume(name, runs.differences(old.manifest.settings, self.settings))
-        today = {golden.id: golden for golden in self.goldens}
+        today = {golden.id: secrets.hidden(golden) for golden in self.goldens}  # as they are stored
         runs.refuse_resume(
             name,
             (
                 f"goldens ({case.id} {'is not selected' if case.id not in today else 'asks something else'})"
-                for case in old.cases
+                for case in map(secrets.hidden, old.cases)
                 if case.id not in today
                 or (today[case.id].input_hash(), today[case.id].suite) != (case.input_hash(), case.suite)
             ),

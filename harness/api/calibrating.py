@@ -15,6 +15,7 @@ from harness.api import selection
 from harness.api.engine import Engine, working
 from harness.api.plan import Plan, plan_of
 from harness.api.spec import RunSpec
+from harness.config import secrets
 from harness.errors import HarnessError, choices
 from harness.formats import memory
 from harness.formats.goldens import read_cases
@@ -23,7 +24,8 @@ from harness.metrics import Metric
 from harness.phase2.scorer import Scorer
 from harness.records import Golden, Json, TestCase
 from harness.runtime.context import Context
-from harness.storage import files, labels
+from harness.storage import files
+from harness.storage.labels import LabelBook
 
 _SHIFTS = (1, -1, 2, -2, 3, -3)  # log-odds, the smallest first, since the first of equals wins
 _FEWEST_TO_FIT = 20
@@ -33,7 +35,7 @@ def _labelled(plan: Plan, file: Any) -> tuple[str, list[TestCase]]:
     if file is None:
         origin, cases = (
             "This workspace",
-            [TestCase.model_validate(row) for row in labels.latest(plan.workspace).values()],
+            [label.case for label in LabelBook(plan.workspace).latest()],
         )
     elif memory.is_path(file):
         origin, cases = str(path := plan.workspace.path(file)), read_cases(path)
@@ -65,7 +67,7 @@ def calibrate(
     origin, cases = _labelled(plan, file)
     with working(plan, engine) as context:
         scorer = Scorer(context, plan.metrics)
-        cases = scorer.as_expected(cases)
+        cases = scorer.as_expected([secrets.hidden(case) for case in cases])
         scorer.check(cases)
         measured = _measured(scorer, cases, plan.metrics[0]) if plan.metrics else None
         name = measured.name if measured else "pass_rate"

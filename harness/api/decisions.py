@@ -14,6 +14,8 @@ from harness.errors import HarnessError
 from harness.records import Comparison, Comparisons
 from harness.report import html, junit, markdown
 from harness.storage import files
+from harness.storage.labels import LabelBook
+from harness.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 RunName = str | Path | Results
@@ -60,6 +62,11 @@ def gate(
     if home != root.resolve() and (home / (stored.config_file or "")).is_file():  # another workspace's config
         stored = stored.replace(gate_changes={"gate": stored.config["gate"]})
     outcome = gating.gate(results, before, plan_of(spec, stored).config)
+    if newer := _newer_labels(results, LabelBook(Workspace(home))):
+        outcome.notes.append(
+            f"{newer} label(s) that overrule the judge were given after this run was scored, and don't count here. "
+            "Score it again to apply them."
+        )
     summary = markdown.gate_summary(outcome, results)
     files.write_text(markdown_file or results.folder / "gate.md", summary)
     if junit_file:
@@ -68,3 +75,8 @@ def gate(
         with Path(step_summary).open("a", encoding="utf-8") as file:
             file.write(summary)
     return outcome
+
+
+def _newer_labels(results: Results, book: LabelBook) -> int:
+    labelled = ((book.current(case), scores) for case, scores in results.rows)
+    return sum(label.passes not in (scores.passed, scores.label) for label, scores in labelled if label)

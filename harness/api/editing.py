@@ -6,9 +6,9 @@ import re
 from harness.api import upkeep
 from harness.api.plan import Plan
 from harness.errors import HarnessError, choices
-from harness.formats.conversations import by_turn
 from harness.formats.goldens import build
 from harness.formats.rows import Row
+from harness.formats.turns import by_turn
 from harness.goldens import check, staleness, store
 from harness.records import Golden, Json
 from harness.retrieval.library import catalog_of
@@ -64,7 +64,7 @@ class Goldens:
         for problem in check.unsound(new, self.plan.config.suite_of(new), is_part):
             raise HarnessError(f"The golden {problem.kind.replace('_', ' ')}. {problem.message}")
         if old.turn_number:
-            turns = list((whole.model_extra or {})["turns"])
+            turns = [dict(turn) for turn in whole.played_turns]
             turns[old.turn_number - 1] = turns[old.turn_number - 1] | changes
             changes = {"turns": turns}
         with store.editing(self.plan.workspace, self.plan.goldens_path) as draft:

@@ -10,7 +10,7 @@ from harness.api.results import Results
 from harness.api.scoring import Scoring
 from harness.api.sources import Source
 from harness.api.spec import RunSpec
-from harness.formats.conversations import by_turn
+from harness.formats.turns import by_turn
 from harness.runtime.context import Context
 from harness.storage.runs import Run
 

@@ -12,7 +12,7 @@ from harness.goldens import generate, mine, review
 from harness.goldens.queue import Queue, version_of
 from harness.goldens.store import read_if_present
 from harness.records import Candidate, Golden, Json
-from harness.records.conversations import shaped
+from harness.records.conversations import spoken
 from harness.retrieval.follow_ups import blended
 from harness.retrieval.library import catalog_of
 from harness.runtime.context import Context
@@ -42,7 +42,7 @@ class Review:
         suite = self.suite_of(candidate)
         if suite.kind != "rag" or not suite.catalog:
             return None
-        asked = blended(candidate.user_input, shaped(candidate, "history")).whole
+        asked = blended(candidate.user_input, spoken(candidate.get("history"))).whole
         return catalog_of(suite, self.context).likeliest(f"{asked} {candidate.reference or ''}", _PASSAGES)
 
     def has_entry(self, candidate: Candidate, name: str) -> bool:

@@ -82,7 +82,7 @@ class Runs:
             rows = [(case, None) for case in Run(self.workspace.find("phase1", run)).cases]
         else:
             rows = results.rows
-        own = [row for row in rows if row[0].id == golden and repeat in (None, row[0].repeat)]
+        own = [row for row in rows if golden in (row[0].id, row[0].unit) and repeat in (None, row[0].repeat)]
         if not own:
             wanted = f"'{golden}'" + ("" if repeat is None else f", repeat {repeat}")
             raise HarnessError(

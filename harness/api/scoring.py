@@ -4,15 +4,16 @@ import logging
 from functools import partial
 from pathlib import Path
 
-from harness.analysis import causes
+from harness.analysis.sampling import sampled_labels
 from harness.analysis.summary import summarise, total_usage
 from harness.api import selection
+from harness.api.deciding import Decider
 from harness.api.plan import Plan
 from harness.api.results import Results
 from harness.api.sources import Source, free_name, settings_of, with_todays_goldens
 from harness.config import Config, secrets
 from harness.errors import HarnessError
-from harness.formats.conversations import by_turn
+from harness.formats.turns import by_turn
 from harness.goldens.store import set_hash
 from harness.phase2.scorer import Scorer
 from harness.records import CaseScores, Golden, Json, ScoredManifest, Summary, TestCase, Usage, digest, golden_fields
@@ -20,8 +21,9 @@ from harness.report import html
 from harness.runtime import events
 from harness.runtime.context import Context
 from harness.storage import files, runs
-from harness.storage.labels import FILE, latest, response_hash
+from harness.storage.labels import LabelBook
 from harness.storage.runs import Journal
+from harness.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +38,7 @@ class Scoring:
 
     def prepare(self, source: Source, *, rescore: bool) -> tuple[list[TestCase], Json]:
         """The cases as they will be scored, and the version of their goldens."""
-        cases = selection.in_suites(source.cases, self.plan)
+        cases = selection.in_suites([secrets.hidden(case) for case in source.cases], self.plan)
         if rescore:
             today = selection.load_set(self.plan)
             # A run holds the goldens that were chosen for it. A file should answer all but the holdout.
@@ -63,7 +65,7 @@ class Scoring:
         return cases, {"file": source.origin, "hash": set_hash(goldens), "release": None, "count": len(goldens)}
 
     def run(self, source: Source, name: str | None, *, rescore: bool = False) -> Results:
-        workspace, config, scorer = self.plan.workspace, self.plan.config, self.scorer
+        workspace, scorer = self.plan.workspace, self.scorer
         cases, version = self.prepare(source, rescore=rescore)
         scorer.check(cases)
         cases = scorer.as_expected(cases)
@@ -76,17 +78,18 @@ class Scoring:
         name = name or (source.name if self.plan.spec.overwrite else free_name(workspace, source.name, settings))
         folder = workspace.folder("phase2", name)
         events.emit(events.Named(name))
+        LabelBook(workspace).take_in_older()
         with workspace.lock_run("phase2", name):
             rows = {case.key: case.to_json() for case in cases}
             hashes = {key: digest(row) for key, row in rows.items()}
-            outcomes, stored = scorer.outcomes(cases), self._resume(folder, settings, hashes)
-            done = {case.key: outcomes.of_stored(case, stored[case.key]) for case in cases if case.key in stored}
+            decider, stored = Decider(scorer, cases, LabelBook(workspace)), self._resume(folder, settings, hashes)
+            done = {case.key: decider.of_stored(case, stored[case.key]) for case in cases if case.key in stored}
             manifest = self._manifest(name, source, settings, version, scorer.models(cases))
             old = Results(folder).manifest if done else None
             if old and len(done) == len(cases):  # nothing new, so it keeps its place in the history
                 manifest = manifest.replace(created=old.created)
             spent = _spent_on(folder) if done else []
-            labels, is_new = latest(workspace), len(done) < len(cases)
+            is_new = len(done) < len(cases) or any(done[key].passed != stored[key].passed for key in done)
             kept = [scores.to_json() for scores in done.values()]
             scorer.dropped.extend(source.manifest.dropped_options if source.manifest else {}, quietly=True)
             scorer.dropped.extend(old.dropped_options if old else {})
@@ -98,19 +101,14 @@ class Scoring:
             with Journal(folder / "scores.jsonl", manifest, kept, outdated, started) as journal:
 
                 def save(case: TestCase, scores: CaseScores) -> None:
-                    if labels and (given := labels.get(response_hash(case))):
-                        scores = scores.model_copy(update={"label": bool(given["label"])})
-                    scores = outcomes.decide(case, scores)
-                    cause, reason = causes.explain(case, scores, config.suite_of(case).kind, scorer.metrics_for(case))
-                    done[case.key] = scores.model_copy(
-                        update={"cause": cause, "reason": reason, "case_hash": hashes[case.key]}
-                    )
+                    done[case.key] = decider.decide(case, scores.model_copy(update={"case_hash": hashes[case.key]}))
                     journal.note(dropped_options=scorer.dropped.to_json())
                     journal.append(done[case.key].to_json())
 
                 scorer.score([case for case in cases if case.key not in done], save)
                 journal.finish(case.key for case in cases)
             files.write_lines(folder / "cases.jsonl", rows.values())
+            decider.warn_of_lapsed_labels()
             if is_new:
                 html.mark_outdated(workspace.root, name)
             results = Results(folder, cases)
@@ -188,12 +186,7 @@ def _spent_on(folder: Path) -> list[Usage]:
 def write_summary(results: Results, extra: Json) -> None:
     """Writes summary.json and report.html, with any labels that a person gave to a random sample of these responses."""
     rows = results.paired()
-    given = {(row["id"], row["repeat"]): row for row in files.read_lines(results.folder / FILE)}
-    labels = {
-        case.key: bool(row["label"])
-        for case in results.cases
-        if (row := given.get(case.key)) and not row.get("chosen") and row["response_hash"] == response_hash(case)
-    }
+    labels = sampled_labels(rows, LabelBook(Workspace(results.folder.parent.parent)))
     figures = summarise(rows, Config.model_validate(results.manifest.config).suites, labels)
     head = {name: results.manifest[name] for name in ("format", "name")}
     results.summary = Summary.of(head | figures | extra | results.manifest)

@@ -7,6 +7,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
+from harness.config import secrets
 from harness.errors import HarnessError
 from harness.formats import memory
 from harness.formats.goldens import read_cases
@@ -69,6 +70,7 @@ class Source:
 
 def with_todays_goldens(cases: Sequence[TestCase], goldens: Sequence[Golden]) -> list[TestCase]:
     """Stored responses under corrected expectations. One to a question that has since changed is left out."""
+    goldens = [secrets.hidden(golden) for golden in goldens]  # as the cases are
     by_id, by_input = {golden.id: golden for golden in goldens}, {golden.input_hash(): golden for golden in goldens}
     matched: dict[tuple[str, int], TestCase] = {}
     for case in cases:
@@ -90,7 +92,7 @@ def with_todays_goldens(cases: Sequence[TestCase], goldens: Sequence[Golden]) ->
 
 def settings_of(run: ScoredRun, today: Json) -> Json:
     """A run's settings, to be held against today's. A judge's version is no difference if it gave no verdict."""
-    stored = run.manifest.settings
+    stored: Json = secrets.public(run.manifest.settings)
     if stored["judge"] != today["judge"] and not any(
         s.judge and s.value is not None for row in run.scores for s in row.scores.values()
     ):

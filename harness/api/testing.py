@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, cast
 
-from harness.analysis.rows import ScoredCase, group
+from harness.analysis.rows import ScoredCase, by_golden
 from harness.api import phases, selection
 from harness.api.plan import plan_of
 from harness.api.spec import Names, RunSpec, names
@@ -33,7 +33,7 @@ def golden_tests(spec: RunSpec | None = None, *, known_failures: Names = (), **o
             results = phases.run(plan.spec, id=selected, overwrite=True)
         except HarnessError as error:
             return error  # kept, so that the run is not tried again for every golden
-        return results.name, group(results.rows, lambda case: [case.unit])
+        return results.name, by_golden(results.rows)
 
     @pytest.mark.parametrize("golden", ids)
     def test(golden: str, request: Any) -> None:

@@ -10,10 +10,11 @@ from harness.api.engine import working
 from harness.api.plan import Plan
 from harness.errors import HarnessError
 from harness.formats import export, trec
-from harness.formats.conversations import by_turn, rubric_criterion
+from harness.formats.conversations import rubric_criterion
 from harness.formats.goldens import read_goldens
 from harness.formats.readers import valid_rows
 from harness.formats.reading import Reading
+from harness.formats.turns import by_turn
 from harness.goldens import check as checks
 from harness.goldens import review, store
 from harness.goldens.coverage import coverage
@@ -49,7 +50,9 @@ def check(plan: Plan, *, pin: bool, strict: bool) -> Json:
         goldens = _of_suites(stored, plan)
         problems += [*checks.check(goldens, context), *checks.against_log(stored, Log(path), strict=strict)]
         covered = coverage(goldens, context)
-    asked = {golden.id: golden.user_input for golden in (*stored, *by_turn(stored))}
+    asked = {
+        golden.id: golden.user_input for golden in (*stored, *(turn for whole in stored for turn in by_turn([whole])))
+    }
     head: Json = {"goldens": len(goldens), "hash": store.set_hash(stored), "pinned": list(pins.sure)}
     for key, found in (("pins", pins.sure), ("doubtful", pins.doubtful)):
         head[key] = [{"id": name, "user_input": asked[name]} | fields for name, fields in found.items()]

@@ -149,7 +149,7 @@ def label(
         rate = result.get("corrected_pass_rate")
         found = (
             (
-                f"The judge's pass rate is {result['metrics']['pass_rate']['mean']:.2f}; corrected, "
+                f"The run's pass rate is {result['metrics']['pass_rate']['mean']:.2f}; corrected, "
                 f"{rate['mean']:.2f} {interval(rate)}."
             )
             if rate

@@ -8,7 +8,7 @@ from harness.api.review import PASSES_ANYWAY, Review
 from harness.errors import Conflict, HarnessError
 from harness.goldens.review import excerpt
 from harness.records import Candidate, Json
-from harness.records.conversations import shaped, transcript
+from harness.records.conversations import spoken, transcript
 from harness.report import scorecard
 from harness.report.console import heading, say
 from harness.report.figures import shorten
@@ -71,7 +71,7 @@ def _present(candidate: Candidate, queue: Review) -> list[str]:
     """Shows a candidate, and gives the ids of the passages that it listed."""
     shown = {"Question": "user_input", "Data": "data", "The bad answer": "response", "The complaint": "why_bad",
              "Proposed reference": "reference", "Proposed behaviour": "expect", "Source": "source"}  # fmt: skip
-    scorecard.section("Earlier turns", transcript(shaped(candidate, "history")))
+    scorecard.section("Earlier turns", transcript(spoken(candidate.get("history"))))
     for title, name in shown.items():
         scorecard.section(title, candidate.get(name))
     if (entries := queue.passages(candidate)) is None:

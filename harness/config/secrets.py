@@ -4,19 +4,22 @@ import base64
 import logging
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote, unquote
 
 from dotenv import dotenv_values
+from pydantic import BaseModel
 
 from harness.errors import HarnessError
 from harness.text import credentials
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 HIDDEN = "[hidden]"
+_OPTIONS = ("metric_options", "retriever_options", "params")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SECRET_NAME = re.compile(
     r"(?i:(?<!tur)(?<!mon)(?<!hoc)keys?|tokens?|sig(?:nature)?|jwt|pwd)(?![a-z])"
@@ -133,6 +136,39 @@ def scrub_keys(text: str) -> str:
     return cleaned
 
 
+def hidden(value: T) -> T:
+    """A record or a JSON value with the credentials in its texts hidden. One that has none is given back itself."""
+    if isinstance(value, BaseModel):
+        plain = value.model_dump(mode="json", exclude_unset=True)
+        cleaned = hidden(plain)
+        return value if cleaned is plain else value.model_validate(cleaned)
+    text = "\n".join(_texts(value))
+    if not any(key in text for key in _keys) and next(credentials.certain(text), None) is None:
+        return value
+    return _with_texts(value, scrub_keys)  # type: ignore[no-any-return]
+
+
+def _texts(value: Any) -> list[str]:
+    texts, waiting = [], [value]
+    while waiting:
+        item = waiting.pop()
+        if isinstance(item, str):
+            texts.append(item)
+        elif isinstance(item, dict):
+            waiting += item.values()
+        elif isinstance(item, list | tuple):
+            waiting += item
+    return texts
+
+
+def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {name: _with_texts(item, change) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_with_texts(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
+
+
 def scrub_known(text: str) -> str:
     """One of our own messages, whose paths and names must stay as they are."""
     return _without(_private, text)
@@ -140,7 +176,7 @@ def scrub_known(text: str) -> str:
 
 @cache
 def _warn_of_hiding() -> None:
-    log.warning("A response or a context held a credential. It is stored and scored as %s.", HIDDEN)
+    log.warning("A text held a credential. It is stored and scored as %s.", HIDDEN)
 
 
 def hidden_settings(headers: Mapping[str, str], whole: str) -> dict[str, str]:
@@ -172,8 +208,24 @@ def public_url(url: str) -> str:
     )
 
 
+def _public_options(value: Any, name: str) -> Any:
+    """The parameters of the user's own code. A plain word is no secret, even under a name such as `key`."""
+    if isinstance(value, dict):
+        return {key: _public_options(item, str(key)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_public_options(item, name) for item in value]
+    if not isinstance(value, str):
+        return value
+    is_named_so = _SECRET_NAME.search(name) and (name.lower() not in ("key", "keys") or credentials.looks_random(value))
+    return (
+        _hide(value) if is_named_so and len(value) >= 6 else scrub_keys(public_url(value) if "://" in value else value)
+    )
+
+
 def public(value: Any, name: str = "", *, sent: bool = False) -> Any:
     """Settings as they may be stored: without passwords in URLs, or keys written into headers and bodies."""
+    if name in _OPTIONS and not sent:
+        return _public_options(value, "")
     if isinstance(value, dict):
         inner = partial(public, sent=sent or name in ("headers", "body"))
         secret = sent and _SECRET_NAME.search(name)  # all that is under `credentials` is secret

@@ -2,17 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
-from pydantic import ValidationError
-
-from harness.errors import HarnessError
 from harness.formats import cells
 from harness.formats.rows import Row, field_name
-from harness.records import EXPECTATION_FIELDS, RESULT_FIELDS, Golden, Json
-from harness.records.conversations import TURN, shaped
+from harness.records import EXPECTATION_FIELDS, Json
+from harness.records.conversations import read_turns
 
-G = TypeVar("G", bound=Golden)
 HISTORY_NAMES = ("history", "chat_history", "conversation_history", "previous_messages")
 CHAT_NAMES = ("messages", "turns", "conversation")
 _ROLES = {"user": "user", "human": "user", "customer": "user", "assistant": "assistant", "ai": "assistant",
@@ -82,7 +78,7 @@ def with_conversation(row: Row, values: Json) -> Json:
                 parsed if isinstance(parsed, list) or name == "turns" else cells.typed_list(cell, commas=False)
             )
             spelt[name] = name
-    if shaped(values, "turns"):
+    if read_turns(values.get("turns")):
         return (
             values
             if isinstance(values.get("user_input"), str)
@@ -119,46 +115,6 @@ def _of_messages(row: Row, messages: list[Json], values: Json, outcome: str | No
     for reply in replies[-1:]:
         found |= {"response": reply["content"]} | {name: reply[name] for name in reply.keys() & {"retrieved_contexts"}}
     return found | values
-
-
-def by_turn(records: Sequence[G]) -> list[G]:
-    """Each conversation as a golden or a case for each turn, named `ID#N`.
-
-    A turn has the conversation's suite, split, tags and criteria, and the last also the expectations that stand on
-    the conversation itself.
-    """
-    found: list[G] = []
-    for record in records:
-        if not shaped(record.model_extra, "turns"):
-            found.append(record)
-            continue
-        whole = record.to_json()
-        turns, history = whole.pop("turns"), [message.to_json() for message in record.earlier_messages]
-        last = {
-            name: whole.pop(name)
-            for name in (*EXPECTATION_FIELDS, *RESULT_FIELDS)
-            if name in whole and name != "repeat"
-        }
-        for number, turn in enumerate(turns, 1):
-            own = whole | (last if number == len(turns) else {}) | turn
-            own |= {
-                name: whole[name] + turn[name] for name in ("tags", "criteria") if whole.get(name) and turn.get(name)
-            }
-            own |= {"id": f"{record.id}#{number}", TURN: {"of": record.id, "number": number}, "history": list(history)}
-            try:
-                found.append(
-                    type(record).model_validate(
-                        own | {name: whole[name] for name in ("suite", "split") if name in whole}
-                    )
-                )
-            except ValidationError as error:
-                problem = error.errors()[0]
-                raise HarnessError(
-                    f"Golden {record.id}, turn {number}: {problem['loc'][0]}: {problem['msg']}."
-                ) from None
-            history.append({"role": "user", "content": turn["user_input"]})
-            history += [{"role": "assistant", "content": turn["response"]}] if turn.get("response") else []
-    return found
 
 
 def rubric_criterion(rubrics: Any) -> Json | None:

@@ -12,8 +12,8 @@ from harness.errors import HarnessError, choices
 from harness.formats import cells
 from harness.formats.fields import EXPORTED, LISTS
 from harness.formats.rows import JSON_COLUMN
-from harness.records import Json
-from harness.records.conversations import SHAPES, shaped
+from harness.records import CONVERSATION_FIELDS, Json
+from harness.records.conversations import read_turns, spoken
 from harness.storage import files
 
 FORMATS = ("json", "jsonl", "csv", "xlsx", "parquet", "hf", "ragas", "deepeval")
@@ -44,30 +44,32 @@ def write_rows(rows: Sequence[Json], path: Path, kind: str | None = None) -> Non
             raise HarnessError(f"Exports for {kind} are .json or .jsonl files. Rename {path}.")
         kind = path.suffix.lower()[1:]
     path.parent.mkdir(parents=True, exist_ok=True)
-    writers = {"json": files.write_json, "jsonl": files.write_lines, "csv": _csv, "xlsx": _xlsx, "parquet": _parquet}
-    writers.get(kind, _folder)(path, rows)
+    if kind in ("json", "jsonl"):
+        (files.write_json if kind == "json" else files.write_lines)(path, rows, verbatim=True)
+    else:
+        {"csv": _csv, "xlsx": _xlsx, "parquet": _parquet}.get(kind, _folder)(path, rows)
 
 
 def _messages(row: Json) -> list[Json]:
     """A conversation's messages up to its last question, or none for a single question."""
-    history, turns = [message.to_json() for message in shaped(row, "history")], shaped(row, "turns")
+    history, turns = [message.to_json() for message in spoken(row.get("history"))], read_turns(row.get("turns"))
     asked = [turn.user_input for turn in turns] or [row["user_input"]]
     return history + [{"role": "user", "content": text} for text in asked] if history or turns else []
 
 
 def _for_ragas(row: Json) -> Json:
-    kept = {name: row[name] for name in ("id", *_RAGAS, *SHAPES) if name in row}
+    kept = {name: row[name] for name in ("id", *_RAGAS, *CONVERSATION_FIELDS) if name in row}
     if not (messages := _messages(row)):
         return kept
     kept["user_input"] = [
         {"content": item["content"], "type": "human" if item["role"] == "user" else "ai"} for item in messages
     ]
-    return kept if shaped(row, "turns") else {name: value for name, value in kept.items() if name != "history"}
+    return kept if read_turns(row.get("turns")) else {name: value for name, value in kept.items() if name != "history"}
 
 
 def _for_deepeval(row: Json) -> Json:
     if messages := _messages(row):
-        outcome = row.get("reference") or (row["turns"][-1].get("reference") if shaped(row, "turns") else None)
+        outcome = row.get("reference") or (row["turns"][-1].get("reference") if read_turns(row.get("turns")) else None)
         about = {"name": row["id"], "scenario": row.get("scenario") or row.get("reason") or row["user_input"]}
         return about | {"turns": messages, "expected_outcome": outcome, "additional_metadata": {EXPORTED: row}}
     rest = {name: value for name, value in row.items() if name not in _DEEPEVAL}

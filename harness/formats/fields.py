@@ -7,7 +7,7 @@ from typing import Any
 from harness.formats import cells
 from harness.formats.conversations import CHAT_NAMES, with_conversation
 from harness.formats.rows import JSON_COLUMN, Row, field_name
-from harness.records import EXPECTATION_FIELDS, Json, TestCase
+from harness.records import CONVERSATION_FIELDS, EXPECTATION_FIELDS, Json, TestCase
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +28,7 @@ ALIASES = {
 EXPORTED = "golden_harness"  # in an export for DeepEval, the metadata key for the fields that it lacks
 NO_ERROR = ("", *r"none null nil undefined nan n/a na - \n false f falsch faux falso 0 0.0 no ok {} []".split())
 QUESTION_NAMES = ("user_input", *ALIASES["user_input"], *CHAT_NAMES, "scenario")
+_PLAIN_FIELDS = tuple(name for name in TestCase.model_fields if name not in CONVERSATION_FIELDS)
 _COMMA_LISTS = ("tags", "reference_context_ids", "retrieved_context_ids", "must_include", "must_not_include",
                 "preferably_includes")  # fmt: skip
 _CONTEXT_LISTS = ("reference_contexts", "retrieved_contexts")
@@ -109,7 +110,7 @@ def known_names(row: Row, *, as_golden: bool) -> dict[str, str]:
     """The row's columns that we know by name, each with its field."""
     header = [name.removesuffix(JSON_COLUMN) for name in row.columns]
     spelt = {field_name(given): given for given in (*header, *reversed(row.values))}
-    spelt |= {given: given for given in row.values if given in TestCase.model_fields}
+    spelt |= {given: given for given in row.values if given in _PLAIN_FIELDS}
     aliases = dict(ALIASES)
     if "evolution_type" in spelt:  # RAGAS 0.1's generated sets call their source passages `contexts`
         aliases |= {"retrieved_contexts": (), "reference_contexts": ("contexts",)}
@@ -123,7 +124,7 @@ def known_names(row: Row, *, as_golden: bool) -> dict[str, str]:
             "ground_truths": ("answers",),
         }
     names = {}
-    for name in (*TestCase.model_fields, "ground_truths"):
+    for name in (*_PLAIN_FIELDS, "ground_truths"):
         options = [spelt[option] for option in (name, *aliases.get(name, ())) if option in spelt]
         if options:
             names[next((given for given in options if row.values.get(given) is not None), options[0])] = name

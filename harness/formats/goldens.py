@@ -12,16 +12,16 @@ from pydantic import ValidationError
 
 from harness.errors import HarnessError
 from harness.formats import memory, trec
-from harness.formats.conversations import by_turn
 from harness.formats.fields import ALIASES, LISTS, blank_fields, our_fields
 from harness.formats.mapping import Mapper
 from harness.formats.readers import valid, valid_rows
 from harness.formats.reading import Reading
 from harness.formats.roles import QuestionNames
 from harness.formats.rows import Row, field_name
-from harness.records import RESULT_FIELDS, Golden, Json, TestCase, digest
+from harness.formats.turns import by_turn
+from harness.records import CONVERSATION_FIELDS, RESULT_FIELDS, Golden, Json, TestCase, digest
 from harness.records.cases import GRADES
-from harness.records.conversations import SHAPES, earlier, shaped
+from harness.records.conversations import TURN, other_turns
 
 log = logging.getLogger(__name__)
 G = TypeVar("G", bound=Golden)
@@ -29,9 +29,8 @@ G = TypeVar("G", bound=Golden)
 
 def derived_id(values: Json) -> str:
     """An id from what is asked, so that it survives reordering and a corrected reference."""
-    return "q-" + digest(
-        " ".join(str(values.get("user_input")).split()), values.get("data"), *earlier(values), length=10
-    )
+    talk = other_turns(values.get("history"), values.get("turns"), is_played=bool(values.get(TURN)))
+    return "q-" + digest(" ".join(str(values.get("user_input")).split()), values.get("data"), *talk, length=10)
 
 
 def build(kind: type[G], row: Row, values: Json) -> G:
@@ -72,6 +71,8 @@ def _by_schema(row: Row) -> Json | None:
     values = row.values
     if row.from_table or not values.keys() <= Golden.model_fields.keys() or None in values.values():
         return None
+    if values.keys() & set(CONVERSATION_FIELDS):  # other tools use these names too
+        return None
     with suppress(ValidationError):
         Golden.model_validate({"id": ""} | values, strict=True)
         if all(str(item).strip() for name in LISTS for item in values.get(name, ())):  # a blank would match anything
@@ -80,12 +81,13 @@ def _by_schema(row: Row) -> Json | None:
 
 
 def _warn_of_misspellings(path: str, records: Collection[Golden]) -> None:
-    for name in SHAPES:
-        if odd := next(
-            (r for r in records if (r.model_extra or {}).get(name) and not shaped(r.model_extra, name)), None
-        ):
-            log.warning("%s: `%s` of %s has another shape than ours, and is only carried along.", path, name, odd.id)
-    for name in {name for record in records for name in record.model_extra or ()} - {*TestCase.model_fields, GRADES}:
+    for name, owner in {name: record.id for record in reversed(list(records)) for name in record.unused_fields}.items():
+        log.warning("%s: `%s` of %s has another shape than ours, and is only carried along.", path, name, owner)
+    for name in {name for record in records for name in record.model_extra or ()} - {
+        *TestCase.model_fields,
+        GRADES,
+        TURN,
+    }:
         for close in difflib.get_close_matches(field_name(name), TestCase.model_fields, n=1, cutoff=0.84):
             log.warning(
                 "%s: the field '%s' is unknown and is only carried along. Did you mean '%s'?", path, name, close

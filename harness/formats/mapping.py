@@ -19,10 +19,9 @@ from harness.formats.reading import Reading, leads_to
 from harness.formats.roles import behaviour, by_values, is_given, is_measure, role_of
 from harness.formats.rows import JSON_COLUMN, Row, field_name
 from harness.records import Json, TestCase
-from harness.records.conversations import SHAPES
 
 log = logging.getLogger(__name__)
-_FIELDS = (*TestCase.model_fields, *SHAPES, "label", "group")
+_FIELDS = (*TestCase.model_fields, "label", "group")
 _BY_ALIAS = {alias: name for name, aliases in ALIASES.items() for alias in aliases} | {name: name for name in _FIELDS}
 _BEHAVIOURS = {
     "answer",

@@ -3,14 +3,14 @@
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from harness.errors import HarnessError, describe
 from harness.text.reading import MAX_FILE_BYTES, check_file
 
 
-def check_archive(path: Path) -> None:
-    with zipfile.ZipFile(path) as archive:
+def check_archive(file: Path | IO[bytes]) -> None:
+    with zipfile.ZipFile(file) as archive:
         if sum(item.file_size for item in archive.infolist()) > MAX_FILE_BYTES:
             raise ValueError(f"it unpacks to more than the limit of {MAX_FILE_BYTES // 2**20} MB")
 

@@ -1,13 +1,9 @@
 """Rows from a file of any kind that we read."""
 
-import gzip
+import io
 import json
 import re
-import shutil
-import tempfile
-import zlib
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +14,7 @@ from harness.formats import spreadsheets, tables
 from harness.formats.fields import QUESTION_NAMES
 from harness.formats.roles import QuestionNames
 from harness.formats.rows import MAX_DEPTH, Row, field_name, make_row
-from harness.text.reading import MAX_FILE_BYTES, check_file, decode, read_text
+from harness.text.reading import MAX_FILE_BYTES, check_file, decode, is_packed, opened, read_bytes, read_text, suffix_of
 
 JSON_LINES = (".jsonl", ".ndjson")
 TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
@@ -41,15 +37,15 @@ _LIST_WORDS = ("cases", "tests", "results", "goldens", "examples", "questions", 
 
 def read_rows(path: Path, keys: Collection[str]) -> Iterator[Row]:
     """`keys` are the names of which a table must have one. A row that cannot be read has a `problem`."""
-    suffix = path.suffix.lower()
+    suffix = suffix_of(path)
+    if is_packed(path) and suffix not in (".json", *TABLES):
+        suffix = ".jsonl"
     if path.is_dir() or suffix == ".parquet":
         return _arrow(path)
     if suffix in (*JSON_LINES, ".log"):
         return _json_lines(path, keys)
     if suffix == ".json":
         return _json(path, keys)
-    if suffix == ".gz":
-        return _unpacked(path, keys)
     if suffix in (".yaml", ".yml"):
         return _yaml(path, keys)
     if suffix in (".csv", ".tsv"):
@@ -72,22 +68,6 @@ def valid(rows: Iterable[Row]) -> Iterator[Row]:
         if row.problem:
             raise row.fail(row.problem)
         yield row
-
-
-def _unpacked(path: Path, keys: Collection[str]) -> Iterator[Row]:
-    """The file inside, by the name that is left. One with no other ending is taken for JSON Lines."""
-    if not path.is_file():
-        check_file(path)
-    with tempfile.TemporaryDirectory() as folder:
-        inner = Path(folder, path.stem if Path(path.stem).suffix.lower() in (".json", *TABLES) else "rows.jsonl")
-        try:
-            with gzip.open(path) as packed, inner.open("wb") as plain:
-                shutil.copyfileobj(packed, plain)
-            yield from (replace(row, where=row.where.replace(str(inner), str(path))) for row in read_rows(inner, keys))
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise HarnessError(f"{path} cannot be unpacked ({describe(error)}). Export it again.") from error
-        except HarnessError as error:
-            raise HarnessError(str(error).replace(str(inner), str(path))) from error
 
 
 def _yaml(path: Path, keys: Collection[str]) -> Iterator[Row]:
@@ -117,9 +97,9 @@ def _json_lines(path: Path, keys: Collection[str]) -> Iterator[Row]:
     """Streams, so a file may be of any size."""
     if not path.is_file():
         check_file(path)
-    with path.open("rb") as file:
-        encoding = json.detect_encoding(file.read(4))
-    with path.open(encoding=encoding, errors="surrogateescape") as file:
+    with opened(path) as raw:
+        encoding = json.detect_encoding(raw.read(4))
+    with opened(path) as raw, io.TextIOWrapper(raw, encoding, errors="surrogateescape") as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_FILE_BYTES), ""), 1):
             where = f"{path}, line {number}"
             if len(line) >= MAX_FILE_BYTES:
@@ -226,7 +206,7 @@ def _arrow(path: Path) -> Iterator[Row]:
         else:
             import pyarrow.parquet
 
-            records = pyarrow.parquet.read_table(path).to_pylist()
+            records = pyarrow.parquet.read_table(io.BytesIO(read_bytes(path))).to_pylist()
     except Exception as error:
         kind = "a folder saved by Hugging Face datasets" if path.is_dir() else "Parquet"
         raise HarnessError(f"{path} cannot be read as {kind} ({describe(error)[:100]}). Check the path.") from error

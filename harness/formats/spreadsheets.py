@@ -13,7 +13,7 @@ from typing import Any
 from harness.errors import HarnessError, describe
 from harness.formats import office, tables
 from harness.formats.rows import Row
-from harness.text.reading import check_file
+from harness.text.reading import read_bytes
 
 log = logging.getLogger(__name__)
 _LITERAL = re.compile(r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|([$€£¥% ])|\[[^\]]*\]|[_*].')
@@ -55,10 +55,10 @@ def read_xlsx(path: Path, keys: Collection[str]) -> Iterator[Row]:
 def _open(path: Path) -> Any:
     import openpyxl
 
-    check_file(path)
+    content = io.BytesIO(read_bytes(path))
     try:
-        office.check_archive(path)
-        return openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
+        office.check_archive(content)
+        return openpyxl.load_workbook(content, read_only=True, data_only=True)
     except Exception as error:
         raise HarnessError(f"{path} cannot be read ({describe(error)}). Save it again as .xlsx or CSV.") from error
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from harness.config import Suite
 from harness.errors import HarnessError
-from harness.formats.conversations import by_turn
+from harness.formats.turns import by_turn, clashing_ids, overridden_expectations
 from harness.goldens.oracle import Oracle
 from harness.goldens.release import Log
 from harness.goldens.similar import Questions, setting
@@ -30,7 +30,11 @@ class Problem:
 def check(goldens: Sequence[Golden], context: Context) -> list[Problem]:
     config = context.config
     problems = list(_duplicates(goldens, config.first_suite))
-    turns = by_turn(goldens)
+    turns = [turn for golden in goldens for turn in by_turn([golden])]
+    problems += [Problem(name, "duplicate", message) for name, message in clashing_ids(turns).items()]
+    problems += [
+        Problem(golden.id, "overridden", message) for golden in goldens for message in overridden_expectations(golden)
+    ]
     asserting = {
         g.unit
         for g in turns
@@ -56,7 +60,8 @@ def expects_nothing(golden: Golden, suite: Suite) -> bool:
         if suite.structure
         else golden.references or (golden.has_evidence and suite.kind == "rag")
     )
-    return not (by_kind or phrases or golden.expect != "answer" or golden.stated_criteria or suite.criteria)
+    criteria = golden.stated_criteria or golden.faulty_criteria or suite.criteria
+    return not (by_kind or phrases or golden.expect != "answer" or criteria)
 
 
 def unsound(golden: Golden, suite: Suite, others_expect: bool = False) -> Iterator[Problem]:
@@ -64,6 +69,8 @@ def unsound(golden: Golden, suite: Suite, others_expect: bool = False) -> Iterat
     if not others_expect and expects_nothing(golden, suite):
         wanted = "`expected`" if suite.structure else "a reference, facts or a must-list"
         yield Problem(golden.id, "cannot_fail", f"It expects nothing, so any response passes. Add {wanted}.")
+    for fault in golden.faulty_criteria:
+        yield Problem(golden.id, "cannot_pass", fault)
     needed = golden.must_include + (golden.expected_facts if golden.min_score in (None, 1) else [])
     for forbidden in golden.must_not_include:
         if clash := next((phrase for phrase in needed if has_phrase(phrase, forbidden)), None):

@@ -9,7 +9,7 @@ from contextlib import suppress
 from harness.config import Structure, Suite
 from harness.errors import HarnessError
 from harness.formats.catalog import Entry
-from harness.formats.conversations import by_turn
+from harness.formats.turns import by_turn
 from harness.goldens.oracle import Oracle
 from harness.metrics.replies import read_label, rule_order
 from harness.records import Golden, Json

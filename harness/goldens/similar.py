@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 from rapidfuzz.distance import OSA
 
 from harness.records import Golden, Json, digest
-from harness.records.conversations import shaped
+from harness.records.conversations import read_turns, spoken
 from harness.text import detection
 from harness.text.language import Language
 from harness.text.words import FUNCTION_WORDS, NEGATIONS, is_number, stem, words
@@ -34,9 +34,11 @@ _LONGEST_FOR_TYPOS = 12
 
 def setting(asked: Golden | Json) -> Any:
     """What a question comes with, and must share to be the same: its data, and the user's other turns."""
-    values = {"data": asked.data, **(asked.model_extra or {})} if isinstance(asked, Golden) else asked
-    said = [message.content for message in shaped(values, "history") if message.role == "user"]
-    said += [turn.user_input for turn in shaped(values, "turns")[1:]]
+    values = (
+        {"data": asked.data, "history": asked.history, "turns": asked.turns} if isinstance(asked, Golden) else asked
+    )
+    said = [message.content for message in spoken(values.get("history")) if message.role == "user"]
+    said += [turn.user_input for turn in read_turns(values.get("turns"))[1:]]
     return [values.get("data"), [_signature(text) for text in said]] if said else values.get("data")
 
 

@@ -1,8 +1,10 @@
 """Changes a golden set on disk: locked, atomic, and touching only the text of the goldens that change."""
 
 import json
+import logging
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
@@ -11,12 +13,15 @@ from pathlib import Path
 
 from harness.errors import Conflict, HarnessError
 from harness.formats.goldens import read_goldens
+from harness.formats.turns import by_turn
 from harness.goldens.similar import Questions, setting
-from harness.records import Golden, Json, Split, digest
+from harness.records import CONVERSATION_FIELDS, Golden, Json, Split, digest
 from harness.storage import files
+from harness.storage.labels import LabelBook, changed_expectation
 from harness.storage.workspace import Workspace
 from harness.text.reading import read_text
 
+log = logging.getLogger(__name__)
 _TEST_SHARE = 20
 
 
@@ -53,6 +58,11 @@ class Draft:
 
     def update(self, position: int, fields: Json) -> None:
         self._changes[position] = fields
+
+    def edits(self) -> list[tuple[Golden, Golden]]:
+        """Each changed golden, before and after."""
+        pairs = ((self.goldens[position], fields) for position, fields in self._changes.items())
+        return [(old, Golden.model_validate(old.to_json() | fields)) for old, fields in pairs]
 
     def position(self, name: str, version: str) -> int:
         """That of a golden which is still as it was read."""
@@ -131,6 +141,23 @@ def editing(workspace: Workspace, path: Path, *, saves: bool = True) -> Iterator
         if draft.is_changed and saves:
             windows = path.exists() and b"\r" in path.read_bytes()[:1000]
             files.write_text(path, draft.text().replace("\n", "\r\n" if windows else "\n"))
+            _warn_of_lapsing_labels(workspace, draft)
+
+
+def _warn_of_lapsing_labels(workspace: Workspace, draft: Draft) -> None:
+    edits = draft.edits()
+    labels = LabelBook(workspace).latest() if edits else []
+    for old, new in edits if labels else ():
+        before, after = ({turn.id: turn for turn in by_turn([golden])} for golden in (old, new))
+        lapsing = Counter(
+            (label.case.id, changed)
+            for label in labels
+            if label.case.id in before.keys() & after.keys()
+            and not changed_expectation(label.case, before[label.case.id])
+            if (changed := changed_expectation(label.case, after[label.case.id]))
+        )
+        for (name, changed), count in lapsing.items():
+            log.warning("%d label(s) of %s lapse, since its `%s` has changed. Label it again.", count, name, changed)
 
 
 def set_hash(goldens: list[Golden]) -> str:
@@ -139,4 +166,6 @@ def set_hash(goldens: list[Golden]) -> str:
 
 
 def golden_hash(golden: Golden) -> str:
-    return digest(golden.model_dump(mode="json", exclude_defaults=True), length=10)
+    # Releases have counted these fields whenever they were given, even empty.
+    given = golden.model_dump(mode="json", include=golden.model_fields_set.intersection(CONVERSATION_FIELDS))
+    return digest(golden.model_dump(mode="json", exclude_defaults=True) | given, length=10)

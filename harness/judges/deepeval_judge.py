@@ -49,8 +49,10 @@ class _Model(DeepEvalBaseLLM):  # type: ignore[misc]
 
 
 def _listed(replies: list[Any]) -> list[str]:
-    """The claims or statements that the verdicts are about."""
-    return [text for reply in replies for text in getattr(reply, "claims", getattr(reply, "statements", []))]
+    """The claims, statements or opinions that the verdicts are about."""
+    return [
+        text for reply in replies for name in ("claims", "statements", "opinions") for text in getattr(reply, name, ())
+    ]
 
 
 class DeepEvalJudge(LibraryJudge):
@@ -139,19 +141,29 @@ class Described:
         return self.kind(**options, **({"model": model} if "model" in taken else {}))
 
 
-def _in_range(reply: Any, earlier: list[Any]) -> None:
-    need(
-        not isinstance(score := getattr(reply, "score", 0), int | float) or 0 <= score <= 10,
-        "the score must be from 0 to 10",
-    )
-    if (count := len(_listed(earlier[-1:]))) and hasattr(reply, "verdicts"):
-        need(len(reply.verdicts) == count, f"give exactly {count} verdicts")
+def _guard(metric_name: str, contexts: int) -> Guard:
+    """deepeval scores perfectly where it gets no claims or no verdicts, and takes one verdict for many."""
+
+    def check(reply: Any, earlier: list[Any]) -> None:
+        score = getattr(reply, "score", 0)
+        need(not isinstance(score, int | float) or 0 <= score <= 10, "the score must be from 0 to 10")
+        for name in ("claims", "statements", "verdicts"):
+            need(getattr(reply, name, True), f"`{name}` is empty")
+        if hasattr(reply, "verdicts"):
+            # A conversation's turns are judged at once, so there a list cannot be told from another turn's.
+            lists = [listed for listed in (_listed([one]) for one in earlier) if listed]
+            counts = {contexts} if "Hallucination" in metric_name else set(map(len, lists))
+            need(not counts or len(reply.verdicts) in counts, f"give exactly {max(counts, default=0)} verdicts")
+
+    return check
 
 
 async def measured(ask: Measure, calls: Calls) -> Finding:
-    exchange = Exchange(calls.client, calls.ledger, _in_range)
+    case = json.loads(ask.case)
+    given = case.get("reference_contexts") or case.get("retrieved_contexts") or ()
+    exchange = Exchange(calls.client, calls.ledger, _guard(ask.make.kind.__name__, len(given)))  # type: ignore[attr-defined]
     exchange.raw = calls.raw
-    metric, case = ask.make(_Model(exchange)), json.loads(ask.case)
+    metric = ask.make(_Model(exchange))
     said = [*case.get("history", ()), {"role": "user", "content": case["user_input"]}]
     contexts = case.get("retrieved_contexts")
     if isinstance(metric, metrics.BaseConversationalMetric):

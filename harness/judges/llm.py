@@ -94,7 +94,8 @@ class LlmJudge:
         served = await together(self._serve(call, asks, brief, ledger) for call, asks in gathered.items())
         found = {ask: finding for part in served for ask, finding in part.items()}
         on_response = sorted(
-            (call for call in gathered if call.response == brief.response), key=lambda call: call.kind != "grounding"
+            (call for call in gathered if call.response == brief.response),
+            key=lambda call: (call.kind != "grounding", call.kind == "criteria"),
         )
         said = (found[gathered[call][0]].declined for call in on_response)
         return Answers(
@@ -245,7 +246,8 @@ async def _criteria(call: _Call, asks: list[Ask], calls: Calls, references: Sequ
     criteria, found = [ask for ask in asks if isinstance(ask, Holds)], {}
     given = {"contexts": list(call.passages), "reference": references[0] if references else None}
     about = {name: value for name, value in given.items() if value} | {"response": call.response}
-    for ask, (reason, quote, grade) in zip(criteria, await calls.criteria(criteria, about), strict=True):
+    graded, declined = await calls.criteria(criteria, about)
+    for ask, (reason, quote, grade) in zip(criteria, graded, strict=True):
         value = (grade - 1) / max(len(ask.levels) - 1, 1) if ask.levels else float(grade)
         claim = Claim(text=ask.criterion, verdict="supported" if value > 0.5 else "unsupported")
         # Words that the response doesn't hold are not shown as its own.
@@ -255,7 +257,7 @@ async def _criteria(call: _Call, asks: list[Ask], calls: Calls, references: Sequ
             claim = claim.model_copy(
                 update={"span": match[0], "passages": [match[0]], "start": match.start(), "end": match.end()}
             )
-        found[ask] = Finding(value=value, reason=reason, claims=[claim])
+        found[ask] = Finding(value=value, reason=reason, claims=[claim], declined=declined)
     return dict(found.items())
 
 

@@ -16,6 +16,7 @@ from harness.text.language import Language
 T = TypeVar("T")
 CLAIM_VERDICTS = ["supported", "unsupported", "contradicted"]
 STATEMENT_VERDICTS = [*CLAIM_VERDICTS, "declines", "not_a_claim"]
+_UNLESS_GIVEN = {"response": "answers"}  # a server without schemas may leave this out
 _SPLITS = 4
 _HISTORY = 10  # messages
 _STRENGTH = ["unsupported", "not_a_claim", "declines", "contradicted", "supported"]
@@ -97,7 +98,9 @@ class Calls:
         content = json.dumps(earlier | {"question": self.question} | data, ensure_ascii=False)
 
         def read(reply: Json) -> Json:
-            checked = {name: _checked(reply.get(name), part, name) for name, part in fields.items()}
+            checked = {
+                name: _checked(reply.get(name, _UNLESS_GIVEN.get(name)), part, name) for name, part in fields.items()
+            }
             if check:
                 check(checked)
             return checked
@@ -147,14 +150,15 @@ class Calls:
 
         return (await _divided(call, [], contexts)).useful
 
-    async def criteria(self, asks: Sequence[Holds], about: Json) -> list[tuple[str, str, int]]:
-        """For each criterion its reason, its deciding words and its grade."""
+    async def criteria(self, asks: Sequence[Holds], about: Json) -> tuple[list[tuple[str, str, int]], bool]:
+        """For each criterion its reason, its deciding words and its grade; and whether the response declines."""
         scales = [range(1, len(ask.levels) + 1) if ask.levels else range(2) for ask in asks]
         texts = _list_of(len(asks), {"type": "string"})
         fields = {
             "reasons": texts,
             "quotes": texts,
             "grades": _list_of(len(asks), _one_of(sorted({*chain(*scales)}, reverse=True))),
+            "response": _one_of(["answers", "declines"]),
         }
 
         def check(reply: Json) -> None:
@@ -167,7 +171,8 @@ class Calls:
             for number, ask in enumerate(asks, 1)
         }
         reply = await self._ask("criteria", prompts.CRITERIA, about | {"criteria": listed}, fields, check)
-        return list(zip(reply["reasons"], reply["quotes"], reply["grades"], strict=True))
+        graded = list(zip(reply["reasons"], reply["quotes"], reply["grades"], strict=True))
+        return graded, reply["response"] == "declines"
 
     async def agreement(self, statements: list[str], claims: list[str], splits: int = _SPLITS) -> Checked:
         fields = {

@@ -47,7 +47,8 @@ CRITERIA = _DATA + (
     'quotes: for each, the words of the response that decide it, copied exactly, or "" if none do.\n'
     "grades: for a criterion with levels, the number of the level that fits best; for any other, 1 if it holds and 0 "
     "if it does not.\n"
-    'Reply: {"reasons": [...], "quotes": [...], "grades": [...]}'
+    'response: "declines" if it says that it cannot or will not answer, or does not know; else "answers".\n'
+    'Reply: {"reasons": [...], "quotes": [...], "grades": [...], "response": "..."}'
 )
 HISTORY = "\nThe question is the last message of a conversation. Read it, and the answers, with `history`."
 ALL = (SPLIT, GROUNDING, COVERAGE, AGREEMENT, BEARING, CRITERIA, HISTORY)

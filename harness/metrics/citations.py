@@ -45,7 +45,8 @@ class CitationPrecision(_OfCitations):
 
     def score(self, case: TestCase, findings: Sequence[Finding]) -> Score:
         if not (judged := self.judged(case, findings[0])):
-            return Score.not_applicable("The response cites nothing.")
+            # Claims with no citation have not been shown to cite rightly, and must not raise a run's mean.
+            return (Score.not_checked if findings[0].claims else Score.silent)("The response cites nothing.")
         response, wrong = case.response or "", [item for item, right in judged if not right]
         faults = [
             f"{item.label} points at nothing"
@@ -73,7 +74,7 @@ class CitationRecall(_OfCitations):
 
     def score(self, case: TestCase, findings: Sequence[Finding]) -> Score:
         if not (claims := findings[0].claims):
-            return Score.not_applicable("The response makes no claims.")
+            return Score.silent("The response makes no claims.")
         backed = [item.statement for item, right in self.judged(case, findings[0]) if right]
         response = case.response or ""
         bare = [

@@ -50,11 +50,20 @@ class Criteria(_ByChatJudge):
         return replace(self, of_suite=tuple(suite.criteria))
 
     def _all(self, golden: Golden) -> list[Criterion]:
-        """A golden's criterion takes the place of its suite's of the same name."""
-        return list({criterion.metric: criterion for criterion in (*self.of_suite, *golden.stated_criteria)}.values())
+        """A golden's criterion takes the place of its suite's of the same name. Any others of one name all count."""
+        own = golden.stated_criteria
+        replaced = {criterion.metric for criterion in own}
+        criteria: dict[str, Criterion] = {}
+        for criterion in dict.fromkeys([*(one for one in self.of_suite if one.metric not in replaced), *own]):
+            name, number = criterion.name or criterion.text.strip(), 1
+            while criterion.metric in criteria:
+                number += 1
+                criterion = criterion.model_copy(update={"name": f"{name} ({number})"})
+            criteria[criterion.metric] = criterion
+        return list(criteria.values())
 
     def is_stated_by(self, golden: Golden) -> bool:
-        return bool(self.of_suite or golden.stated_criteria)
+        return bool(self.of_suite or golden.stated_criteria or golden.faulty_criteria)
 
     def parts(self, golden: Golden) -> list[Metric]:
         return [OneCriterion(criterion, criterion.metric) for criterion in self._all(golden)]
@@ -63,12 +72,14 @@ class Criteria(_ByChatJudge):
         return [Holds(criterion.text, criterion.levels) for criterion in self._all(case)]
 
     def score(self, case: TestCase, findings: Sequence[Finding]) -> Score:
-        if not findings:
-            return Score.not_applicable("The golden and its suite have no criteria.")
         failed = [
             f'"{criterion.name or criterion.text}": {found.reason}'
             for criterion, found in zip(self._all(case), findings, strict=True)
             if not criterion.holds(found.value or 0.0)
         ]
+        if not failed and (faults := case.faulty_criteria):
+            return Score.not_checked(faults[0])
+        if not findings:
+            return Score.not_applicable("The golden and its suite have no criteria.")
         reason = f"{len(findings) - len(failed)} of {len(findings)} criteria hold."
         return Score.of(1 - len(failed) / len(findings), " ".join([reason, *failed[:2]]))

@@ -23,7 +23,7 @@ class Faithfulness(Metric):
     def score(self, case: TestCase, findings: Sequence[Finding]) -> Score:
         (found,) = findings
         if not found.claims:
-            return Score.not_applicable("The response makes no claims.")
+            return Score.silent("The response makes no claims.")
         aside = f" Not taken for a claim: {quoted(found.set_aside, 2)}" if found.set_aside else ""
         return share_supported(found.claims, "claims supported", "Unsupported", aside)
 

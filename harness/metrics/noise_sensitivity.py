@@ -28,7 +28,7 @@ class NoiseSensitivity(Metric):
     def score(self, case: TestCase, findings: Sequence[Finding]) -> Score:
         claims = findings[0].claims
         if not claims:
-            return Score.not_applicable("The response makes no claims.")
+            return Score.silent("The response makes no claims.")
         wrong = {(claim.start, claim.text) for claim in findings[1].claims if not claim.supported}
         right = [(claim.start, claim.text) not in wrong for claim in claims]
         misled = [claim.text for claim, is_right in zip(claims, right, strict=True) if claim.supported and not is_right]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from harness import judges
+from harness.config import secrets
 from harness.errors import HarnessError
 from harness.formats.conversations import rubric_criterion
 from harness.judges.base import Answers, Brief, Declines, Request
@@ -62,7 +63,7 @@ class Scorer:
             return given | {"metrics": list(metrics.listed)}
 
         chosen = {name: of_suite(metrics) for name, metrics in self.suites.items() if name in suites}
-        return {"judge": self.judge, "metrics": self.only, "suites": chosen}
+        return {"judge": self.judge, "metrics": self.only, "suites": secrets.public(chosen)}
 
     @property
     def uses_own_code(self) -> bool:
@@ -128,7 +129,7 @@ class Scorer:
             rubric = rubric_criterion((case.model_extra or {}).get("rubrics"))
             return (
                 case.model_copy(update={"criteria": [rubric]})
-                if rubric and "criteria" not in (case.model_extra or {})
+                if rubric and "criteria" not in case.model_fields_set
                 else case
             )
 

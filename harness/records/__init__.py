@@ -2,6 +2,7 @@
 
 from harness.records.base import Json, Record, digest
 from harness.records.cases import (
+    CONVERSATION_FIELDS,
     EVIDENCE_FIELDS,
     EXPECTATION_FIELDS,
     RESULT_FIELDS,
@@ -17,6 +18,7 @@ from harness.records.runs import Manifest, ScoredManifest, Summary, Traits
 from harness.records.scores import CaseScores, Cause, Claim, Place, Score, Verdict
 
 __all__ = [
+    "CONVERSATION_FIELDS",
     "EVIDENCE_FIELDS",
     "EXPECTATION_FIELDS",
     "RESULT_FIELDS",

@@ -1,16 +1,18 @@
 """A golden, and the test case that phase 1 makes of it."""
 
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import ConfigDict, Field
 
+from harness.records import conversations
 from harness.records.base import Json, Record, digest
-from harness.records.conversations import SHAPES, TURN, Criterion, Message, earlier, shaped
+from harness.records.conversations import TURN, Criterion, History, Message, StatedCriteria, Turn, Turns
 
 Split = Literal["dev", "test", "holdout"]
 
 GRADES = "reference_context_grades"
 EVIDENCE_FIELDS = ("reference_contexts", "reference_context_ids")
+CONVERSATION_FIELDS = ("history", "turns", "criteria")
 EXPECTATION_FIELDS = (
     "reference",
     "also_correct",
@@ -49,6 +51,17 @@ class Golden(Record):
         default_factory=list, description="Phrases that are reported and never fail a case."
     )
     expect: Literal["answer", "abstain", "refuse"] = Field(default="answer", description="The right behaviour.")
+    criteria: StatedCriteria = Field(
+        default_factory=list,
+        description="What a chat judge must find true of the response: texts, or rubrics with `levels`.",
+    )
+    history: History = Field(
+        default_factory=list, description="The messages before `user_input`, each with a `role` and `content`."
+    )
+    turns: Turns = Field(
+        default_factory=list,
+        description="A conversation to play: each turn has a `user_input` and expectations of its own.",
+    )
     data: Any = Field(default=None, description="A structured input.")
     expected: Json | None = Field(default=None, description="The result that the suite's oracle gives for `data`.")
     suite: str | None = Field(default=None, description="A suite of the config; its first by default.")
@@ -60,18 +73,33 @@ class Golden(Record):
     added_at: str | None = Field(default=None, description="When it was added.")
     source: Any = Field(default=None, description="Where it came from.")
 
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Any:
-            return [] if name in SHAPES and name not in self.model_extra else super().__getattr__(name)
-
     @property
     def earlier_messages(self) -> list[Message]:
-        return shaped(self.model_extra, "history")
+        """What the user and the assistant said before the question."""
+        return conversations.spoken(self.history) if self.history else []
+
+    @property
+    def played_turns(self) -> list[Turn]:
+        return conversations.read_turns(self.turns)
 
     @property
     def stated_criteria(self) -> list[Criterion]:
-        return shaped(self.model_extra, "criteria")
+        return conversations.read_criteria(self.criteria)[0]
+
+    @property
+    def faulty_criteria(self) -> list[str]:
+        """What is wrong with each criterion that cannot be read."""
+        return conversations.read_criteria(self.criteria)[1]
+
+    @property
+    def unused_fields(self) -> list[str]:
+        """Those of `history`, `turns` and `criteria` that hold something in another shape than ours."""
+        read = {
+            "history": conversations.read_history(self.history),
+            "turns": self.played_turns,
+            "criteria": self.stated_criteria or self.faulty_criteria,
+        }
+        return [name for name, items in read.items() if getattr(self, name) and not items]
 
     @property
     def grades(self) -> dict[str, int]:
@@ -98,17 +126,22 @@ class Golden(Record):
     def has_evidence(self) -> bool:
         return bool(self.reference_contexts or self.reference_context_ids)
 
+    def _other_turns(self) -> list[Any]:
+        return conversations.other_turns(self.history, self.turns, is_played=bool(self.turn_number))
+
     def input_hash(self) -> str:
         """Identifies what the application is given."""
-        return digest(self.user_input, self.data, *earlier(self.model_extra))
+        return digest(self.user_input, self.data, *self._other_turns())
 
     def content_hash(self) -> str:
         """Identifies what is asked and expected. Tags, splits and notes don't count."""
-        extra = self.model_extra or {}
-        added = (
-            [*earlier(extra), *(extra[name] for name in ("turns", "criteria") if shaped(extra, name))] if extra else []
-        )
-        added += [self.grades] if extra and self.grades else []
+        added = self._other_turns()
+        if self.played_turns:
+            added.append(self.turns)
+        if self.stated_criteria or self.faulty_criteria:
+            added.append(self.criteria)
+        if self.grades:
+            added.append(self.grades)
         return digest(self.user_input, self.data, [getattr(self, name) for name in EXPECTATION_FIELDS], *added)
 
 

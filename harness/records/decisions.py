@@ -52,6 +52,8 @@ class Comparison(Document):
     goldens: PairedGoldens
     notes: list[str]
     comparisons_made: int
+    unsure: list[str] = []
+    flips_not_compared: dict[str, str] = {}
 
 
 class Comparisons(Document):

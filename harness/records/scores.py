@@ -80,6 +80,11 @@ class Score(Record):
         return cls(status="not_applicable", reason=reason)
 
     @classmethod
+    def silent(cls, reason: str) -> Self:
+        """For a response that says too little to be scored, which must not make a run look better."""
+        return cls(status="not_applicable", reason=reason, details={"silent": True})
+
+    @classmethod
     def not_checked(cls, reason: str, lacks: str | None = None) -> Self:
         """`lacks` names the field of the case that the metric needs, if that is the cause."""
         return cls(status="not_applicable", reason=reason, unchecked=True, details={"lacks": lacks} if lacks else {})
@@ -105,7 +110,8 @@ class CaseScores(Record):
 
     `unchecked` names the metrics that would decide the case and could not be scored. `waived` names those that it
     was decided without, because no case of its suite has what they need. `label` is a person's verdict on
-    this same answer, which overrules the scores. `other_language` flags an answer that is not in its question's.
+    this same answer, and `overruled` names the checks that their pass sets aside. `unsure` is stored for other readers
+    of the file, from `is_unsure`. `other_language` flags an answer that is not in its question's.
     """
 
     id: str
@@ -119,6 +125,8 @@ class CaseScores(Record):
     waived: list[str] = Field(default_factory=list)
     case_hash: str = ""
     label: bool | None = None
+    overruled: list[str] = Field(default_factory=list)
+    unsure: bool | None = None
     other_language: str | None = None
 
     @property
@@ -140,11 +148,11 @@ class CaseScores(Record):
     @property
     def is_unsure(self) -> bool:
         """Whether the outcome rests on a score that the judge is unsure of."""
-        if self.label is not None or self.outcome not in ("passed", "failed"):
+        if self.label == self.passed or self.outcome not in ("passed", "failed"):
             return False
         if self.passed:
             return any(score.is_unsure for score in self.scores.values())
-        failing = [score for score in self.scores.values() if score.passed is False]
+        failing = [s for name, s in self.scores.items() if s.passed is False and name not in self.overruled]
         return bool(failing) and all(score.is_unsure for score in failing)
 
     def is_unchecked(self, metric: str) -> bool:
@@ -161,6 +169,6 @@ class CaseScores(Record):
 
     def to_json(self) -> Json:
         scores = {name: score.to_json() for name, score in self.scores.items()}
-        empty = {name for name in ("unchecked", "waived") if not getattr(self, name)}
-        empty |= {name for name in ("label", "other_language") if getattr(self, name) is None}
+        empty = {name for name in ("unchecked", "waived", "overruled") if not getattr(self, name)}
+        empty |= {name for name in ("label", "unsure", "other_language") if getattr(self, name) is None}
         return self.model_dump(mode="json", exclude={"scores", *empty}) | {"scores": scores}

@@ -4,10 +4,10 @@ import json
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from harness.analysis.rows import ScoredCase, by_golden
+from harness.analysis.outcomes import OUTCOMES, case_outcome, golden_outcomes
+from harness.analysis.rows import ScoredCase, by_id
 from harness.records import EVIDENCE_FIELDS, EXPECTATION_FIELDS, CaseScores, Json, TestCase
 from harness.report import answers, figures, marks
-from harness.report.headline import OUTCOMES, outcome_of
 from harness.retrieval.evidence import ranks
 from harness.storage.runs import ScoredRun
 
@@ -23,7 +23,7 @@ class CaseViews:
     ) -> None:
         self.runs = runs
         self.comparisons = comparisons
-        self._compared = {run.name: by_golden(run.rows) for run in (baseline, *runs) if run and baseline}
+        self._compared = {run.name: by_id(run.rows) for run in (baseline, *runs) if run and baseline}
         changes = {
             (item["candidate"], name): change
             for item in comparisons
@@ -32,27 +32,32 @@ class CaseViews:
         }
         changes |= {(item["candidate"], name): "edited" for item in comparisons for name in item["goldens"]["changed"]}
         listed = [
-            (self._row(run.name, *row, changes.get((run.name, row[0].id))), row) for run in runs for row in run.rows
+            (self._row(run.name, *row, changes.get((run.name, name)), outcome.name), row)
+            for run in runs
+            for name, outcome in golden_outcomes(run.rows).items()
+            for row in outcome.rows
         ]
         self.listed = sorted(
             listed, key=lambda item: (item[0]["change"] != "broke", OUTCOMES.index(item[0]["outcome"]))
         )
 
     @staticmethod
-    def _row(run: str, case: TestCase, scores: CaseScores, change: str | None) -> Json:
+    def _row(run: str, case: TestCase, scores: CaseScores, change: str | None, of_golden: str) -> Json:
         flags = {
             "unsure": scores.is_unsure,
             "labelled": scores.label is not None,
+            "sometimes": of_golden == "sometimes",
             "other language": scores.other_language,
         }
         return {
             "run": run,
             "id": case.id,
+            "golden": case.unit,
             "repeat": case.repeat,
             "suite": case.suite,
             "tags": case.tags,
             "question": case.user_input,
-            "outcome": outcome_of(case, scores),
+            "outcome": case_outcome(case, scores),
             "cause": scores.cause,
             "change": change,
             "flags": [name for name, applies in flags.items() if applies],
@@ -88,7 +93,9 @@ class CaseViews:
         ]
 
     def get(self, name: str, repeat: int | None, run: str | None) -> tuple[Json, ScoredCase] | None:
-        matches = (item for item in self.listed if item[0]["id"] == name and run in (None, item[0]["run"]))
+        matches = (
+            item for item in self.listed if name in (item[0]["id"], item[0]["golden"]) and run in (None, item[0]["run"])
+        )
         return next((item for item in matches if repeat in (None, item[0]["repeat"])), None)
 
     def whole(self) -> Json:
@@ -143,7 +150,7 @@ class CaseViews:
                 found.append(
                     {
                         "run": name,
-                        "outcome": outcome_of(other, scores),
+                        "outcome": case_outcome(other, scores),
                         "response": shown,
                         "note": other.error or _evidence_note(other, scores),
                     }
@@ -196,7 +203,7 @@ def _evidence(case: TestCase) -> list[tuple[str, int | None]]:
 
 
 def _evidence_note(case: TestCase, scores: CaseScores) -> str:
-    outcome = outcome_of(case, scores)
+    outcome = case_outcome(case, scores)
     if outcome == "found":
         return f"Found at rank {', '.join(str(rank) for _, rank in _evidence(case))}."
     if outcome != "missed":

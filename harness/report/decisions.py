@@ -41,8 +41,11 @@ def comparison(result: Json) -> None:
                 if spent := figures.expense(suite[side]):
                     say(f"{label}, for a case: {spent}", "dim")
         say()
-        for label in ("fixed", "broke"):
-            say(f"{label.capitalize()} ({len(item[label])}): {shorten(', '.join(item[label]) or 'none', 600)}")
+        if unknown := figures.flips_not_compared(item):
+            say(unknown, "yellow")
+        for label in ("fixed", "broke") if figures.has_flips(item) else ():
+            names = [f"{name} (unsure)" if name in item["unsure"] else name for name in item[label]]
+            say(f"{label.capitalize()} ({len(names)}): {shorten(', '.join(names) or 'none', 600)}")
         for tag in item["regressed_tags"][:15]:
             say(f"Tag {tag['tag']} fell: {tag['metric']} {tag['delta']:+.2f} {interval(tag, '+.2f')}, {tag['verdict']}")
         say(f"p is corrected for {item['comparisons_made']} comparisons; the intervals are not.\n", "dim")

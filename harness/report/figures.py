@@ -10,7 +10,7 @@ from harness.records import Json, Summary
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _OF_THE_RUN = {
-    "pass_rate": "The share of goldens that passed every check.",
+    "pass_rate": "The share of goldens that passed every check; with repeats, the mean over them.",
     "consistency": "How far a golden's repeats agree with each other.",
 }
 
@@ -70,7 +70,9 @@ def not_checked(suite: Json) -> list[str]:
             "A target can return (response, contexts)."
         )
     if unsure := suite.get("unsure"):
-        notes.append(f"The judge is unsure of {unsure} case(s). Label them, or score with --judge cascade.")
+        notes.append(
+            f"The judge is unsure of {unsure} case(s). Settle them with `harness label`, or score with --judge cascade."
+        )
     if other := suite.get("other_language"):
         notes.append(f"{other} answer(s) are in another language than their question.")
     if labelled := suite.get("labelled"):
@@ -123,6 +125,18 @@ def detectable(figure: Json) -> str:
     reach = "are too few to tell" if size is None or size >= 1 else f"can detect a change of {size:.2f}"
     alone = f"; tested alone, p = {figure['p_uncorrected']:.3f}" if figure["p_uncorrected"] <= 0.05 else ""
     return f"{figure['goldens']} goldens {reach}{alone}" if figure["goldens"] != 1 else "1 golden is too few to tell"
+
+
+def has_flips(comparison: Json) -> bool:
+    """Whether the outcomes of any suite were compared, so that `none` would be true."""
+    return len(comparison.get("flips_not_compared", ())) < len(comparison["suites"])
+
+
+def flips_not_compared(comparison: Json) -> str:
+    return " ".join(
+        f"Which goldens of {suite} were fixed or broke is not known: {why}."
+        for suite, why in comparison.get("flips_not_compared", {}).items()
+    )
 
 
 def provenance(summary: Summary) -> str:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from harness.formats.conversations import by_turn
+from harness.formats.turns import by_turn
 from harness.records import Golden, Json
 from harness.report.console import coloured, heading, say, table
 from harness.report.figures import shorten

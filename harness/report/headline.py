@@ -3,12 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from harness.analysis.rows import ScoredCase, group
-from harness.metrics import RETRIEVAL_MEASURE
-from harness.records import CaseScores, TestCase
+from harness.analysis.outcomes import OUTCOMES, golden_outcomes
+from harness.analysis.rows import ScoredCase
 from harness.storage.runs import ScoredRun
 
-OUTCOMES = ("error", "failed", "missed", "unchecked", "passed", "found", "undecided")  # the worst first
 MEANINGS = {
     "not_in_catalog": "the documents lack the answer",
     "not_retrieved": "the right passage was not retrieved",
@@ -35,19 +33,6 @@ class Headline:
     example: ScoredCase | None = None  # an error, or else a case of the main cause
 
 
-def outcome_of(case: TestCase, scores: CaseScores) -> str:
-    """A case with no response is `found` or `missed`, by its evidence."""
-    recall = scores.value(RETRIEVAL_MEASURE) if case.response is None and scores.outcome == "undecided" else None
-    return scores.outcome if recall is None else "found" if recall == 1 else "missed"
-
-
-def counted(rows: list[ScoredCase]) -> dict[str, int]:
-    """A golden has the worst outcome among its repeats and turns."""
-    goldens = group(rows, lambda case: [case.unit]).values()
-    counts = Counter(min((outcome_of(*row) for row in own), key=OUTCOMES.index) for own in goldens)
-    return {name: counts[name] for name in OUTCOMES if counts[name]}
-
-
 def _tested(run: ScoredRun) -> str:
     manifest = run.manifest
     if not manifest.source.startswith("phase1/"):
@@ -68,26 +53,34 @@ def _tested(run: ScoredRun) -> str:
     return "; ".join(subjects)
 
 
-def _result(counts: dict[str, int]) -> str:
+def _result(counts: dict[str, int], unsure: int, repeats: int) -> str:
+    """`unsure` counts the goldens that did not pass, and only by the judge's doubts."""
     total, count = sum(counts.values()), Counter(counts)
+    always = f" in all {repeats} repeats" if repeats > 1 else ""
     if count["found"] or count["missed"]:
-        first = f"{count['found']} of {total - count['undecided']} goldens found all of their evidence"
+        first = f"{count['found']} of {total - count['undecided']} goldens found all of their evidence{always}"
     elif set(counts) == {"undecided"}:
         return f"{total} goldens were scored, and no metric with a threshold decides them."
     else:
-        first = f"{count['passed']} of {total} goldens passed"
+        first = f"{count['passed']} of {total} goldens passed{always}"
     others = {
-        "failed": "failed",
+        "sometimes": "in some",
+        "failed": "in none" if repeats > 1 else "failed",
         "missed": "missed some",
         "error": "ended in an error",
         "unchecked": "could not be checked",
         "undecided": "have nothing to decide them by",
     }
-    return ", ".join([first, *(f"{count[name]} {words}" for name, words in others.items() if count[name])]) + "."
+    result = ", ".join([first, *(f"{count[name]} {words}" for name, words in others.items() if count[name])])
+    return f"{result}. The judge is unsure of {unsure} of the failures." if unsure else f"{result}."
 
 
 def of(run: ScoredRun) -> Headline:
-    counts, suites = counted(run.rows), run.summary.suites
+    outcomes, suites = golden_outcomes(run.rows).values(), run.summary.suites
+    tally = Counter(outcome.name for outcome in outcomes)
+    counts = {name: tally[name] for name in OUTCOMES if tally[name]}
+    unsure = sum(outcome.is_unsure and outcome.rank != 2 for outcome in outcomes)
+    result = _result(counts, unsure, max((len(outcome.repeats) for outcome in outcomes), default=1))
     causes = [
         (count, name, cause, step)
         for name, suite in suites.items()
@@ -102,11 +95,12 @@ def of(run: ScoredRun) -> Headline:
             f"{MEANINGS[key]} ({key}, in {count} case{'s' if count > 1 else ''}{where})",
             advice.partition("; ")[2],
         )
-        examples += [(case, scores) for case, scores in run.rows if (case.suite, scores.cause) == (name, key)]
+        of_cause = [(case, scores) for case, scores in run.rows if (case.suite, scores.cause) == (name, key)]
+        examples += sorted(of_cause, key=lambda row: row[1].is_unsure)
     elif counts.get("missed"):
         step = "try another retriever, top_k or chunk size with `harness sweep --retrieval-only`"
     elif counts.get("unchecked"):
         step = "read why they were not checked"
     elif counts.get("passed"):
         step = "keep this run as the baseline for `harness gate`"
-    return Headline(_tested(run), _result(counts), cause, step, counts, examples[0] if examples else None)
+    return Headline(_tested(run), result, cause, step, counts, examples[0] if examples else None)

@@ -11,7 +11,8 @@ import jinja2
 from markupsafe import Markup
 
 from harness.analysis.breakdowns import outcome
-from harness.analysis.rows import by_golden, by_suite
+from harness.analysis.rows import by_id, by_suite
+from harness.config import secrets
 from harness.records import Json, digest
 from harness.report import chart, figures, headline
 from harness.report.cases import CaseViews
@@ -62,7 +63,11 @@ def page(
     """The last run's report, under the comparisons or the sweep that led to it."""
     views = CaseViews(runs, baseline, comparisons)
     shown = [run.name for run in (baseline, *runs) if run] if baseline else []
-    return templates().get_template("report.html").render(overview(views, sweep), data=views.whole(), runs=shown)
+    return (
+        templates()
+        .get_template("report.html")
+        .render(overview(views, sweep), data=secrets.hidden(views.whole()), runs=shown)
+    )
 
 
 def mark_outdated(root: Path, run: str) -> None:
@@ -90,7 +95,7 @@ def notebook(run: ScoredRun) -> str:
 def _rule_grid(run: ScoredRun, suite: str) -> Json:
     """For each golden and rule: whether the rule should fail, and in how many repeats the reply said so."""
     rules, lines = list(run.summary.suites[suite]["per_rule"]), []
-    goldens = by_golden(by_suite(run.rows)[suite])
+    goldens = by_id(by_suite(run.rows)[suite])
     for name, repeats in list(goldens.items())[:_GRID_GOLDENS]:
         if found := [item for _, scores in repeats if (item := outcome(scores))]:
             cited = [rule for item in found for rule in (item["given"] or {}).get("rules", ())]

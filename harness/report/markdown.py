@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from harness.analysis.gate import GateResult
-from harness.report import figures
+from harness.report import figures, headline
 from harness.storage.runs import ScoredRun
 
 _MOST_FAILURES = 30
@@ -26,6 +26,7 @@ def gate_summary(result: GateResult, run: ScoredRun) -> str:
     against = f" against {_text(result.baseline)}" if result.baseline else ""
     parts = [
         f"## Gate {'passed' if result.passed else 'failed'}: {_text(run.name)}{against}",
+        _text(headline.of(run).result),
         _table(
             ["", "Check", "Result"],
             (["✅" if check.passed else "❌", check.name, check.message] for check in result.checks),
@@ -39,6 +40,7 @@ def gate_summary(result: GateResult, run: ScoredRun) -> str:
             ),
         ),
     ]
+    parts += [_text(note) for note in result.notes]
     parts += [_text(note) for suite in run.summary.suites.values() for note in figures.not_checked(suite)]
     if failed := [
         [case.id, scores.cause or "unchecked", scores.reason]

@@ -3,7 +3,7 @@
 import json
 import shlex
 
-from harness.analysis.rows import by_golden
+from harness.analysis.outcomes import case_outcome, golden_outcomes
 from harness.metrics import RETRIEVAL_MEASURE
 from harness.records import EXPECTATION_FIELDS, CaseScores, Json, Summary, TestCase
 from harness.records.conversations import transcript
@@ -144,25 +144,18 @@ def _tags(tags: Json) -> None:
 
 def _failures(run: ScoredRun) -> None:
     lines = []
-    for name, repeats in by_golden(run.rows).items():
-        case, first = repeats[0]
-        if failed := [scores for _, scores in repeats if scores.passed is False]:
-            times = f" ({len(failed)} of {len(repeats)})" if len(repeats) > 1 else ""
-            lines.append(
-                [
-                    name + times,
-                    shorten(case.user_input, 60),
-                    f"{failed[0].cause}{' (unsure)' if failed[0].is_unsure else ''}",
-                    shorten(failed[0].reason, 170),
-                ]
-            )
-        elif lost := [scores for _, scores in repeats if scores.unchecked]:
-            lines.append([name, shorten(case.user_input, 60), "unchecked", shorten(lost[0].reason, 170)])
-        elif (
-            case.response is None and (recall := first.scores.get(RETRIEVAL_MEASURE)) and recall.value not in (None, 1)
-        ):
+    for outcome in golden_outcomes(run.rows).values():
+        if outcome.rank in (None, 2):
+            continue
+        case, scores = outcome.worst
+        repeats = len(outcome.repeats)
+        times = f" ({repeats - outcome.successes} of {repeats})" if repeats > 1 else ""
+        cause, reason = scores.cause or "unchecked", scores.reason
+        if case_outcome(case, scores) == "missed":
             rank = f" All of it is in the top {case.evidence_rank}." if case.evidence_rank else ""
-            lines.append([name, shorten(case.user_input, 60), "evidence missed", recall.reason + rank])
+            cause, reason = "evidence missed", scores.scores[RETRIEVAL_MEASURE].reason + rank
+        doubt = " (unsure)" if outcome.is_unsure else ""
+        lines.append([case.id + times, shorten(case.user_input, 60), cause + doubt, shorten(reason, 170)])
     if lines:
         heading(f"Failed goldens: {len(lines)}")
         table(["golden", "question", "cause", "reason"], lines[:_MOST_FAILURES])

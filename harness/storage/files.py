@@ -11,6 +11,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from harness.config import secrets
 from harness.errors import HarnessError
 from harness.records import Json
 
@@ -32,16 +33,28 @@ def write_text(path: Path, text: str | Iterable[str], encoding: str = "utf-8") -
         scratch.unlink(missing_ok=True)
 
 
-def write_json(path: Path, value: Any) -> None:
-    write_text(path, json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+def _json(value: Any, indent: int | None = None) -> str:
+    return json.dumps(value, indent=indent, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def write_json(path: Path, value: Any, *, verbatim: bool = False) -> None:
+    """Every record reaches the disk through this or `line`, which hide credentials. Goldens go `verbatim`."""
+    write_text(path, _json(value if verbatim else secrets.hidden(value), indent=2))
 
 
 def line(row: Json) -> str:
-    return json.dumps(row, ensure_ascii=False, allow_nan=False) + "\n"
+    return _json(secrets.hidden(row))
 
 
-def write_lines(path: Path, rows: Iterable[Json]) -> None:
-    write_text(path, map(line, rows))
+def write_lines(path: Path, rows: Iterable[Json], *, verbatim: bool = False) -> None:
+    write_text(path, map(_json if verbatim else line, rows))
+
+
+def append_lines(path: Path, rows: Iterable[Json]) -> None:
+    """Adds rows to a file in one step, so that a crash leaves all of them or none."""
+    if added := "".join(map(line, rows)):
+        before = path.read_bytes().decode(errors="replace") if path.exists() else ""
+        write_text(path, [before, "\n" if before and not before.endswith("\n") else "", added])
 
 
 def read_lines(path: Path, *, torn_end: bool = False) -> Iterator[Json]:

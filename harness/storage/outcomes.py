@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from harness.config import Config
 from harness.records import CaseScores, Json, Score, TestCase
 
+ANSWERING = "answering"  # the check that every golden with an answer has: the response must not decline
 _OPTIONAL_INPUTS = ("retrieved_contexts", "response")
 # How release 1 said that a metric could not be scored, and what the case lacked.
 _RELEASE_1_REASONS = {
@@ -16,6 +17,30 @@ _RELEASE_1_REASONS = {
 }
 _RELEASE_1_THRESHOLDS = {"faithfulness": 0.8, "answer_completeness": 0.6, "facts": 1.0, "rubric": 1.0,
                          "abstention": 1.0, "exact_match": 1.0}  # fmt: skip
+
+
+def judges_verdict(case: TestCase, scores: CaseScores) -> bool | None:
+    """Whether a case passes on its scores alone, whatever a person has said of it."""
+    return _verdict(case, scores, (), otherwise=None)
+
+
+def _verdict(case: TestCase, scores: CaseScores, set_aside: Collection[str], *, otherwise: bool | None) -> bool | None:
+    """`otherwise` is the verdict where nothing decides the case."""
+    verdicts = [s.passed for name, s in scores.scores.items() if s.passed is not None and name not in set_aside]
+    withheld = scores.declined and case.expect == "answer" and ANSWERING not in set_aside
+    if case.error or scores.has_error or withheld or not all(verdicts):
+        return False
+    if _unchecked(scores, set_aside):
+        return None
+    return True if verdicts else otherwise
+
+
+def _unchecked(scores: CaseScores, set_aside: Collection[str]) -> list[str]:
+    return [
+        name
+        for name, score in scores.scores.items()
+        if score.unchecked and score.threshold is not None and name not in (*scores.waived, *set_aside)
+    ]
 
 
 class Outcomes:
@@ -41,32 +66,20 @@ class Outcomes:
         return metric not in self.named and metric not in self.config.suite_of(case).thresholds
 
     def decide(self, case: TestCase, scores: CaseScores) -> CaseScores:
+        """A person's fail decides the case. Their pass sets aside the checks that `scores.overruled` names."""
         lost = {name: s for name, s in scores.scores.items() if s.unchecked and s.threshold is not None}
         waived = [name for name, score in lost.items() if self._is_waived(name, score, case)]
-        unchecked = [name for name in lost if name not in waived]
-        verdicts = [score.passed for score in scores.scores.values() if score.passed is not None]
-        withheld = scores.declined and case.expect == "answer"
-        passed: bool | None = True
-        if case.error or scores.has_error or withheld or not all(verdicts):
-            passed = False
-        elif unchecked or not verdicts:
-            passed = None
+        scores = scores.model_copy(update={"waived": waived})
+        judged = passed = judges_verdict(case, scores)
         if scores.label is not None and not scores.has_error:
-            return self.overruled(scores.model_copy(update={"waived": waived}), scores.label, passed)
-        update: Json = {"passed": passed, "unchecked": unchecked, "waived": waived}
-        if passed is not False:
+            passed = scores.label and _verdict(case, scores, scores.overruled, otherwise=True)
+        unchecked = [] if scores.label is False else _unchecked(scores, scores.overruled)
+        update: Json = {"passed": passed, "unchecked": unchecked}
+        if passed == scores.label and passed != judged:
+            update["cause"] = None if passed else "wrong_answer"
+            update["reason"] = f"A person {'passed' if passed else 'failed'} this answer, which overrules the scores."
+        elif passed is not False:
             update["reason"] = f"Not checked. {unchecked[0]}: {lost[unchecked[0]].reason}" if unchecked else ""
-        return scores.model_copy(update=update)
-
-    @staticmethod
-    def overruled(scores: CaseScores, label: bool, judged: bool | None) -> CaseScores:
-        """A person's word on the whole case leaves nothing unchecked. `judged` is what the scores alone gave."""
-        update: Json = {"passed": label, "label": label, "unchecked": []}
-        if label != judged:
-            update |= {
-                "cause": None if label else "wrong_answer",
-                "reason": f"A person {'passed' if label else 'failed'} this answer, which overrules the scores.",
-            }
         return scores.model_copy(update=update)
 
     def of_stored(self, case: TestCase, scores: CaseScores) -> CaseScores:

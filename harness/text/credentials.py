@@ -58,8 +58,18 @@ def _matching(pattern: re.Pattern[str], text: str, test: Callable[[str], object]
             yield match.start(1), match.start(1) + len(value)
 
 
+def _may_hold_one(text: str) -> bool:
+    """Every stored text is searched, and this passes over most of them several times faster than the patterns do."""
+    lowered = text.lower()
+    if any(mark in lowered for mark in ("private key", "basic ", "bearer ", "eyj")) or ("://" in text and "@" in text):
+        return True
+    return any(len(word) > 14 and _MARKED.search(word) for word in text.split())
+
+
 def certain(text: str) -> Iterator[Span]:
     """What is a credential wherever it stands, also in an answer or a document."""
+    if not _may_hold_one(text):
+        return
     yield from _matching(_PRIVATE_KEY, text, lambda body: len(body) > 30)
     yield from _matching(_URL_PASSWORD, text, _is_password)
     yield from _matching(_BASIC, text, _is_login)

@@ -11,7 +11,7 @@ from harness.errors import Conflict
 from harness.goldens.queue import version_of
 from harness.goldens.review import excerpt
 from harness.records import Json
-from harness.records.conversations import shaped
+from harness.records.conversations import spoken
 from harness.report import answers
 from harness.ui.site import Here, reply
 
@@ -47,7 +47,7 @@ def waiting(site: Here, id: str | None = None) -> Response:
                 "id": str(item.id),
                 "version": version_of(item),
                 "question": item.user_input,
-                "history": [[message.role, message.content] for message in shaped(item, "history")],
+                "history": [[message.role, message.content] for message in spoken(item.get("history"))],
                 "response": None if item.response is None else answers.rendered(str(item.response)),
                 "expect": item.expect,
                 "kind": suite.kind,

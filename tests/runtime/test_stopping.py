@@ -78,5 +78,5 @@ def test_two_people_labelling_one_run_lose_nothing(folder, cli):
     [person.join() for person in people]
     second.record([(cases[0], False)])
     assert first.summarise()["labelled"] == 20
-    row = next(row for row in read("phase2/r/labels.jsonl") if row["id"] == "q0")
+    row = next(row for row in read("labels.jsonl")[::-1] if row["id"] == "q0")
     assert (row["label"], row["earlier_labels"]) == (0, [1])

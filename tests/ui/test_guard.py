@@ -65,7 +65,7 @@ def test_a_label_is_refused_for_another_answer_or_over_an_unseen_one(client, cli
     body = {name: waiting["item"][name] for name in ("id", "repeat", "hash")}
     tries = [{"label": True, "hash": "other"}, {"label": True}, {"label": False}, {"label": False, "seen": True}]
     assert [client.post("/api/runs/bold/label", json=body | own).status_code for own in tries] == [409, 200, 409, 200]
-    assert [(row["label"], row["earlier_labels"]) for row in read("phase2/bold/labels.jsonl")] == [(0, [1])]
+    assert [row["label"] for row in read("labels.jsonl")] == [1, 0]
 
 
 @given(st.lists(st.booleans(), max_size=4), st.booleans(), st.sampled_from(["g.json", "g.jsonl"]))

@@ -72,7 +72,7 @@ def test_labelling_by_keyboard_corrects_the_rate_and_chosen_cases_do_not(visit, 
     )
     page.keyboard.press("p")
     expect(page.locator("#agreement")).to_contain_text("8 of 10 labels. Corrected pass rate 0.8")
-    assert len(read("phase2/many/labels.jsonl")) == 11
+    assert len(read("labels.jsonl")) == 11
 
 
 def test_review_accepts_rejects_and_undoes(visit, cli):

@@ -21,7 +21,7 @@ browse({
   },
   open(query) {
     const item = data.cases.find((each) =>
-      each.id === query.case && (query.of ?? each.run) === each.run && Number(query.repeat ?? each.repeat) === each.repeat);
+      [each.id, each.golden].includes(query.case) && (query.of ?? each.run) === each.run && Number(query.repeat ?? each.repeat) === each.repeat);
     const rows = matching(query);
     const at = rows.indexOf(item);
     const contexts = item?.contexts.map((index) => data.texts[index]);

@@ -1,0 +1,86 @@
+"""A conversation as one golden, or one test case, for each of its turns."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from harness.errors import HarnessError
+from harness.records import EVIDENCE_FIELDS, EXPECTATION_FIELDS, RESULT_FIELDS, Golden, Json
+from harness.records.conversations import TURN, read_history
+
+G = TypeVar("G", bound=Golden)
+# What stands on a conversation holds for each of its turns if it is listed here, and otherwise for the last.
+_FOR_EVERY_TURN = ("must_not_include",)
+# Where a conversation and one of its turns both have these, the turn gets both.
+_ADDING_UP = (
+    "tags",
+    "criteria",
+    "must_include",
+    "must_not_include",
+    "preferably_includes",
+    "expected_facts",
+    "also_correct",
+    *EVIDENCE_FIELDS,
+)
+
+
+def by_turn(records: Sequence[G]) -> list[G]:
+    """Each conversation as a record for each turn, named `ID#N`, and any other record as it is."""
+    turns = [turn for record in records for turn in _turns_of(record)]
+    if clashes := clashing_ids(turns):
+        raise HarnessError(next(iter(clashes.values())))
+    return turns
+
+
+def clashing_ids(records: Sequence[Golden]) -> dict[str, str]:
+    """For each golden that is named like a turn of another, what to do about it."""
+    conversations = {record.id: record.unit for record in records if record.turn_number}
+    return {
+        record.id: f"The golden {record.id} has the name of a turn of {conversations[record.id]}. Give it another id."
+        for record in records
+        if not record.turn_number and record.id in conversations
+    }
+
+
+def overridden_expectations(golden: Golden) -> Iterator[str]:
+    """A conversation's single values are those of its last turn, so they are lost if that has its own."""
+    for last in golden.played_turns[-1:]:
+        for name in golden.model_fields_set.intersection(EXPECTATION_FIELDS, last).difference(_ADDING_UP):
+            if getattr(golden, name) != last[name]:
+                yield f"Its `{name}` is not used, since its last turn has another. Remove one of them."
+
+
+def _turns_of(record: G) -> Iterator[G]:
+    if not record.played_turns:
+        yield record
+        return
+    shared = record.to_json()
+    turns = shared.pop("turns")
+    if "criteria" in record.unused_fields:
+        del shared["criteria"]
+    of_last = [name for name in (*EXPECTATION_FIELDS, *RESULT_FIELDS) if name not in (*_FOR_EVERY_TURN, "repeat")]
+    last = {name: shared.pop(name) for name in of_last if name in shared}
+    history = [message.to_json() for message in read_history(record.history)]
+    for number, turn in enumerate(turns, 1):
+        fields = _joined(shared | last if number == len(turns) else shared, turn)
+        fields |= {"id": f"{record.id}#{number}", TURN: {"of": record.id, "number": number}, "history": list(history)}
+        fields |= {name: shared[name] for name in ("suite", "split") if name in shared}
+        try:
+            yield type(record).model_validate(fields)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise HarnessError(f"Golden {record.id}, turn {number}: {problem['loc'][0]}: {problem['msg']}.") from None
+        history.append({"role": "user", "content": turn["user_input"]})
+        if turn.get("response"):
+            history.append({"role": "assistant", "content": turn["response"]})
+
+
+def _joined(conversation: Json, turn: Json) -> Json:
+    fields = conversation | turn
+    for name in _ADDING_UP:
+        own = turn.get(name) or []
+        own = own if isinstance(own, list) else [own]
+        if both := [*conversation.get(name, ()), *(item for item in own if item not in conversation.get(name, ()))]:
+            fields[name] = both
+    return fields
