@@ -14,11 +14,11 @@ from harness.text.words import is_number, share
 
 _NEXT_STEPS: dict[Cause, str] = {
     "not_in_catalog": "not in the catalog; add the missing text, or mend the golden's evidence",
-    "not_retrieved": "not retrieved; try another retriever or chunk size with `harness sweep`",
+    "not_retrieved": "not retrieved; see what was retrieved in its place with `harness show`",
     "ignored": "retrieved but left out of the answer; try another prompt or a stronger model",
     "invented": "with claims that the contexts don't support; tighten the prompt, or use a stronger model",
     "contradicted": "with a claim that the contexts contradict; try a stronger model, or fewer contexts",
-    "wrong_abstention": "declined though an answer was expected; soften the prompt's rule on declining",
+    "wrong_abstention": "declined though an answer was expected; read them with `harness show`",
     "missed_abstention": "answered where declining was expected; tell the prompt when to decline",
     "suspect_golden": "where the contexts back the response and contradict the reference; review the golden",
     "wrong_format": "unreadable; state the format in the prompt",
@@ -70,6 +70,11 @@ def explain(case: TestCase, scores: CaseScores, kind: str, metrics: Sequence[Met
         return "failed_check", reason
     if case.expect != "answer":
         return "wrong_answer" if scores.declined else "missed_abstention", reason
+    if scores.contexts_relevant is False:
+        return "not_retrieved", (
+            "It was right to decline: no context bears on the question. "
+            "Retrieval missed the answer, or the documents lack it."
+        )
     return _explain_rag(case, bool(scores.declined), signs, reason) if kind == "rag" else ("wrong_answer", reason)
 
 
@@ -78,7 +83,8 @@ def _explain_rag(case: TestCase, declined: bool, signs: _Signs, reason: str) -> 
     omitted = signs.failed("omission") or (phrases if phrases and phrases.details.get("missing") else None)
     invented = signs.failed("invention")
     found = _found(case, signs)
-    if omitted and not invented and (doubted := _contradicted_by_contexts(case, signs)):
+    is_missed = found is not None and found < 1 and case.has_evidence
+    if omitted and not invented and not is_missed and (doubted := _contradicted_by_contexts(case, signs)):
         return (
             "suspect_golden",
             f'The reference says "{doubted.span or doubted.text}", and the contexts "{" ".join(doubted.passages)}"',

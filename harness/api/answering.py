@@ -8,7 +8,6 @@ from functools import partial
 from harness.api import selection
 from harness.api.plan import Plan
 from harness.config import secrets
-from harness.errors import HarnessError
 from harness.formats.turns import by_turn
 from harness.models.dropped import DroppedOptions
 from harness.phase1.cases import CaseMaker, Task
@@ -36,14 +35,10 @@ class Answering:
         self.makers = [
             CaseMaker(name, context, retrieval_only=self.retrieval_only) for name in config.suites if name in present
         ]
-        if self.retrieval_only and any(maker.suite.target for maker in self.makers):
-            raise HarnessError(
-                "--retrieval-only cannot stop a target from answering. Give your retriever with --retriever."
-            )
         unused = [flag for flag in ("model", "base_url", "retriever", "top_k") if getattr(plan.spec, flag) is not None]
         if unused and all(maker.suite.target for maker in self.makers):
             flag = unused[0].replace("_", "-")
-            log.warning("--%s has no effect: a target does its own retrieving and answering.", flag)
+            log.warning("--%s has no effect: a target does its own retrieving and answering. See --param.", flag)
         suites = {maker.name: maker.target.settings() for maker in self.makers}
         self.settings: Json = {
             "seed": config.seed,
@@ -156,4 +151,8 @@ class Answering:
             log.warning("%s: %d response(s) were cut off at the token limit. Raise generator.max_tokens.", suite, count)
         for reason, count in Counter(case.server_refusal for case in cases if case.server_refusal).items():
             log.warning("The server withheld %d response(s) (%s). They count as declined.", count, reason)
+        if self.retrieval_only and all(case.retrieved_contexts is None and not case.error for case in cases):
+            log.warning(
+                "The target returned no contexts, so there is no retrieval to score. Return (response, contexts)."
+            )
         return Run(folder, cases)

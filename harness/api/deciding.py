@@ -4,12 +4,14 @@ import logging
 from collections.abc import Sequence
 
 from harness.analysis import causes
+from harness.metrics import RETRIEVAL_MEASURE
 from harness.phase2.scorer import Scorer
 from harness.records import CaseScores, Json, TestCase
 from harness.storage.labels import FILE, LabelBook
 from harness.storage.outcomes import ANSWERING
 
 log = logging.getLogger(__name__)
+ELSEWHERE = "stated_elsewhere"
 DOUBT = "The judge is unsure of this failure."
 
 
@@ -33,7 +35,7 @@ class Decider:
     def decide(self, case: TestCase, scores: CaseScores) -> CaseScores:
         if self.book.labels:
             scores = scores.model_copy(update=self._label(case, scores))
-        scores = self.outcomes.decide(case, scores)
+        scores = self.outcomes.decide(case, _with_note_on_places(case, scores))
         cause, reason = causes.explain(
             case, _without_overruled(scores), self.scorer.config.suite_of(case).kind, self.scorer.metrics_for(case)
         )
@@ -61,6 +63,19 @@ class Decider:
                 listed,
                 FILE,
             )
+
+
+def _with_note_on_places(case: TestCase, scores: CaseScores) -> CaseScores:
+    recall = scores.scores.get(RETRIEVAL_MEASURE)
+    if not recall or recall.value in (None, 1) or scores.value("context_recall") != 1 or ELSEWHERE in recall.details:
+        return scores
+    if not case.reference_contexts:
+        return scores
+    note = "But the judge finds the reference in the contexts; `harness goldens places` adds that passage as evidence."
+    noted = recall.model_copy(
+        update={"reason": f"{recall.reason} {note}", "details": recall.details | {ELSEWHERE: True}}
+    )
+    return scores.model_copy(update={"scores": scores.scores | {RETRIEVAL_MEASURE: noted}})
 
 
 def _without_overruled(scores: CaseScores) -> CaseScores:

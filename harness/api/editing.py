@@ -8,7 +8,7 @@ from harness.api.plan import Plan
 from harness.errors import HarnessError, choices
 from harness.formats.goldens import build
 from harness.formats.rows import Row
-from harness.formats.turns import by_turn
+from harness.formats.turns import by_turn, in_turn
 from harness.goldens import check, staleness, store
 from harness.records import Golden, Json
 from harness.retrieval.library import catalog_of
@@ -63,10 +63,7 @@ class Goldens:
         is_part = bool(new.turn_number) or len(by_turn([whole])) > 1
         for problem in check.unsound(new, self.plan.config.suite_of(new), is_part):
             raise HarnessError(f"The golden {problem.kind.replace('_', ' ')}. {problem.message}")
-        if old.turn_number:
-            turns = [dict(turn) for turn in whole.played_turns]
-            turns[old.turn_number - 1] = turns[old.turn_number - 1] | changes
-            changes = {"turns": turns}
+        changes = in_turn(whole, old.turn_number, changes)
         with store.editing(self.plan.workspace, self.plan.goldens_path) as draft:
             draft.update(draft.position(whole.id, version), changes | {"id": whole.id})
         return self.get(name)[0]

@@ -183,7 +183,9 @@ class Labels:
         with self._workspace.lock_file(self.path):
             self._book = LabelBook(self._workspace)
             summary = self.results.summary
-            write_summary(self.results, {name: summary[name] for name in ("judge_usage", "cascade") if name in summary})
+            write_summary(
+                self.results, {name: summary[name] for name in ("judge_usage", "cascade", "advice") if name in summary}
+            )
         rates = {name: suite.get("corrected_pass_rate") for name, suite in self.results.summary.suites.items()}
         labelled = len(sampled_labels(self.results.rows, self._book))
         return {"labelled": labelled, "suites": rates} | dict(self.results.summary.overall)

@@ -106,6 +106,8 @@ def _flags(spec: RunSpec, objects: _Objects) -> Iterator[tuple[str, Any]]:
         yield "judge.model", None
     if spec.catalog is not None and spec.target is None:
         yield "target", None
+    if spec.param:
+        yield "params", dict(spec.param)
     for name, about in FIELDS.items():
         value = getattr(spec, name)
         if about.get("key") and value is not None and (name != "goldens" or is_path(value)):

@@ -7,6 +7,7 @@ from pathlib import Path
 from harness.analysis.sampling import sampled_labels
 from harness.analysis.summary import summarise, total_usage
 from harness.api import selection
+from harness.api.advice import next_steps
 from harness.api.deciding import Decider
 from harness.api.plan import Plan
 from harness.api.results import Results
@@ -64,7 +65,7 @@ class Scoring:
         goldens = list({case.id: Golden.model_validate(golden_fields(case)) for case in cases}.values())
         return cases, {"file": source.origin, "hash": set_hash(goldens), "release": None, "count": len(goldens)}
 
-    def run(self, source: Source, name: str | None, *, rescore: bool = False) -> Results:
+    def run(self, source: Source, name: str | None, *, rescore: bool = False, advises: bool = True) -> Results:
         workspace, scorer = self.plan.workspace, self.scorer
         cases, version = self.prepare(source, rescore=rescore)
         scorer.check(cases)
@@ -113,9 +114,10 @@ class Scoring:
                 html.mark_outdated(workspace.root, name)
             results = Results(folder, cases)
             results.scores = [done[case.key] for case in cases]
-            write_summary(
-                results, {"judge_usage": total_usage([*spent, *scorer.spent])} | scorer.calls_saved(results.paired())
-            )
+            extra = {"judge_usage": total_usage([*spent, *scorer.spent])} | scorer.calls_saved(results.paired())
+            if advises and (steps := next_steps(results, results.paired(), scorer.context)):
+                extra["advice"] = steps
+            write_summary(results, extra)
         return results
 
     def check_resume(self, name: str, suites: set[str]) -> None:

@@ -42,6 +42,7 @@ class RunSpec:
     model: Names | None = _option("A Hugging Face model, a server's model, or provider:model.", key="generator.model")
     base_url: str | None = _option("An OpenAI-compatible server for --model.", key="generator.base_url")
     target: Any = _option("Your application: file.py:function, module:function or a URL.", key="target")
+    param: Mapping[str, Any] | None = _option("A setting of your target or retriever, as NAME=VALUE.", list[str])
     metrics: str | Sequence[Any] | None = _option("Score only these, with commas between them.", list[str])
     criterion: Names | None = _option("Something that must hold of every response, in plain words.", list[str])
     judge: str | None = _option("local, llm, cascade, ragas or deepeval.", key="judge.name")

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-from harness.analysis.recommend import recommend
+from harness.analysis.recommend import Ceilings, recommend
 from harness.analysis.summary import metric_figure
 from harness.api import selection
 from harness.api.answering import Answering
@@ -14,10 +14,13 @@ from harness.api.engine import Engine, under, working
 from harness.api.plan import Plan, plan_of, workspace_of
 from harness.api.results import Results
 from harness.api.scoring import Scoring
+from harness.api.searching import Search
 from harness.api.sources import Source
-from harness.api.spec import RunSpec, names
-from harness.config import secrets
+from harness.api.spec import FIELDS, RunSpec, names
+from harness.config import Suite, secrets
+from harness.config.writing import with_value
 from harness.errors import HarnessError, choices
+from harness.formats.turns import by_turn
 from harness.metrics import RETRIEVAL_MEASURE, Metric
 from harness.phase2.scorer import Scorer
 from harness.records import Golden, Json, Sweep
@@ -27,6 +30,7 @@ from harness.runtime.context import Context
 from harness.runtime.plugins import last_name
 from harness.storage import files, runs
 from harness.storage.workspace import safe_name
+from harness.text.reading import read_text
 
 Grid = Mapping[str, Sequence[Any]]
 MAX_CELLS = 500
@@ -38,6 +42,7 @@ class Cell:
     name: str
     settings: Json
     plan: Plan
+    varied: Json  # its values of the keys that the sweep varies
 
 
 def _axes(spec: RunSpec, grid: Grid) -> dict[str, list[Any]]:
@@ -47,7 +52,11 @@ def _axes(spec: RunSpec, grid: Grid) -> dict[str, list[Any]]:
         if (given := getattr(spec, flag)) is not None:
             items = given if isinstance(given, list | tuple | range) else [given]
             flags[flag] = [value for item in items for value in (names(item) if isinstance(item, str) else [item])]
-    axes = {"model": flags.pop("model", None), **grid, **flags}
+    params = {
+        f"params.{key}": own if isinstance(own, list | tuple | range) else [own]
+        for key, own in (spec.param or {}).items()
+    }
+    axes = {"model": flags.pop("model", None), **grid, **params, **flags}
     return {
         key: [item for i, item in enumerate(values) if item not in values[:i]] for key, values in axes.items() if values
     }
@@ -56,23 +65,33 @@ def _axes(spec: RunSpec, grid: Grid) -> dict[str, list[Any]]:
 def _cell(name: str, settings: Json, varied: Sequence[str], spec: RunSpec) -> Cell:
     flags = {key: value for key, value in settings.items() if key in _FLAGS}
     changes = {**(spec.set or {}), **{key: value for key, value in settings.items() if key not in _FLAGS}}
-    plan = plan_of(RunSpec.of(flags | {"set": changes}, spec))
+    plan = plan_of(RunSpec.of(flags | {"set": changes}, replace(spec, param=None)))
     suite = plan.config.suites[plan.suite]
     shown = {
-        key: secrets.public(settings[key], key.rpartition(".")[2])
+        key.removeprefix("params."): secrets.hidden(secrets.public(settings[key], key.rpartition(".")[2]))
         for key in varied
         if key not in ("retriever", "top_k")
     }
-    parts = [name, last_name(suite.retriever), f"k{suite.top_k}", *(f"{key}={value}" for key, value in shown.items())]
-    return Cell(safe_name("-".join(parts)), shown, plan)
+    retrieval = [] if suite.target and "target" not in varied else [last_name(suite.retriever), f"k{suite.top_k}"]
+    parts = [name, *retrieval, *(f"{key}={value}" for key, value in shown.items())]
+    return Cell(
+        safe_name("-".join(parts if len(parts) > 1 else [name, "target"])),
+        shown,
+        plan,
+        {key: settings[key] for key in varied},
+    )
 
 
-def cells_of(name: str, grid: Grid, spec: RunSpec) -> list[Cell]:
+def cells_of(name: str, grid: Grid, spec: RunSpec, searched: Sequence[Json] = ()) -> list[Cell]:
+    """`searched` are the settings that a search has left, for a sweep with no grid."""
     axes = _axes(spec, grid)
     if math.prod(map(len, axes.values())) > MAX_CELLS:
         raise HarnessError(f"The grid is over the limit of {MAX_CELLS} settings. Sweep fewer values at a time.")
     combinations = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
     varied = [key for key, values in axes.items() if len(values) > 1]
+    if searched:
+        combinations = [combinations[0] | settings for settings in searched]
+        varied = [key for key in searched[0] if key in _FLAGS or len({settings[key] for settings in searched}) > 1]
     if not spec.suite and not any(key == "model" or key.startswith(("generator", "suites")) for key in varied):
         # The other suites would give the same result in every cell.
         spec = RunSpec.of({"suite": _cell(name, combinations[0], varied, spec).plan.suite}, spec)
@@ -80,9 +99,9 @@ def cells_of(name: str, grid: Grid, spec: RunSpec) -> list[Cell]:
     plan = cells[0].plan
     unused = [key for key in varied if key in _FLAGS]
     if unused and all(cell.plan.config.suites[n].target for cell in cells for n in plan.suites or plan.config.suites):
-        raise HarnessError(f"A target is not given {unused[0]}, so every run would be the same. Vary --set target=A,B.")
+        raise HarnessError(f"A target is not given {unused[0]}, so every run would be the same. Use --param NAME=A,B.")
     if len({cell.name for cell in cells}) < len(cells):
-        return [Cell(f"{cell.name}-{number}", cell.settings, cell.plan) for number, cell in enumerate(cells, 1)]
+        return [replace(cell, name=f"{cell.name}-{number}") for number, cell in enumerate(cells, 1)]
     return cells
 
 
@@ -92,10 +111,16 @@ def sweep(
     *,
     metric: str | None = None,
     margin: float = 0.05,
+    max_tokens: float | None = None,
+    max_latency: float | None = None,
+    write: bool = False,
     engine: Engine | None = None,
     **options: Any,
 ) -> Sweep:
-    """`retriever`, `top_k` and `model` take lists, and `grid` takes lists for any other config keys."""
+    """`retriever`, `top_k`, `model` and `param` take lists, and `grid` takes lists for any other config keys.
+
+    With no list, it searches retrievers, top_k and chunk sizes itself. `write` puts its choice into the config.
+    """
     if not 0 <= margin <= 1:
         raise HarnessError(f"--margin must be from 0 to 1, not {margin}.")
     spec = RunSpec.of(options, spec)
@@ -110,12 +135,20 @@ def sweep(
     golden_set = selection.load_set(first)
     metric = metric or (RETRIEVAL_MEASURE if spec.retrieval_only else "pass_rate")
     goldens = selection.select(golden_set.goldens, first, ["dev"])
+    ceilings, dropped = Ceilings(max_tokens, max_latency), []
+    if write and not (first.config_file or "").endswith((".yaml", ".yml")):
+        raise HarnessError("--write needs a config file to write to. Add configs/default.yaml, or give --config FILE.")
     with working(first, engine) as context:
         _check_yardstick(cells, metric, _measure(metric, first, Scorer(context, first.metrics)))
+        fixed = set(_axes(spec, grid or {}))
+        if len(cells) == 1 and not {"retriever", "top_k"} <= fixed and _has_settings_to_search(first, fixed):
+            search = Search(first.suite, by_turn(goldens), context, fixed)
+            cells = cells_of(name, grid or {}, spec, search.settings(margin, ceilings, answers=not spec.retrieval_only))
+            dropped = search.dropped
         plans = [_plan(cell, context, goldens) for cell in cells]
         plans[0][0].warn_of_problems()
         results = [_run(cell.name, *plan, golden_set.version) for cell, plan in zip(cells, plans, strict=True)]
-        choice, figures = recommend(results, metric, margin)
+        choice, figures = recommend(results, metric, margin, ceilings)
         winner = next(cell for cell in cells if cell.name == choice["recommended"])
         tested = _on_test(winner, context, golden_set, metric) if not spec.split else None
     summary = {
@@ -129,10 +162,35 @@ def sweep(
     summary["runs"] = [
         _entry(cell, result, figures.get(cell.name)) for cell, result in zip(cells, results, strict=True)
     ]
+    if dropped:
+        summary["dropped"] = dropped
+    if write:
+        summary["written"] = _write_choice(winner)
     swept = Sweep.of(summary)
     files.write_json(folder / "sweep.json", swept)
     files.write_text(folder / "report.html", html.page(results[cells.index(winner)], sweep=swept))
     return swept
+
+
+def _has_settings_to_search(plan: Plan, fixed: set[str]) -> bool:
+    suite = plan.config.suites[plan.suite]
+    if suite.target:
+        return not any(key.startswith("params.") for key in fixed)  # and the search says how to name some
+    return suite.kind == "rag" and suite.retriever != "all"
+
+
+def _write_choice(winner: Cell) -> str:
+    plan = winner.plan
+    path = plan.workspace.path(plan.config_file or "")
+    text = read_text(path)
+    for key, value in winner.varied.items():
+        keys = (FIELDS[key]["key"] if key in _FLAGS else key).split(".")
+        value = int(value) if key == "top_k" else value
+        is_of_suite = keys[0] in Suite.model_fields
+        for suite in (plan.suites or plan.config.suites) if is_of_suite else [""]:
+            text = with_value(text, ["suites", suite, *keys] if is_of_suite else keys, value)
+    files.write_text(path, text)
+    return str(plan.config_file)
 
 
 def _measure(name: str, plan: Plan, scorer: Scorer) -> Metric | None:
@@ -182,7 +240,7 @@ def _plan(cell: Cell, context: Context, goldens: Sequence[Golden]) -> tuple[Answ
 
 
 def _run(name: str, answering: Answering, scoring: Scoring, version: Json) -> Results:
-    return scoring.run(Source.of_run(answering.run(name, version)), name)
+    return scoring.run(Source.of_run(answering.run(name, version)), name, advises=False)
 
 
 def _on_test(winner: Cell, context: Context, golden_set: selection.GoldenSet, metric: str) -> Json | None:
@@ -201,5 +259,10 @@ def _on_test(winner: Cell, context: Context, golden_set: selection.GoldenSet, me
 
 def _entry(cell: Cell, result: Results, figure: Json | None) -> Json:
     suite = cell.plan.config.suites[cell.plan.suite]
-    head = {"name": cell.name, "retriever": suite.retriever, "top_k": suite.top_k, "settings": cell.settings}
+    head = {
+        "name": cell.name,
+        "retriever": "target" if suite.target else suite.retriever,
+        "top_k": suite.top_k,
+        "settings": cell.settings,
+    }
     return head | {"score": figure, "errors": result.errors, "suites": result.summary["suites"]}

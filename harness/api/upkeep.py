@@ -2,44 +2,44 @@
 
 import logging
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, get_args
 
 from harness.api import selection
 from harness.api.engine import working
 from harness.api.plan import Plan
+from harness.api.spec import names
 from harness.errors import HarnessError
 from harness.formats import export, trec
 from harness.formats.conversations import rubric_criterion
 from harness.formats.goldens import read_goldens
 from harness.formats.readers import valid_rows
 from harness.formats.reading import Reading
-from harness.formats.turns import by_turn
+from harness.formats.turns import by_turn, in_turn
 from harness.goldens import check as checks
-from harness.goldens import review, store
+from harness.goldens import places, review, store
 from harness.goldens.coverage import coverage
 from harness.goldens.oracle import Oracle
 from harness.goldens.pin import Pins, find_evidence
 from harness.goldens.release import Log
 from harness.records import EVIDENCE_FIELDS, EXPECTATION_FIELDS, Golden, Json, Split
 from harness.runtime.context import Context
+from harness.storage.runs import Run
 
 log = logging.getLogger(__name__)
 _CLEARABLE = (*EXPECTATION_FIELDS, "tags", "reason", "metric_focus")
 _IF_UNANSWERABLE = "If the question has no answer, set `expect` to abstain."
 
 
-def check(plan: Plan, *, pin: bool, strict: bool) -> Json:
+def check(plan: Plan, *, pin: bool, strict: bool, accept: Callable[[Json], bool] = lambda _: False) -> Json:
+    """`accept` is asked about each doubtful pin."""
     path = plan.goldens_path
     problems: list[checks.Problem] = []
     pins = Pins({}, {}, {})
     with working(plan) as context:
         if pin:
-            with store.editing(plan.workspace, path) as draft:
-                pins = find_evidence(_of_suites(draft.goldens, plan), context)
-                for position, golden in enumerate(draft.goldens):
-                    if golden.id in pins.sure and not golden.has_evidence:
-                        draft.update(position, pins.sure[golden.id])
+            pins = _pin(plan, context, accept)
             for name, claims in pins.unsupported.items():
                 problems.append(
                     checks.Problem(
@@ -61,6 +61,44 @@ def check(plan: Plan, *, pin: bool, strict: bool) -> Json:
         | head
         | {"coverage": covered}
     )
+
+
+def _pin(plan: Plan, context: Context, accept: Callable[[Json], bool]) -> Pins:
+    """The file is not locked while the judge or a person reads, so a golden that changed meanwhile is left alone."""
+    goldens = {golden.id: golden for golden in _of_suites(store.Draft(plan.goldens_path).goldens, plan)}
+    pins = find_evidence(list(goldens.values()), context)
+
+    def save(found: dict[str, Json]) -> None:
+        with store.editing(plan.workspace, plan.goldens_path) as draft:
+            for position, golden in enumerate(draft.goldens):
+                if golden.id in found and golden.content_hash() == goldens[golden.id].content_hash():
+                    draft.update(position, found[golden.id])
+
+    save(pins.sure)
+    for name, fields in list(pins.doubtful.items()):
+        if accept({"id": name, "user_input": goldens[name].user_input, "reference": goldens[name].reference} | fields):
+            pins.sure[name] = pins.doubtful.pop(name)
+            save({name: fields})
+    return pins
+
+
+def other_places(plan: Plan, run: str, accept: Callable[[Json], bool]) -> Json:
+    """Offers the passages in which a run found an answer though it missed the golden's quotation."""
+    cases = Run(plan.workspace.find("phase2", run)).cases
+    if ids := set(names(plan.spec.id)):
+        cases = [case for case in cases if ids & {case.id, case.unit}]
+    with working(plan) as context:
+        offered = places.offers(cases, context)
+    accepted = []
+    for offer in filter(accept, offered):
+        with store.editing(plan.workspace, plan.goldens_path) as draft:
+            for position, whole in enumerate(draft.goldens):
+                for golden in by_turn([whole]) if offer["id"].startswith(whole.id) else ():
+                    if golden.id == offer["id"] and golden.reference == offer["reference"]:
+                        fields = places.with_places(golden, offer["other_places"])
+                        draft.update(position, in_turn(whole, golden.turn_number, fields))
+                        accepted.append(golden.id)
+    return {"offered": offered, "accepted": accepted}
 
 
 def _of_suites(goldens: list[Golden], plan: Plan) -> list[Golden]:

@@ -9,7 +9,7 @@ from harness.errors import Conflict, HarnessError
 from harness.goldens.review import excerpt
 from harness.records import Candidate, Json
 from harness.records.conversations import spoken, transcript
-from harness.report import scorecard
+from harness.report import goldens, scorecard
 from harness.report.console import heading, say
 from harness.report.figures import shorten
 
@@ -36,6 +36,15 @@ def label(labels: Labels, size: int) -> None:
                 return
             if choice != "skip":
                 labels.record([(case, choice == "pass")])
+
+
+def evidence(offer: Json) -> bool:
+    """Whether the person takes some passages as a golden's evidence."""
+    goldens.offer(offer)
+    try:
+        return _choose(["yes", "no"]) == "yes"
+    except EOFError:
+        return False
 
 
 def review_queue(queue: Review, added_by: str | None) -> dict[str, list[str]]:

@@ -39,7 +39,7 @@ DryRun = Annotated[bool, option("Estimate the calls and their cost, and spend no
 CONFIG = ("config", "set")
 RUN = ("name", "overwrite", *CONFIG, "goldens", "suite", "executor", "address")
 SELECT = ("split", "tag", "id", "limit", "failed")
-PIPELINE = ("catalog", "retriever", "top_k", "repeats", "retrieval_only", "model", "base_url", "target")
+PIPELINE = ("catalog", "retriever", "top_k", "repeats", "retrieval_only", "model", "base_url", "target", "param")
 JUDGE = ("judge", "judge_model", "judge_base_url")
 
 
@@ -104,9 +104,9 @@ def command(
             given = {flag: values.pop(f"shared_{flag}") for flag in flags}
             as_json = given.pop("json")
             options = {flag: value for flag, value in given.items() if value is not None and value is not False}
-            if "set" in options:
-                texts = assignments(options["set"], "--set")
-                options["set"] = {key: read_setting(text) for key, text in texts.items()}
+            for flag in options.keys() & {"set", "param"}:
+                texts = assignments(options[flag], f"--{flag}")
+                options[flag] = {key: read_setting(text) for key, text in texts.items()}
             if "map" in options:
                 options["map"] = assignments(options["map"], "--map")
             with _stdout_to_stderr() if as_json else contextlib.nullcontext():

@@ -1,7 +1,8 @@
 """`harness goldens`: the commands that keep the golden set."""
 
 import logging
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -55,13 +56,38 @@ def check(
     spec: RunSpec,
     pin: Annotated[bool, option("Find and record the evidence of goldens that name none.", "--pin")] = False,
     strict: Annotated[bool, option("Fail on changes that are not released.", "--strict")] = False,
+    accept: Annotated[list[str] | None, option("With --pin, take this golden's doubtful pin, or `all`.")] = None,
 ) -> Outcome:
     """Find goldens that cannot fail, cannot pass, repeat or are stale, and report coverage."""
     from harness.api import upkeep
     from harness.report import goldens as terminal
 
-    result = upkeep.check(_plan(spec), pin=pin, strict=strict)
+    result = upkeep.check(_plan(spec), pin=pin or bool(accept), strict=strict, accept=_accepting(accept))
     return Outcome(result, lambda: terminal.check(result), 1 if result["problems"] else 0)
+
+
+def _accepting(given: list[str] | None) -> Callable[[dict[str, Any]], bool]:
+    """The evidence that --accept names or, without that flag, the evidence that the person at the terminal takes."""
+    from harness.api.spec import names
+    from harness.cli import dialogues
+
+    if given:
+        return lambda offer: bool({"all", offer["id"]} & {*given, *names(given)})
+    return dialogues.evidence if sys.stdin.isatty() else lambda _: False
+
+
+@command(app, *SET, "id", *JUDGE)
+def places(
+    spec: RunSpec,
+    run: Annotated[str, argument("A scored run.", "RUN")],
+    accept: Annotated[list[str] | None, option("Take this golden's new place without being asked, or `all`.")] = None,
+) -> Outcome:
+    """Add the passages in which a run found an answer, where it missed the golden's own quotation."""
+    from harness.api import upkeep
+    from harness.report import goldens as terminal
+
+    result = upkeep.other_places(_plan(spec), run, _accepting(accept))
+    return Outcome(result, lambda: terminal.places(result, run))
 
 
 @command(app, *SET, "suite", "split", "tag", "id", "limit", "failed", name="list")

@@ -112,16 +112,21 @@ def sweep(
         str | None, option("What to choose on: pass_rate, or retrieval_recall if retrieval-only.")
     ] = None,
     margin: Annotated[float, option("How far below the best is good enough; 0.05 by default.")] = 0.05,
+    max_tokens: Annotated[float | None, option("The most context tokens that a question may take.", min=0)] = None,
+    max_latency: Annotated[float | None, option("The most seconds that a question may take.", min=0)] = None,
+    write: Annotated[bool, option("Write the recommended setting into the config.", "--write")] = False,
     dry_run: DryRun = False,
 ) -> Outcome:
-    """Run a grid of settings and recommend one. --retriever, --top-k, --model and --set take lists: 1,3,5."""
+    """Find the best retrieval setting. For a grid of your own, give lists to --top-k, --param and the like: 1,3,5."""
     from harness.api import estimate, sweeps
     from harness.report import decisions
 
     grid, spec = spec.set or {}, replace(spec, set=None)
     if dry_run:
         return _estimate(estimate.of_sweep(grid, spec))
-    result = sweeps.sweep(grid, spec, metric=metric, margin=margin)
+    result = sweeps.sweep(
+        grid, spec, metric=metric, margin=margin, max_tokens=max_tokens, max_latency=max_latency, write=write
+    )
 
     def render() -> None:
         decisions.sweep(result)

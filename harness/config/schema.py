@@ -157,6 +157,7 @@ class Suite(Settings):
     number_contexts: bool = key(False, "Number the contexts in the prompt, so that the answer can cite them.")
     generator: Generator = key(Generator(), "The model that answers.")
     target: HttpTarget | str | None = key(None, "Your application: `file.py:function`, `module:function` or a URL.")
+    params: Json = key({}, "Keywords for your target or retriever; `{{params.NAME}}` in a URL's template.")
     labels: list[str] = key([], "Makes this a label suite.")
     structure: Structure | None = key(None, "Makes this a structured suite.")
     metrics: list[str] | None = key(None, "Metric names or `file.py:object`; by default all for its kind.")

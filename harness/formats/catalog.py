@@ -14,6 +14,7 @@ from harness.formats.readers import JSON_LINES, TABLES, valid_rows
 from harness.formats.rows import Row, field_name
 from harness.formats.tables import ANY_SHEET
 from harness.records import digest
+from harness.text.front_matter import visible
 from harness.text.reading import check_file, read_text
 
 log = logging.getLogger(__name__)
@@ -155,11 +156,12 @@ def _id(value: Any, from_table: bool) -> str:
 def _plain(file: Path) -> tuple[str, str]:
     is_office = file.suffix.lower() in (".docx", ".pptx")
     text = (office.read(file) if is_office else read_text(file)).strip()
+    is_markdown = file.suffix.lower() in (".md", ".markdown", ".mdx")
+    title, text = visible(text) if is_markdown else ("", text)
     first, _, rest = text.partition("\n")
-    titled = (
-        (is_office or file.suffix.lower() in (".md", ".markdown", ".mdx")) and first.startswith("# ") and rest.strip()
-    )
-    return (first[2:].strip(), rest) if titled else ("", text)
+    if (is_office or is_markdown) and first.startswith("# ") and rest.strip():
+        return first[2:].strip(), rest
+    return title, text
 
 
 def _html(file: Path) -> tuple[str, str]:

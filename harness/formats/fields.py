@@ -160,7 +160,7 @@ def _typed(row: Row, name: str, given: str, value: Any) -> Any:
         return ("failed" if value else None) if name == "error" and isinstance(value, int) else value
     if name == "error" and says_nothing(value):
         return None
-    if name in ("data", "expected", "usage") and row.from_table and name not in row.exact:
+    if name in ("data", "expected", "usage", "other_places") and row.from_table and name not in row.exact:
         parsed = cells.structure(value)
         if isinstance(parsed, str) and parsed.startswith("{"):
             raise ValueError("this is not valid JSON. Check its commas and quotes")

@@ -34,7 +34,7 @@ _BEHAVIOURS = {
     "not_found",
     "decline",
 }
-_WHOLE_OBJECTS = ("data", "expected", "usage", "answers", "rubrics")
+_WHOLE_OBJECTS = ("data", "expected", "usage", "answers", "rubrics", "other_places")
 _READ_LATER = (
     dict.fromkeys(CHAT_NAMES, "user_input")
     | dict.fromkeys(HISTORY_NAMES, "history")

@@ -33,6 +33,15 @@ def by_turn(records: Sequence[G]) -> list[G]:
     return turns
 
 
+def in_turn(conversation: Golden, number: int, fields: Json) -> Json:
+    """The change to a stored golden that sets some fields of one of its turns, or its own if `number` is 0."""
+    if not number:
+        return fields
+    turns = [dict(turn) for turn in conversation.played_turns]
+    turns[number - 1] |= fields
+    return {"turns": turns}
+
+
 def clashing_ids(records: Sequence[Golden]) -> dict[str, str]:
     """For each golden that is named like a turn of another, what to do about it."""
     conversations = {record.id: record.unit for record in records if record.turn_number}
@@ -59,7 +68,11 @@ def _turns_of(record: G) -> Iterator[G]:
     turns = shared.pop("turns")
     if "criteria" in record.unused_fields:
         del shared["criteria"]
-    of_last = [name for name in (*EXPECTATION_FIELDS, *RESULT_FIELDS) if name not in (*_FOR_EVERY_TURN, "repeat")]
+    of_last = [
+        name
+        for name in (*EXPECTATION_FIELDS, "other_places", *RESULT_FIELDS)
+        if name not in (*_FOR_EVERY_TURN, "repeat")
+    ]
     last = {name: shared.pop(name) for name in of_last if name in shared}
     history = [message.to_json() for message in read_history(record.history)]
     for number, turn in enumerate(turns, 1):

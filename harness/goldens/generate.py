@@ -19,9 +19,13 @@ from harness.records import Candidate, Golden, Json, TestCase
 from harness.retrieval.evidence import Catalog
 from harness.retrieval.library import catalog_of
 from harness.runtime.context import Context
-from harness.text.scripts import length
+from harness.runtime.events import listening, progress
+from harness.text import markdown, statements
+from harness.text.scripts import STOPS, length, opening
 
 _KINDS = ("one-entry", "two-entry", "one-entry", "unanswerable")
+_QUESTION_TOKENS = 32
+_SAVED_AT_ONCE = 4
 _ASK = (
     "Topic: Harbour ferry\nFact: It leaves every 20 minutes.\nQuestion: How often does the Harbour ferry leave?\n\n"
     "Topic: Library cards\nFact: A lost card is replaced for $2.\nQuestion: What does it cost to replace a "
@@ -48,16 +52,18 @@ class _Draft:
         return self.kind != "unanswerable"
 
 
-def _drafts(entries: Sequence[Entry], catalog: Catalog, count: int, seed: int) -> list[_Draft]:
+def _drafts(entries: Sequence[Entry], catalog: Catalog, count: int, seed: int, kinds: Sequence[str]) -> list[_Draft]:
     rng = random.Random(seed)
 
     def source(entry: Entry) -> tuple[Entry, str]:
-        sentences = catalog.language.sentences(entry.text)
-        return entry, rng.choice([text for text in sentences if 5 <= length(text) <= 50] or sentences)
+        parts = statements.of_document(entry.text, catalog.language.code)
+        prose = [entry.text[part.start : part.end] for part in parts if part.kind == "sentence"]
+        whole = [text for text in prose if 5 <= length(text) <= 40 and text.rstrip("*_")[-1:] in STOPS]
+        return entry, rng.choice(whole or prose or [opening(entry.text, 40)])
 
     drafts = []
     chosen = (entry for _ in range(count) for entry in rng.sample(list(entries), len(entries)))
-    for kind, entry in zip(islice(cycle(_KINDS), count), chosen, strict=False):
+    for kind, entry in zip(islice(cycle(kinds), count), chosen, strict=False):
         near = (
             [other for other in catalog.likeliest(entry.content, 2) if other is not entry][:1]
             if kind == "two-entry"
@@ -78,7 +84,9 @@ class _Writer:
     """Has the suite's model write questions, and then answer them afresh to see whether the text really does."""
 
     def __init__(self, suite: Suite, context: Context) -> None:
-        self.suite = suite
+        self.is_small = suite.generator.is_local
+        short = suite.generator.model_copy(update={"max_tokens": _QUESTION_TOKENS})
+        self.suite = suite.model_copy(update={"generator": short}) if self.is_small else suite
         self.context = context
         self.errors = 0
 
@@ -95,7 +103,9 @@ class _Writer:
         prompts = []
         for draft in drafts:
             for entry, quote in draft.sources:
-                template, text = (_ASK, quote) if draft.is_answerable else (_ASK_BEYOND, entry.text[:1500])
+                template, text = (
+                    (_ASK, markdown.plain(quote)) if draft.is_answerable else (_ASK_BEYOND, entry.text[:1500])
+                )
                 prompts.append(template.format(topic=entry.title or entry.id, text=text))
         written = map(_question_in, self._ask(prompts, "Drafting questions"))
         asked = [replace(draft, questions=tuple(islice(written, len(draft.sources)))) for draft in drafts]
@@ -113,15 +123,17 @@ class _Writer:
             _ANSWER.format(text="\n\n".join(case.retrieved_contexts or ())[:4000], question=case.user_input)
             for case in cases
         ]
-        replies = self._ask(prompts, "Trying them")
+        if self.is_small:  # its answers take minutes and say little, so the judge reads the quotation as the answer
+            replies = [markdown.plain(quote) for draft in drafts for _, quote in draft.sources]
+        else:
+            replies = self._ask(prompts, "Trying them")
         cases = [case.model_copy(update={"response": reply}) for case, reply in zip(cases, replies, strict=True)]
-        dropped = set()
-        for case, scores in Scorer(self.context, ["faithfulness", "answer_relevancy"]).judged(cases):
+        dropped, metrics = set(), ["answer_relevancy"] if self.is_small else ["faithfulness", "answer_relevancy"]
+        for case, scores in Scorer(self.context, metrics).judged(cases):
             terms = catalog_of(self.suite, self.context).language.terms
             informs = set(terms(case.response or "")) - set(terms(case.user_input))
-            answered = (
-                informs and scores.scores["faithfulness"].passed and (scores.value("answer_relevancy") or 0) >= 0.5
-            )
+            is_faithful = self.is_small or scores.scores["faithfulness"].passed
+            answered = informs and is_faithful and (scores.value("answer_relevancy") or 0) >= 0.5
             if scores.has_error or not case.response or bool(answered) != drafts[int(case.id)].is_answerable:
                 dropped.add(int(case.id))
         return [draft for number, draft in enumerate(drafts) if number not in dropped]
@@ -136,26 +148,36 @@ def generate(goldens: Sequence[Golden], name: str, context: Context, count: int)
     catalog, writer = catalog_of(suite, context), _Writer(suite, context)
     waiting = [Golden.model_validate(item) for item in queue.Queue(context.workspace).candidates]
     entries = untested_entries([*goldens, *waiting], catalog)
-    drafts = _drafts(entries, catalog, count, config.seed)
-    usable = writer.questioned(drafts)
-    kept, added = writer.supported(usable), 0
+    # A small model writes plain questions well enough, which is all that testing retrieval takes.
+    drafts = _drafts(entries, catalog, count, config.seed, _KINDS[:1] if writer.is_small else _KINDS)
+    counts = dict.fromkeys(("unusable", "unsupported", "duplicate", "added"), 0)
+    size = _SAVED_AT_ONCE if writer.is_small else max(_SAVED_AT_ONCE, config.requests.concurrency)
+    with progress("Drafting goldens", len(drafts)) as advance:
+        for start in range(0, len(drafts), size):
+            batch = drafts[start : start + size]
+            with listening(lambda event: None):  # one bar stands for all the steps
+                usable = writer.questioned(batch)
+                kept = writer.supported(usable)
+            added = _queue(kept, goldens, name, context)
+            sizes = (len(batch) - len(usable), len(usable) - len(kept), len(kept) - added, added)
+            counts = {key: total + more for (key, total), more in zip(counts.items(), sizes, strict=True)}
+            advance(len(batch))
+    return {"untested_entries": len(entries), "drafted": len(drafts), **counts, "errors": writer.errors}
+
+
+def _queue(drafts: Sequence[_Draft], goldens: Sequence[Golden], name: str, context: Context) -> int:
+    """Saves the drafts that are new, and gives their number."""
+    config, added = context.config, 0
     with queue.editing(context.workspace) as review:
         known, queued = review.known(goldens, name, config.first_suite), review.waiting(name, config.first_suite)
-        for draft in kept:
+        for draft in drafts:
             question = " ".join(draft.questions)
             if not known.find(question) and queued.find(question) is None:
                 queued.add(question, None, len(review.candidates))
-                review.candidates.append(Candidate.of(_candidate(draft, question, name, suite.generator.model)))
+                model = config.suites[name].generator.model
+                review.candidates.append(Candidate.of(_candidate(draft, question, name, model)))
                 added += 1
-    return {
-        "untested_entries": len(entries),
-        "drafted": len(drafts),
-        "unusable": len(drafts) - len(usable),
-        "unsupported": len(usable) - len(kept),
-        "duplicate": len(kept) - added,
-        "added": added,
-        "errors": writer.errors,
-    }
+    return added
 
 
 def _standalone(entry: Entry, quote: str) -> str:

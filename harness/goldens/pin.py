@@ -15,7 +15,7 @@ from harness.text.language import Language
 from harness.text.phrases import has_phrase, stands_whole
 from harness.text.words import is_number
 
-_ENTRIES_TRIED = 3
+_ENTRIES_TRIED = 5
 _LOOKBACK = 6
 _SURE = 0.8
 _COMMON = 4  # sentences
@@ -104,6 +104,37 @@ def _answerable(goldens: Sequence[Golden], context: Context) -> list[Golden]:
     return [golden for golden, case in zip(open_ones, expected, strict=True) if case.expect == "answer"]
 
 
+def _other_places(
+    chosen: dict[str, list[tuple[str, float, Entry]]],
+    options: dict[str, dict[str, list[tuple[float, Entry]]]],
+    asked: dict[str, str],
+    languages: dict[str, Language],
+    context: Context,
+) -> dict[str, dict[str, list[str]]]:
+    """By golden id, the other entries that surely state a claim, and their quotations."""
+    candidates = [
+        (name, claim, entry, other, quotes_for(claim, asked[name], other, languages[name]))
+        for name, claims in chosen.items()
+        for claim, _, entry in claims
+        for support, other in options[name][claim]
+        if other is not entry and support >= _SURE
+    ]
+    trials = [
+        (asked[name], claim, "\n".join([other.title, *quotes]).strip()) for name, claim, _, other, quotes in candidates
+    ]
+    places: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for (name, claim, entry, other, quotes), support in zip(candidates, _support(trials, context), strict=True):
+        if support < _SURE:
+            continue
+        places[name][entry.id].append(other.id)
+        for own in quotes_for(claim, asked[name], entry, languages[name]):
+            terms = set(languages[name].terms(own))
+            nearest = max(quotes, key=lambda quote: len(terms.intersection(languages[name].terms(quote))))
+            if nearest != own:
+                places[name][own].append(nearest)
+    return {name: {key: list(dict.fromkeys(items)) for key, items in own.items()} for name, own in places.items()}
+
+
 def find_evidence(goldens: Sequence[Golden], context: Context) -> Pins:
     """The judge reads each claim with the likeliest entries, and then again with the quotation alone."""
     config = context.config
@@ -156,5 +187,7 @@ def find_evidence(goldens: Sequence[Golden], context: Context) -> Pins:
         name: evidence_fields([(claim, entry) for claim, _, entry in found], asked[name], languages[name])
         for name, found in chosen.items()
     }
+    for name, places in _other_places(chosen, options, asked, languages, context).items():
+        fields[name]["other_places"] = places
     sure = {name: own for name, own in fields.items() if name not in doubted}
     return Pins(sure, {name: own for name, own in fields.items() if name in doubted}, unsupported)

@@ -42,7 +42,8 @@ def _is_intact(quote: str, entry: Entry, language: Language, *, whole: bool) -> 
         return stands_whole(entry.content, quote)
     opens = quote[:1].isupper() and quote not in entry.content
     reverses = _REVERSED if language.is_english else re.compile(r"\w ?$")
-    return not opens or any(not reverses.search(before) for before, _ in surroundings(entry.content, quote))
+    befores = [before for before, _ in surroundings(entry.content, quote)]  # none if only its markup differs
+    return not opens or not befores or not all(map(reverses.search, befores))
 
 
 def _successor(quote: str, golden: Golden, catalog: Catalog) -> tuple[str, str] | None:

@@ -52,6 +52,11 @@ def _present(name: str) -> Path | None:
     return None
 
 
+def is_here(name: str) -> bool:
+    """Whether a model can be used without a download."""
+    return _present(name) is not None
+
+
 def _megabytes_to_fetch(name: str) -> int:
     """0 where the hub does not say. Fetching it then gives the reason."""
     from huggingface_hub import snapshot_download

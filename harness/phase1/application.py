@@ -14,25 +14,29 @@ from harness.runtime.runner import Job
 class Application:
     catalog = None
 
-    def __init__(self, name: str, target: HttpTarget | str, context: Context) -> None:
+    def __init__(self, name: str, target: HttpTarget | str, context: Context, *, answers: bool = True) -> None:
+        """Without `answers`, only the contexts that it returns are kept."""
         self.name = name
         self.target = target
         self.context = context
+        self.answers = answers
+        self.params = context.config.suites[name].params
 
     def _job(self) -> Job[Request, Output]:
         target, context = self.target, self.context
         if isinstance(target, HttpTarget):
-            return WebTarget(target, context.requests)
-        as_function(context.load(target), target)
-        return PythonTarget(context.objects.get(target, target), context.requests, context.executor.root)
+            return WebTarget(target, context.requests, self.params)
+        as_function(context.load(target), target, self.params)
+        return PythonTarget(context.objects.get(target, target), context.requests, context.executor.root, self.params)
 
     def settings(self) -> Json:
         self._job()
         target = self.target
+        params = {"params": self.params} if self.params else {}
         if isinstance(target, str):
-            return dict(secrets.public({"target": target}))
+            return dict(secrets.public({"target": target} | params))
         hidden = secrets.hidden_settings(target.headers, target.model_dump_json())
-        shown = dict(secrets.public({"target": target.model_dump(mode="json")}))
+        shown = dict(secrets.public({"target": target.model_dump(mode="json")} | params))
         return shown | ({"headers and variables": digest(hidden, length=6)} if hidden else {})
 
     def models(self) -> dict[str, str | None]:
@@ -40,6 +44,8 @@ class Application:
 
     def answer(self, requests: Sequence[Request], done: Done) -> None:
         def answered(index: int, output: Output) -> None:
-            done(index, Answer(output.model_dump(exclude_defaults=True)))
+            done(
+                index, Answer(output.model_dump(exclude_defaults=True, exclude=None if self.answers else {"response"}))
+            )
 
         self.context.executor.run(self._job(), requests, answered, self.name)

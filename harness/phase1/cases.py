@@ -19,7 +19,7 @@ from harness.text.words import estimate_tokens
 
 Task = tuple[Golden, int]  # a golden, and which repeat of it
 Save = Callable[[TestCase], None]
-_EMPTY = Output().model_dump(exclude={"truncated", "server_refusal", "dropped_options"})
+_EMPTY = Output().model_dump(exclude={"truncated", "server_refusal", "dropped_options", "history_ignored"})
 
 
 class CaseMaker:
@@ -28,7 +28,7 @@ class CaseMaker:
         self.suite = suite = context.config.suites[name]
         self._found_alone: dict[str, str] = {}
         self.target: Target = (
-            Application(name, suite.target, context)
+            Application(name, suite.target, context, answers=not retrieval_only)
             if suite.target
             else Pipeline(name, context, generates=not retrieval_only)
         )

@@ -54,6 +54,7 @@ class Output(Record):
     usage: Usage | None = None
     error: str | None = None
     truncated: bool = False
+    history_ignored: bool = False
     server_refusal: str | None = None
     dropped_options: list[str] | None = None
 

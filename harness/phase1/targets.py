@@ -12,16 +12,17 @@ from typing import Any
 from urllib.parse import quote
 
 from harness.config import HttpTarget, Requests, secrets
-from harness.errors import CaseError, HarnessError, describe
+from harness.errors import CaseError, HarnessError, choices, describe
 from harness.formats.paths import compiled, search
 from harness.phase1.outputs import Output, Request, output_of
 from harness.phase1.streams import joined, plain, stream_events, unpacked
+from harness.records import Json
 from harness.runtime import plugins
 from harness.runtime.requests import CONNECT_TIMEOUT_S, Caller
 from harness.runtime.user_loop import TimedOut, on_user_loop
 
 log = logging.getLogger(__name__)
-_SLOT = re.compile(r"\{\{\s*(question|user_input|data|history|messages)\s*\}\}|\$\{\w+\}")
+_SLOT = re.compile(r"\{\{\s*(question|user_input|data|history|messages|params\.[\w-]+)\s*\}\}|\$\{\w+\}")
 _HISTORY_KEYS = ("history", "chat_history")
 
 
@@ -32,13 +33,18 @@ class _Target:
         self.concurrency = requests.concurrency
         self.caller = Caller(name, requests)
 
+    @property
+    def takes_history(self) -> bool:
+        return True
+
     async def ask(self, request: Request) -> tuple[Any, float]:
         raise NotImplementedError
 
     async def __call__(self, batch: list[Request]) -> list[Output]:
         try:
             result, seconds = await self.ask(batch[0])
-            return [output_of(result, structured=batch[0].structured).model_copy(update={"latency_s": seconds})]
+            known = {"latency_s": seconds, "history_ignored": bool(batch[0].history) and not self.takes_history}
+            return [output_of(result, structured=batch[0].structured).model_copy(update=known)]
         except HarnessError:
             raise
         except Exception as error:
@@ -48,15 +54,25 @@ class _Target:
 class PythonTarget(_Target):
     """What the function raises is that case's error. It is not tried again, since it may have had effects."""
 
-    def __init__(self, target: Any, requests: Requests, root: Path) -> None:
+    def __init__(self, target: Any, requests: Requests, root: Path, params: Json | None = None) -> None:
         super().__init__("The target", requests)
         self.target = target
         self.root = root
+        self.params = params or {}
+
+    @cached_property
+    def loaded(self) -> Any:
+        return plugins.load_object(self.target, self.root) if isinstance(self.target, str) else self.target
 
     @cached_property
     def function(self) -> Callable[[Request], Any]:
-        loaded = plugins.load_object(self.target, self.root) if isinstance(self.target, str) else self.target
-        return as_function(loaded, str(self.target))
+        return as_function(self.loaded, str(self.target), self.params)
+
+    @cached_property
+    def takes_history(self) -> bool:
+        if hasattr(self.loaded, "ainvoke"):
+            return bool({"messages", *_HISTORY_KEYS}.intersection(_input_fields(self.loaded)))
+        return "history" in inspect.signature(self.loaded).parameters
 
     async def ask(self, request: Request) -> tuple[Any, float]:
         function, limit = self.function, self.caller.settings.timeout_s
@@ -69,17 +85,24 @@ class PythonTarget(_Target):
         return (unpacked(result) if isinstance(result, str) else result), seconds
 
 
-def as_function(target: Any, name: str) -> Callable[[Request], Any]:
+def as_function(target: Any, name: str, params: Json | None = None) -> Callable[[Request], Any]:
     """An async function from a request to whatever the target returns."""
+    params = params or {}
     if hasattr(target, "ainvoke"):
         fields = _input_fields(target)
-        return lambda request: target.ainvoke(_runnable_input(fields, request))
+        if params:
+            target = _configured(target, params, fields, name)
+        inputs = {key: value for key, value in params.items() if key in fields}
+        return lambda request: target.ainvoke(
+            _runnable_input(fields, request) | inputs if inputs else _runnable_input(fields, request)
+        )
     if not callable(target):
         raise HarnessError(f"The target '{name}' is neither a function nor a LangChain Runnable.")
     signature = inspect.signature(target)
     wanted = [name for name in ("data", "history") if name in list(signature.parameters)[1:]]
+    plugins.check_keywords(target, params, name)
     try:
-        signature.bind("question", **dict.fromkeys(wanted))
+        signature.bind("question", **dict.fromkeys(wanted) | params)
     except TypeError as error:
         raise HarnessError(
             f"The target '{name}' must take the question, and may take `data` and `history`: {error}."
@@ -95,9 +118,17 @@ def as_function(target: Any, name: str) -> Callable[[Request], Any]:
             del given["history"]
         if request.history and "history" not in wanted:
             _warn_of_history(name)
-        return plugins.call(target, request.user_input, **{key: given[key] for key in wanted if key in given})
+        return plugins.call(target, request.user_input, **{key: given[key] for key in wanted if key in given} | params)
 
     return call
+
+
+def _configured(runnable: Any, params: Json, fields: list[str], name: str) -> Any:
+    """A Runnable takes a setting as a key of its input, or as one of its configurable fields."""
+    known = [*fields, *(spec.id for spec in getattr(runnable, "config_specs", ()))]
+    for key in params.keys() - set(known):
+        raise HarnessError(f"The target '{name}' has no input or configurable field '{key}'. {choices(key, known)}")
+    return runnable.with_config(configurable={key: value for key, value in params.items() if key not in fields})
 
 
 def _history(request: Request) -> list[dict[str, str]]:
@@ -137,9 +168,17 @@ def _runnable_input(fields: list[str], request: Request) -> Any:
 
 
 class WebTarget(_Target):
-    def __init__(self, target: HttpTarget, requests: Requests) -> None:
+    def __init__(self, target: HttpTarget, requests: Requests, params: Json | None = None) -> None:
         super().__init__(f"The target at {secrets.public_url(target.url)}", requests)
         self.target = target
+        self.params = params or {}
+        used = set(re.findall(r"\{\{\s*params\.([\w-]+)", json.dumps([target.url, target.body])))
+        for name in sorted(used - self.params.keys()):
+            raise HarnessError(f"The target's template has {{{{params.{name}}}}}. Give it with --param {name}=VALUE.")
+        for name in sorted(self.params.keys() - used):
+            raise HarnessError(
+                f"The target would never get `{name}`. Put {{{{params.{name}}}}} into its url or its body."
+            )
         for place, text in (*target.headers.items(), ("", target.url), *_texts(target.body)):
             secrets.expand(text, "The target", place)
         for path in filter(None, (target.response_path, target.contexts_path, target.context_ids_path)):
@@ -157,9 +196,9 @@ class WebTarget(_Target):
         import httpx
 
         target = self.target
-        url = httpx.URL(_fill(target.url, request, lambda text: quote(text, safe="")))
+        url = httpx.URL(_fill(target.url, request, self.params, lambda text: quote(text, safe="")))
         default = {"question": "{{question}}"} | ({} if request.data is None else {"data": "{{data}}"})
-        body = _fill(default if target.body is None else target.body, request)
+        body = _fill(default if target.body is None else target.body, request, self.params)
         if (
             request.history
             and isinstance(body, dict)
@@ -223,16 +262,17 @@ def _as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _fill(template: Any, request: Request, escape: Callable[[str], str] = str) -> Any:
+def _fill(template: Any, request: Request, params: Json, escape: Callable[[str], str] = str) -> Any:
     """Fills a parsed template in one pass, so that a question is never itself read as a template."""
     if isinstance(template, dict):
-        return {name: _fill(value, request) for name, value in template.items()}
+        return {name: _fill(value, request, params) for name, value in template.items()}
     if isinstance(template, list):
-        return [_fill(value, request) for value in template]
+        return [_fill(value, request, params) for value in template]
     if not isinstance(template, str):
         return template
     messages = [*_history(request), {"role": "user", "content": request.user_input}]
     values = {"data": request.data, "history": messages[:-1], "messages": messages}
+    values |= {f"params.{name}": value for name, value in params.items()}
     if (whole := _SLOT.fullmatch(template)) and whole[1] in values:
         return values[whole[1]]
 

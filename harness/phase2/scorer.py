@@ -9,14 +9,16 @@ from harness import judges
 from harness.config import secrets
 from harness.errors import HarnessError
 from harness.formats.conversations import rubric_criterion
-from harness.judges.base import Answers, Brief, Declines, Request
+from harness.judges.base import Answers, Bearing, Brief, Declines, Request
 from harness.judges.local.judge import NO_CHAT
 from harness.judges.local.kits import kit_for
 from harness.metrics import Metric
+from harness.metrics.base import has_contexts
+from harness.metrics.context_relevance import ContextRelevance
 from harness.models.dropped import DroppedOptions
 from harness.phase2.listing import SuiteMetrics, is_built_in
 from harness.phase2.panel import Panel
-from harness.phase2.sheet import Sheet, language_of
+from harness.phase2.sheet import Sheet, brief_of, language_of
 from harness.records import CaseScores, Golden, Json, TestCase, Usage
 from harness.runtime.context import Context
 from harness.runtime.events import progress
@@ -31,6 +33,12 @@ _DENIES = re.compile(r"(?i)\b(?:no|not|none|nothing|cannot|unable|unanswerable|i
 _OF_KNOWING = re.compile(
     r"(?i)know|inform|mention|answer|context|document|passage|source|specif|\bsa(?:y|id)|stated|determin|\btell|\bfind|found|\bsure|detail|\bI\b"
 )
+
+
+def _is_unexplained_decline(case: TestCase, scores: CaseScores) -> bool:
+    expects_nothing = not (case.references or case.has_evidence or case.expected_facts or case.must_include)
+    is_due = case.expect == "answer" and case.retrieved_contexts is not None and not case.error
+    return bool(scores.declined) and is_due and expects_nothing
 
 
 class Scorer:
@@ -155,8 +163,12 @@ class Scorer:
                 if score.details.get("unreadable") and score.reason not in self._warned:
                     self._warned.add(score.reason)
                     log.warning("%s: not scored. %s", scores.id, score.reason)
-            done(sheet.stored, scores)
+            if _is_unexplained_decline(sheet.case, scores):
+                declines.append((sheet.stored, scores))
+            else:
+                done(sheet.stored, scores)
 
+        declines: list[tuple[TestCase, CaseScores]] = []
         waiting = []
         with progress("Scoring", len(cases) if len(cases) >= 2000 else 0) as advance:
             for sheet in map(self.sheet, cases):
@@ -168,6 +180,28 @@ class Scorer:
                 advance(1)
         for panel in self.panels:
             waiting = self._put_to(panel, waiting, finish)
+        self._explain_declines(declines, done)
+
+    def _explain_declines(
+        self, declines: Sequence[tuple[TestCase, CaseScores]], done: Callable[[TestCase, CaseScores], None]
+    ) -> None:
+        """Asks whether any context bears on the question. If none does, declining was right."""
+        asking = []
+        for case, scores in declines:
+            if has_contexts(case) and any(score.judge for score in scores.scores.values()):
+                asking.append((case, scores))
+            else:
+                done(case, scores.model_copy(update={"contexts_relevant": None if has_contexts(case) else False}))
+
+        def brief(case: TestCase) -> Brief:
+            request = Request(ContextRelevance.name, None, False, (Bearing(case.retrieved_contexts or ()),))
+            return brief_of(case, (request,), language_of(case, self.config.suite_of(case)))
+
+        def answered(index: int, answers: Answers) -> None:
+            (case, scores), useful = asking[index], answers.findings[0][0].useful
+            done(case, scores.model_copy(update={"contexts_relevant": any(useful) if useful else None}))
+
+        self.panels[0].ask([brief(case) for case, _ in asking], answered)
 
     def _put_to(self, panel: Panel, sheets: list[Sheet], finish: Callable[[Sheet], None]) -> list[Sheet]:
         """Gives the sheets that are left for the next judge."""

@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar, Literal, Self
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, model_validator
 
 from harness.records import conversations
 from harness.records.base import Json, Record, digest
@@ -40,6 +40,9 @@ class Golden(Record):
     )
     reference_contexts: list[str] = Field(default_factory=list, description="Evidence, as quotations from the catalog.")
     reference_context_ids: list[str] = Field(default_factory=list, description="Evidence, as catalog entry ids.")
+    other_places: dict[str, list[str]] = Field(
+        default_factory=dict, description="For a quotation or an entry id of the evidence, others that count as well."
+    )
     whole_quotes: bool = Field(
         default=False, description="The quotations are whole sentences, so words added to one make it stale."
     )
@@ -72,6 +75,25 @@ class Golden(Record):
     added_by: str | None = Field(default=None, description="Who added it.")
     added_at: str | None = Field(default=None, description="When it was added.")
     source: Any = Field(default=None, description="Where it came from.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _listed_alternatives(cls, values: Any) -> Any:
+        """A piece of evidence may be written as a list of its places. Other tools read only a flat list."""
+        for name in EVIDENCE_FIELDS if isinstance(values, dict) else ():
+            given = values.get(name)
+            if isinstance(given, list) and any(isinstance(item, list) for item in given):
+                lists = [item if isinstance(item, list) else [item] for item in given if item != []]
+                places = {str(first): others for first, *others in lists if others}
+                values = values | {
+                    name: [own[0] for own in lists],
+                    "other_places": places | values.get("other_places", {}),
+                }
+        return values
+
+    def places_of(self, evidence: str) -> list[str]:
+        """A quotation or an entry id, and all that count in its place."""
+        return [evidence, *(other for other in self.other_places.get(evidence, ()) if other.strip())]
 
     @property
     def earlier_messages(self) -> list[Message]:
@@ -142,6 +164,8 @@ class Golden(Record):
             added.append(self.criteria)
         if self.grades:
             added.append(self.grades)
+        if self.other_places:
+            added.append(self.other_places)
         return digest(self.user_input, self.data, [getattr(self, name) for name in EXPECTATION_FIELDS], *added)
 
 
@@ -173,6 +197,7 @@ class TestCase(Golden):
     evidence_in_catalog: bool | None = None
     phrases_not_in_catalog: list[str] | None = None
     standalone_question: str | None = None
+    history_ignored: bool = False
     server_refusal: str | None = None
     dropped_options: list[str] | None = None
 
@@ -183,7 +208,9 @@ class TestCase(Golden):
     def with_golden(self, golden: Golden) -> Self:
         """This result under the expectations of `golden`, which asks the same question."""
         kept = {*RESULT_FIELDS, "history"} if self.turn_number else set(RESULT_FIELDS)
-        if any(getattr(self, name) != getattr(golden, name) for name in ("reference", *EVIDENCE_FIELDS)):
+        if any(
+            getattr(self, name) != getattr(golden, name) for name in ("reference", *EVIDENCE_FIELDS, "other_places")
+        ):
             kept -= {"evidence_rank", "standalone_question", "evidence_in_catalog"}
         result = {name: value for name, value in self.to_json().items() if name in kept}
         return self.model_validate(golden_fields(golden) | {"suite": self.suite} | result)

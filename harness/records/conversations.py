@@ -83,7 +83,7 @@ def _always_as_it_is(given: Any, validate: Any) -> Any:
 
 
 def _stored_plainly(kind: Any, handler: Any) -> core_schema.CoreSchema:
-    return {**handler(kind), "serialization": core_schema.simple_ser_schema("any")}  # type: ignore[return-value]
+    return {**handler(kind), "serialization": core_schema.simple_ser_schema("any")}
 
 
 History = Annotated[list[Message], WrapValidator(_or_as_it_is), GetPydanticSchema(_stored_plainly)]

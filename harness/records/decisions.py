@@ -74,6 +74,8 @@ class SettingScore(Document):
     within_margin: bool
     goldens: int = 0
     declined: int = 0
+    efficient: bool = False
+    over_ceiling: bool = False
 
 
 class Setting(Document):
@@ -105,6 +107,8 @@ class Sweep(Document):
     reason: str
     test: TestResult | None
     runs: list[Setting]
+    dropped: list[Json] = []
+    written: str | None = None
 
 
 class Candidate(Document):

@@ -132,9 +132,18 @@ class Cascade(Document):
     calls_saved: int
 
 
+class Step(Document):
+    """Something to do next, with the failed goldens that it bears on."""
+
+    text: str
+    goldens: list[str]
+    command: str
+
+
 class Summary(ScoredManifest):
     suites: dict[str, SuiteSummary]
     tags: dict[str, GroupSummary]
     overall: GroupSummary
     judge_usage: Tokens
     cascade: Cascade | None = None
+    advice: list[Step] = []

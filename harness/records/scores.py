@@ -112,6 +112,7 @@ class CaseScores(Record):
     was decided without, because no case of its suite has what they need. `label` is a person's verdict on
     this same answer, and `overruled` names the checks that their pass sets aside. `unsure` is stored for other readers
     of the file, from `is_unsure`. `other_language` flags an answer that is not in its question's.
+    `contexts_relevant` is asked only of a decline that has no reference to be judged by.
     """
 
     id: str
@@ -128,6 +129,7 @@ class CaseScores(Record):
     overruled: list[str] = Field(default_factory=list)
     unsure: bool | None = None
     other_language: str | None = None
+    contexts_relevant: bool | None = None
 
     @property
     def key(self) -> tuple[str, int]:
@@ -170,5 +172,7 @@ class CaseScores(Record):
     def to_json(self) -> Json:
         scores = {name: score.to_json() for name, score in self.scores.items()}
         empty = {name for name in ("unchecked", "waived", "overruled") if not getattr(self, name)}
-        empty |= {name for name in ("label", "unsure", "other_language") if getattr(self, name) is None}
+        empty |= {
+            name for name in ("label", "unsure", "other_language", "contexts_relevant") if getattr(self, name) is None
+        }
         return self.model_dump(mode="json", exclude={"scores", *empty}) | {"scores": scores}

@@ -1,5 +1,6 @@
-"""A sweep's chart of quality against top_k."""
+"""A sweep's chart of quality against context tokens."""
 
+import math
 from collections import defaultdict
 
 from harness.records import Json
@@ -10,23 +11,25 @@ _DASHES = ("none", "6 3", "2 3")
 
 def of_sweep(sweep: Json) -> Json | None:
     """A line for each retriever and each other setting."""
-    runs = [run for run in sweep["runs"] if run["score"]]
-    depths = sorted({run["top_k"] for run in runs})
-    if len(depths) < 2:
+    runs = [run for run in sweep["runs"] if run["score"] and run["score"]["context_tokens"]]
+    sizes = sorted({run["score"]["context_tokens"] for run in runs})
+    if len(sizes) < 2:
         return None
     low = min(0.9, int(min(run["score"]["low"] for run in runs) * 10) / 10)
 
-    def x(top_k: int) -> float:
-        return round(_LEFT + _WIDTH * (depths.index(top_k) + 0.3) / (len(depths) - 0.4), 1)
+    def x(tokens: float) -> float:
+        """On a logarithmic scale."""
+        return round(_LEFT + _WIDTH * (0.05 + 0.9 * math.log(tokens / sizes[0]) / math.log(sizes[-1] / sizes[0])), 1)
 
     def y(value: float) -> float:
         return round(_TOP + _HEIGHT * (1 - value) / (1 - low), 1)
 
     lines: dict[str, list[Json]] = defaultdict(list)
-    for run in sorted(runs, key=lambda item: item["top_k"]):
+    for run in sorted(runs, key=lambda item: item["score"]["context_tokens"]):
         label = ", ".join([run["retriever"], *(f"{key} {value}" for key, value in run["settings"].items())])
         lines[label].append(
-            {"x": x(run["top_k"]), "run": run} | {key: y(run["score"][key]) for key in ("value", "low", "high")}
+            {"x": x(run["score"]["context_tokens"]), "run": run}
+            | {key: y(run["score"][key]) for key in ("value", "low", "high")}
         )
     # Hues are spread evenly, and where they come close, neighbours differ in their dashes too.
     series = [
@@ -39,4 +42,9 @@ def of_sweep(sweep: Json) -> Json | None:
         for number, (label, points) in enumerate(lines.items())
     ]
     levels = [low + (1 - low) * step / 4 for step in range(5)]
-    return {"series": series, "across": [(x(k), k) for k in depths], "up": [(y(level), level) for level in levels]}
+    ticks = [sizes[0] * (sizes[-1] / sizes[0]) ** (step / 4) for step in range(5)]
+    return {
+        "series": series,
+        "across": [(x(tick), round(tick)) for tick in ticks],
+        "up": [(y(level), level) for level in levels],
+    }

@@ -63,7 +63,7 @@ def sweep(result: Json) -> None:
         rows.append(
             [
                 run["retriever"],
-                run["top_k"],
+                "" if run["retriever"] == "target" else run["top_k"],
                 *run["settings"].values(),
                 number(score["value"], ".3f"),
                 interval(score),
@@ -89,8 +89,12 @@ def sweep(result: Json) -> None:
         ],
         rows,
     )
+    for line in figures.dropped(result):
+        say(line, "dim")
     heading(f"Recommended: {result['recommended']}")
     say(result["reason"])
+    if result.get("written"):
+        say(f"It is now in {result['written']}.")
     if test := result["test"]:
         say(
             f"On the test split: {result['metric']} {number(test['mean'], '.3f')} {interval(test)}, "

@@ -112,6 +112,8 @@ def standing(run: Json, sweep: Json) -> str:
         "recommended": run["name"] == sweep["recommended"],
         "best": run["name"] == sweep["best"],
         "within margin": score.get("within_margin"),
+        "best for its cost": score.get("efficient") and run["name"] != sweep["best"],
+        "over the ceiling": score.get("over_ceiling"),
         f"{run['errors']} errors": run["errors"],
         f"{score.get('declined')} declined": score.get("declined"),
     }
@@ -124,7 +126,22 @@ def detectable(figure: Json) -> str:
     size = figure["detectable"]
     reach = "are too few to tell" if size is None or size >= 1 else f"can detect a change of {size:.2f}"
     alone = f"; tested alone, p = {figure['p_uncorrected']:.3f}" if figure["p_uncorrected"] <= 0.05 else ""
+    if figure["low"] > 0 or figure["high"] < 0:
+        if figure["p"] <= 0.05:
+            return "it would not hold if the missing scores were the worst"
+        if alone:
+            return f"the interval leaves out 0, but among so many metrics one may by chance{alone}"
+        return "the interval leaves out 0, but it is approximate, and too few goldens changed for the exact test"
     return f"{figure['goldens']} goldens {reach}{alone}" if figure["goldens"] != 1 else "1 golden is too few to tell"
+
+
+def dropped(sweep: Json) -> list[str]:
+    """What a search left out without a run, one line for each reason."""
+    names: dict[str, list[str]] = {}
+    for item in sweep.get("dropped", ()):
+        why = "they find too little of the evidence" if "against" in item["why"] else item["why"]
+        names.setdefault(why, []).append(" ".join(f"{key}={value}" for key, value in item["settings"].items()))
+    return [f"Dropped early, since {why}: {shorten('; '.join(own), 110)}" for why, own in names.items()]
 
 
 def has_flips(comparison: Json) -> bool:

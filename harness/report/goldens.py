@@ -1,6 +1,7 @@
 """The golden set and its queue in the terminal."""
 
 import json
+import shlex
 from collections.abc import Sequence
 from typing import Any
 
@@ -27,25 +28,25 @@ def check(result: Json) -> None:
                 f"  {suite['without_evidence']} goldens name no evidence, so they cannot tell when the "
                 "catalog changes. --pin records it where the catalog has it."
             )
-    advice = "To take one, copy its quotation into the golden's reference_contexts."
-    for key, title in (
-        ("pins", "Pinned the evidence of {} goldens"),
-        ("doubtful", f"Left {{}} doubtful for you to review. {advice}"),
-    ):
-        if result[key]:
-            heading(title.format(len(result[key])))
-            table(
-                ["id", "question", "entry", "quotation"],
-                (
-                    [
-                        pin["id"],
-                        shorten(pin["user_input"], 70),
-                        ", ".join(pin["reference_context_ids"]),
-                        shorten(" … ".join(pin["reference_contexts"]), 300),
-                    ]
-                    for pin in result[key]
-                ),
-            )
+    if result["pins"]:
+        heading(f"Pinned the evidence of {len(result['pins'])} goldens")
+        table(
+            ["id", "question", "entry", "quotation"],
+            (
+                [
+                    pin["id"],
+                    shorten(pin["user_input"], 70),
+                    ", ".join(pin["reference_context_ids"]),
+                    shorten(" … ".join(pin["reference_contexts"]), 300),
+                ]
+                for pin in result["pins"]
+            ),
+        )
+    if result["doubtful"]:
+        heading(f"Left {len(result['doubtful'])} doubtful for you to review")
+        for pin in result["doubtful"]:
+            offer(pin)
+        say(f"\nTake one with: harness goldens check --accept {shlex.quote(result['doubtful'][0]['id'])}")
     problems = result["problems"]
     say(
         f"\n{len(problems) or 'No'} problem{'' if len(problems) == 1 else 's'} in {result['goldens']} goldens.",
@@ -54,6 +55,30 @@ def check(result: Json) -> None:
     for problem in problems:
         say(f"{problem['id']}  {shorten(problem['user_input'] or '', 90)}", "bold")
         say(f"  {problem['kind']}: {problem['message']}")
+
+
+def offer(evidence: Json) -> None:
+    """Passages that could be a golden's evidence, in full."""
+    say(f"\n{evidence['id']}: {evidence['user_input']}", "bold")
+    if evidence.get("reference"):
+        say(f"  Reference: {evidence['reference']}")
+    for quote in evidence.get("reference_contexts", ()):
+        say(f"  In {', '.join(evidence['reference_context_ids'])}: {quote}")
+    for known, others in evidence.get("other_places", {}).items():
+        say(f"  In place of: {known}", "dim")
+        say(f"  Also counts: {' … '.join(others)}")
+
+
+def places(result: Json, run: str) -> None:
+    waiting = [item for item in result["offered"] if item["id"] not in result["accepted"]]
+    for item in waiting:
+        offer(item)
+    if not result["offered"]:
+        say("Wherever this run missed a quotation, the judge does not find the answer in its contexts either.")
+    if waiting:
+        say(f"\nTake these with: harness goldens places {shlex.quote(run)} --accept all")
+    if result["accepted"]:
+        say(f"Added another place to {', '.join(result['accepted'])}. Runs from now on count it.")
 
 
 def listing(goldens: Sequence[Golden]) -> None:

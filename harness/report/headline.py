@@ -98,9 +98,11 @@ def of(run: ScoredRun) -> Headline:
         of_cause = [(case, scores) for case, scores in run.rows if (case.suite, scores.cause) == (name, key)]
         examples += sorted(of_cause, key=lambda row: row[1].is_unsure)
     elif counts.get("missed"):
-        step = "try another retriever, top_k or chunk size with `harness sweep --retrieval-only`"
+        step = "see what was retrieved in place of the evidence with `harness show`"
     elif counts.get("unchecked"):
         step = "read why they were not checked"
     elif counts.get("passed"):
         step = "keep this run as the baseline for `harness gate`"
+    if run.summary.advice:
+        step = ""
     return Headline(_tested(run), result, cause, step, counts, examples[0] if examples else None)

@@ -42,9 +42,16 @@ def brief(run: ScoredRun) -> None:
     for title, text in (("Main cause", told.cause), ("Example", example), ("Next", told.next_step)):
         if text:
             say(f"{title + ':':12}{text}")
+    _advice(summary)
     _judges_work(summary)
     say(f"{'Report:':12}{run.folder / 'report.html'}")
     say("Add --full for every table, or browse with: harness ui", "dim")
+
+
+def _advice(summary: Summary) -> None:
+    for position, step in enumerate(summary.advice, 1):
+        say(f"{'Next:' if position == 1 else '':12}{position}. {step.text} ({shorten(', '.join(step.goldens), 70)})")
+        say(f"{'':15}{step.command}", "cyan")
 
 
 def _judges_work(summary: Summary) -> None:
@@ -75,6 +82,7 @@ def scorecard(run: ScoredRun) -> None:
     _tags(summary.tags)
     _failures(run)
     say()
+    _advice(summary)
     _judges_work(summary)
     say(f"Report: {run.folder / 'report.html'}")
 
@@ -150,7 +158,7 @@ def _failures(run: ScoredRun) -> None:
         case, scores = outcome.worst
         repeats = len(outcome.repeats)
         times = f" ({repeats - outcome.successes} of {repeats})" if repeats > 1 else ""
-        cause, reason = scores.cause or "unchecked", scores.reason
+        cause, reason = str(scores.cause or "unchecked"), scores.reason
         if case_outcome(case, scores) == "missed":
             rank = f" All of it is in the top {case.evidence_rank}." if case.evidence_rank else ""
             cause, reason = "evidence missed", scores.scores[RETRIEVAL_MEASURE].reason + rank

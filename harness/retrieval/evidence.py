@@ -1,6 +1,6 @@
 """Finds a golden's evidence among contexts and in the catalog. Runs after the application, and never feeds it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain
 
@@ -10,12 +10,12 @@ from harness.retrieval.keywords import Keywords
 from harness.text import detection
 from harness.text.language import Language
 from harness.text.language import named as language_named
-from harness.text.phrases import Quotation, has_phrase, has_quote, normalise
+from harness.text.phrases import has_phrase
+from harness.text.quotations import quotation
 from harness.text.words import is_number, share
 
 _STATED = 0.6
 _PHRASE_CANDIDATES = 200
-_quotation = lru_cache(maxsize=4096)(Quotation)
 
 
 def same_entry(retrieved: str, wanted: str) -> bool:
@@ -29,19 +29,22 @@ def ranks(golden: Golden, texts: Sequence[str] | None, ids: Sequence[str] | None
     Quotations are used where there are any, since a long entry's other chunks are no evidence.
     """
     if golden.reference_contexts and texts is not None:
-        return [_first(_holds, quote, tuple(texts)) for quote in dict.fromkeys(golden.reference_contexts)]
+        return [
+            _rank_of_quotes(tuple(golden.places_of(quote)), tuple(texts))
+            for quote in dict.fromkeys(golden.reference_contexts)
+        ]
     if golden.reference_context_ids and ids is not None:
-        return [_first(same_entry, name, tuple(ids)) for name in dict.fromkeys(golden.reference_context_ids)]
+        return [_rank_of_ids(golden.places_of(name), ids) for name in dict.fromkeys(golden.reference_context_ids)]
     return None
 
 
-def _holds(context: str, quote: str) -> bool:
-    return _quotation(quote).is_in(context)
-
-
 @lru_cache(maxsize=256)  # four metrics and the cause ask the same of each case
-def _first(matches: Callable[[str, str], bool], wanted: str, items: tuple[str, ...]) -> int | None:
-    return next((rank for rank, item in enumerate(items, 1) if matches(item, wanted)), None)
+def _rank_of_quotes(places: tuple[str, ...], texts: tuple[str, ...]) -> int | None:
+    return min(filter(None, (quotation(quote).rank_in(texts) for quote in places)), default=None)
+
+
+def _rank_of_ids(places: Sequence[str], ids: Sequence[str]) -> int | None:
+    return next((rank for rank, given in enumerate(ids, 1) if any(same_entry(given, name) for name in places)), None)
 
 
 def states(text: str, statement: str, question: str, language: Language) -> bool:
@@ -64,7 +67,6 @@ class Catalog:
         self.language = language_named(code) if code else detection.of_catalog([entry.content for entry in entries])
         self.entries = entries
         self.by_id = {entry.id: entry for entry in entries}
-        self._normal_texts: dict[str, str] = {}
 
     @cached_property
     def version(self) -> str:
@@ -79,17 +81,12 @@ class Catalog:
 
     def holding(self, quote: str, named: Sequence[str] = ()) -> Iterator[Entry]:
         """The entries that hold a quotation. If the golden names its entries, only those count."""
-        wanted = normalise(quote)
+        wanted = quotation(quote)
         if named:
             entries: Iterable[Entry] = [self.by_id[name] for name in named if name in self.by_id]
         else:
             entries = chain(self.likeliest(quote, 10), self.entries)
-        return (entry for entry in entries if has_quote(self._normalised(entry), wanted))
-
-    def _normalised(self, entry: Entry) -> str:
-        if entry.id not in self._normal_texts:
-            self._normal_texts[entry.id] = normalise(entry.content)
-        return self._normal_texts[entry.id]
+        return (entry for entry in entries if wanted.is_whole_in(entry.content))
 
     def lacking(self, phrases: Iterable[str]) -> list[str]:
         """The phrases that no entry holds."""

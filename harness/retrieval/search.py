@@ -3,8 +3,9 @@
 import dataclasses
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from harness.config import Suite
@@ -12,7 +13,7 @@ from harness.config.schema import ENGLISH_EMBEDDER
 from harness.errors import CaseError, HarnessError, describe
 from harness.formats.documents import context_id, context_text
 from harness.models import hub
-from harness.records import Json
+from harness.records import Json, digest
 from harness.retrieval.base import Retriever
 from harness.retrieval.chunks import Chunk
 from harness.retrieval.evidence import Catalog
@@ -141,8 +142,12 @@ class OwnStore(Search):
 
     def __init__(self, suite: Suite, context: Context, retriever: Any) -> None:
         super().__init__(suite, context)
-        self._invoke = retriever.invoke if hasattr(retriever, "invoke") else retriever
-        self._memory: dict[str, Ranking] = context.passing.get(("rankings", suite.retriever), dict)
+        self._invoke = _with_params(retriever, suite.params, suite.retriever)
+        slot = "rankings", suite.retriever, digest(suite.params)
+        self._memory: dict[str, Ranking] = context.passing.get(slot, dict)
+
+    def settings(self) -> Json:
+        return super().settings() | ({"params": self.suite.params} if self.suite.params else {})
 
     def rank(self, queries: Sequence[Query]) -> Sequence[Ranking]:
         return [dataclasses.replace(self._ranked(query.whole), shown=self.suite.top_k) for query in queries]
@@ -158,12 +163,29 @@ class OwnStore(Search):
         return self._memory[query]
 
 
+def _with_params(retriever: Any, params: Json, name: str) -> Callable[[str], Any]:
+    """A LangChain retriever takes a setting as a field of its own, or among its `search_kwargs`."""
+    if not hasattr(retriever, "invoke"):
+        plugins.check_keywords(retriever, params, name)
+        return partial(retriever, **params)
+    fields = getattr(type(retriever), "model_fields", {})
+    own = {key: value for key, value in params.items() if key in fields}
+    if others := {key: value for key, value in params.items() if key not in fields}:
+        if "search_kwargs" not in fields:
+            plugins.check_keywords(getattr(retriever, "_get_relevant_documents", retriever.invoke), others, name)
+            return partial((retriever.model_copy(update=own) if own else retriever).invoke, **others)
+        own["search_kwargs"] = retriever.search_kwargs | others
+    return partial((retriever.model_copy(update=own) if own else retriever).invoke)
+
+
 def search_of(suite: Suite, context: Context) -> Search:
     name = suite.retriever
     given = BUILT_IN.get(name) or (None if name == "all" else context.load(name))
     is_ours = given is None or plugins.is_kind(given, Retriever)
     if suite.retriever_options and (name in BUILT_IN or given is None or not is_ours):
         raise HarnessError(f"The retriever '{name}' takes no retriever_options. They are for a Retriever of your own.")
+    if suite.params and (name in BUILT_IN or given is None):
+        raise HarnessError(f"--param is for a target or a retriever of your own. For '{name}', use --top-k or --set.")
     if not is_ours:
         if not hasattr(given, "invoke") and not callable(given):
             raise HarnessError(f"The retriever '{name}' is no Retriever, LangChain retriever or function.")
@@ -173,4 +195,6 @@ def search_of(suite: Suite, context: Context) -> Search:
     if given is None:
         return WholeCatalog(suite, context)
     from_suite = suite.model_dump(include=set(plugins.parameters(given))) if name in BUILT_IN else {}
-    return CatalogSearch(suite, context, plugins.configured(given, from_suite | suite.retriever_options, name))
+    return CatalogSearch(
+        suite, context, plugins.configured(given, from_suite | suite.retriever_options | suite.params, name)
+    )

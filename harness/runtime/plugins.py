@@ -84,6 +84,15 @@ def parameters(given: Any) -> list[str]:
     return [field.name for field in dataclasses.fields(given)] if dataclasses.is_dataclass(given) else []
 
 
+def check_keywords(function: Callable[..., Any], keywords: Mapping[str, Any], reference: str) -> None:
+    """Refuses a setting that a function of the user's has no parameter for, after its first."""
+    taken = list(inspect.signature(function).parameters.values())[1:] if keywords else []
+    if all(parameter.kind != parameter.VAR_KEYWORD for parameter in taken):
+        known = [parameter.name for parameter in taken]
+        for name in sorted(keywords.keys() - set(known)):
+            raise HarnessError(f"'{reference}' has no parameter '{name}'. {choices(name, known)}".strip())
+
+
 def configured(given: Any, options: Mapping[str, Any], reference: str) -> Any:
     """A dataclass, or an instance of one, as an instance with these fields."""
     known = parameters(given)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from harness.text import scripts
-from harness.text.sentences import all_sentences
 
 _TYPOGRAPHY = str.maketrans("‘’“”–—‑", "''\"\"---")
 # Hebrew and Arabic join small words to the front of the next, so there too a phrase may start inside a word.
@@ -89,32 +88,3 @@ def stands_whole(text: str, quote: str) -> bool:
     return any(
         not re.search(r"[^\W\d]", before) and not re.search(r"\w", after) for before, after in surroundings(text, quote)
     )
-
-
-class Quotation:
-    """A piece of evidence, which a chunk may hold whole or in part, however the catalog was cut."""
-
-    def __init__(self, quote: str) -> None:
-        self.whole = normalise(quote)
-        parts = [normalise(sentence) for sentence in all_sentences(quote)]
-        self.sentences = [part for part in parts if scripts.length(part) >= 5] if len(parts) > 1 else []
-
-    def is_in(self, context: str) -> bool:
-        """True for a context that holds it, one of its sentences, or at least half of it before or after a cut."""
-        text = normalise(context)
-        if has_quote(text, self.whole) or any(has_quote(text, sentence) for sentence in self.sentences):
-            return True
-        half = len(self.whole) // 2
-        if half < 20:
-            return False
-        head = text.rfind(self.whole[:half])
-        if head >= 0 and self.whole.startswith(text[head:]):
-            return True
-        # A chunk's first line may be its entry's title.
-        for body in (text, normalise(context.partition("\n")[2])):
-            tail = body.find(self.whole[half:])
-            if tail >= 0 and self.whole[:half].endswith(body[:tail]):
-                return True
-            if len(body) >= 40 and body in self.whole:
-                return True
-        return False

@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.text.detection import is_foreign
-from harness.text.phrases import Quotation, has_phrase
+from harness.text.phrases import has_phrase
+from harness.text.quotations import Quotation
 from harness.text.sentences import sentences
 
 
