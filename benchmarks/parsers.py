@@ -18,6 +18,7 @@ from harness.phase1.streams import stream_events
 from harness.retrieval.chunks import chunk
 from harness.text import code, detection, language, phrases, quantities, sentences, statements, words
 from harness.text.nearest import SentenceIndex
+from harness.text.quotations import Quotation
 from harness.text.thinking import without_thinking
 
 LENGTH = 8_000
@@ -59,7 +60,7 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "German words": language.named("de").terms,
     "German figures": language.named("de").quantities,
     "phrases": lambda text: phrases.has_phrase(text, "costs $6"),
-    "quotations": lambda text: phrases.Quotation(text[: len(text) // 2] + "!").is_in(text),
+    "quotations": lambda text: Quotation(text[: len(text) // 2] + "!").is_in(text),
     "chunks": lambda text: chunk([Entry("id", "", text)], 250, 0, words.estimate_tokens),
     "labels": lambda text: read_label(without_thinking(text), ["a"]),
     "structured replies": lambda text: read_result(text, _STRUCTURE),

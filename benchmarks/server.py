@@ -22,6 +22,9 @@ class Raw:
     headers: dict[str, str] = field(default_factory=dict)
 
 
+_USUAL = {"noncommittal": 0, "rating": 2}
+
+
 def example(schema: Json, root: Json, count: int = 1) -> Any:
     if "$ref" in schema:
         return example(root["$defs"][schema["$ref"].rpartition("/")[2]], root, count)
@@ -29,8 +32,8 @@ def example(schema: Json, root: Json, count: int = 1) -> Any:
         return schema["enum"][0] if "enum" in schema else example(schema["anyOf"][0], root, count)
     if schema["type"] == "object":
         return {
-            name: 0 if name == "noncommittal" else example(part, root, count)
-            for name, part in schema["properties"].items()
+            name: _USUAL[name] if name in _USUAL else example(part, root, count)
+            for name, part in schema.get("properties", {}).items()
         }
     if schema["type"] == "array":
         return [example(schema["items"], root)] * int(schema.get("minItems", count))

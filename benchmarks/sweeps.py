@@ -22,7 +22,11 @@ def line(folder: Path, count: int) -> list[Any]:
     ]
     rows = sorted(rows, key=lambda row: digest(row["id"]))[: 2 * count]
     goldens = [row | {"split": ("dev", "test")[number % 2]} for number, row in enumerate(rows)]
-    options = {"goldens": goldens, "catalog": folder.resolve() / "catalog.jsonl", "retrieval_only": True}
+    options: dict[str, Any] = {
+        "goldens": goldens,
+        "catalog": folder.resolve() / "catalog.jsonl",
+        "retrieval_only": True,
+    }
 
     def swept(workspace: Path, **grid: Any) -> tuple[Sweep, float]:
         start = time.process_time()
@@ -32,7 +36,7 @@ def line(folder: Path, count: int) -> list[Any]:
         searched, search_s = swept(first)
         grid, grid_s = swept(second, grid={"chunk_size": chunk_sizes(Suite())}, retriever=RETRIEVERS, top_k=TOP_KS)
         best = next(run for run in grid.runs if run.name == grid.best)
-        settings = {"retriever": best.retriever, "top_k": best.top_k, "set": best.settings}
+        settings: dict[str, Any] = {"retriever": best.retriever, "top_k": best.top_k, "set": best.settings}
         tested = harness.run(workspace=second, split="test", **options, **settings).summary.suites["default"]
     return [
         f"{folder.name} ({len(goldens) // 2})",

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from harness.errors import HarnessError
     from harness.judges.base import Bearing, Declines, Finding, Holds, Relevance, Similarity, Usefulness, Verify
     from harness.metrics.base import Metric
-    from harness.records import Golden, Score, TestCase
+    from harness.records import Golden, Score, TestCase, ToolCall
     from harness.retrieval.base import Retriever
 
 __all__ = [
@@ -38,6 +38,7 @@ __all__ = [
     "Score",
     "Similarity",
     "TestCase",
+    "ToolCall",
     "Usefulness",
     "Verify",
     "answer",

@@ -23,6 +23,7 @@ _NEXT_STEPS: dict[Cause, str] = {
     "suspect_golden": "where the contexts back the response and contradict the reference; review the golden",
     "wrong_format": "unreadable; state the format in the prompt",
     "failed_check": "failed one of your checks; read them with `harness show`",
+    "wrong_tool": "with a missing, wrong or forbidden tool call; read them with `harness show`",
     "wrong_answer": "wrong; read them with `harness show`",
     "error": "ended in an error; repeat the command to try them again",
 }
@@ -66,7 +67,9 @@ def explain(case: TestCase, scores: CaseScores, kind: str, metrics: Sequence[Met
     signs = _Signs(scores, metrics)
     if unreadable := next((score for score in scores.scores.values() if score.details.get("wrong_format")), None):
         return "wrong_format", unreadable.reason
-    if signs.only_checks_failed() and not (scores.declined and case.expect == "answer"):
+    if tools := signs.failed("tools"):
+        return "wrong_tool", tools.reason
+    if signs.only_checks_failed() and not (scores.declined and case.is_due_to_answer):
         return "failed_check", reason
     if case.expect != "answer":
         return "wrong_answer" if scores.declined else "missed_abstention", reason

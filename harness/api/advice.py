@@ -68,8 +68,8 @@ def next_steps(run: ScoredRun, rows: Sequence[ScoredCase], context: Context) -> 
         if case.unit not in explained:
             cause = scores.cause or ("unchecked" if scores.unchecked else "not_retrieved")
             grouped["unsure" if scores.is_unsure else cause].append(case)
-    for cause, cases in grouped.items():
-        text = _BY_CAUSE.get(cause, "The judge is unsure of {}. Read and label them, or score with --judge cascade.")
+    for group, cases in grouped.items():
+        text = _BY_CAUSE.get(group, "The judge is unsure of {}. Read and label them, or score with --judge cascade.")
         steps.append(_step(text, cases, ["show", run.name, cases[0].id]))
     return sorted(steps, key=lambda step: -len(step["goldens"]))[:MOST_STEPS]
 
@@ -134,7 +134,9 @@ class _SuiteAdvice:
             return
         likely = [case for case in self.missed if missed_quotations(case) and _seems_stated(case)]
         if likely and self.run.manifest.retrieval_only:
-            text = "The contexts of {} seem to state the answer in another place. Have the judge check, and accept it."
+            text = (
+                "The contexts of {} have many words of the answer, so another place may state it. Have the judge check."
+            )
             yield _step(text, likely, ["goldens", "places", self.run.name])
 
     def _deeper(self) -> Iterator[Json]:

@@ -8,6 +8,7 @@ from functools import partial
 from harness.api import selection
 from harness.api.plan import Plan
 from harness.config import secrets
+from harness.errors import HarnessError
 from harness.formats.turns import by_turn
 from harness.models.dropped import DroppedOptions
 from harness.phase1.cases import CaseMaker, Task
@@ -35,6 +36,8 @@ class Answering:
         self.makers = [
             CaseMaker(name, context, retrieval_only=self.retrieval_only) for name in config.suites if name in present
         ]
+        if config.trace_port and not any(maker.suite.target for maker in self.makers):
+            raise HarnessError("--trace-port takes the spans of your own application. Give it with --target.")
         unused = [flag for flag in ("model", "base_url", "retriever", "top_k") if getattr(plan.spec, flag) is not None]
         if unused and all(maker.suite.target for maker in self.makers):
             flag = unused[0].replace("_", "-")
@@ -80,8 +83,10 @@ class Answering:
         kept: dict[tuple[str, int], TestCase] = {}
         for case in sorted(old.cases, key=lambda case: case.turn_number):
             # A turn that is played again may go otherwise, so those after it are too.
-            if not case.error and (
-                case.turn_number < 2 or (f"{case.unit}#{case.turn_number - 1}", case.repeat) in kept
+            if (
+                not case.error
+                and not case.trace_missing
+                and (case.turn_number < 2 or (f"{case.unit}#{case.turn_number - 1}", case.repeat) in kept)
             ):
                 kept[case.key] = case.with_golden(today[case.id])
         return old.manifest, kept

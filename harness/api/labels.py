@@ -15,7 +15,7 @@ from harness.config import Config
 from harness.errors import Conflict, HarnessError
 from harness.formats.export import write_rows
 from harness.formats.goldens import read_cases
-from harness.records import EVIDENCE_FIELDS, EXPECTATION_FIELDS, CaseScores, Json, TestCase, digest
+from harness.records import EVIDENCE_FIELDS, EXPECTATION_FIELDS, TOOL_FIELDS, CaseScores, Json, TestCase, digest
 from harness.storage.labels import LabelBook, answers_hash, changed_expectation, checks_of, response_hash
 from harness.storage.outcomes import judges_verdict
 from harness.storage.workspace import Workspace
@@ -30,6 +30,9 @@ _SHOWN = (
     "data",
     *(name for name in EXPECTATION_FIELDS if name not in EVIDENCE_FIELDS),
     "criteria",
+    *TOOL_FIELDS,
+    "earlier_tool_calls",
+    "tool_calls",
     "response",
     "retrieved_contexts",
     "retrieved_context_ids",

@@ -43,6 +43,9 @@ class RunSpec:
     base_url: str | None = _option("An OpenAI-compatible server for --model.", key="generator.base_url")
     target: Any = _option("Your application: file.py:function, module:function or a URL.", key="target")
     param: Mapping[str, Any] | None = _option("A setting of your target or retriever, as NAME=VALUE.", list[str])
+    trace_port: int | None = _option(
+        "Take contexts and tool calls from spans sent to this port.", int, key="trace_port"
+    )
     metrics: str | Sequence[Any] | None = _option("Score only these, with commas between them.", list[str])
     criterion: Names | None = _option("Something that must hold of every response, in plain words.", list[str])
     judge: str | None = _option("local, llm, cascade, ragas or deepeval.", key="judge.name")

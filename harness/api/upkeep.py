@@ -190,7 +190,8 @@ def _warn_of_empty(goldens: list[Golden], file: Path) -> None:
         golden
         for golden in goldens
         if not any(
-            turn.model_fields_set.intersection(EXPECTATION_FIELDS) or turn.stated_criteria for turn in by_turn([golden])
+            turn.model_fields_set.intersection(EXPECTATION_FIELDS) or turn.stated_criteria or turn.tool_expectations
+            for turn in by_turn([golden])
         )
     ]
     if empty:

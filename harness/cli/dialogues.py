@@ -5,10 +5,12 @@ from contextlib import suppress
 
 from harness.api.labels import Labels
 from harness.api.review import PASSES_ANYWAY, Review
+from harness.cli.flags import value_of
 from harness.errors import Conflict, HarnessError
-from harness.goldens.review import excerpt
+from harness.goldens.review import calls_made, excerpt
 from harness.records import Candidate, Json
 from harness.records.conversations import spoken, transcript
+from harness.records.exchange import read_call, read_calls
 from harness.report import goldens, scorecard
 from harness.report.console import heading, say
 from harness.report.figures import shorten
@@ -83,6 +85,7 @@ def _present(candidate: Candidate, queue: Review) -> list[str]:
     scorecard.section("Earlier turns", transcript(spoken(candidate.get("history"))))
     for title, name in shown.items():
         scorecard.section(title, candidate.get(name))
+    scorecard.section("Its tool calls", "\n".join(map(str, read_calls(candidate.get("tool_calls")) or ())))
     if (entries := queue.passages(candidate)) is None:
         return []
     heading("The likeliest catalog passages" if entries else "The catalog has no passage with these words.")
@@ -101,6 +104,8 @@ def _expectations(candidate: Candidate, passages: list[str], queue: Review) -> J
     )
     typed = input(f"{asked}{', or Enter for the proposed one' if candidate.reference else ''}: ").strip()
     answers: Json = {"reference": typed} if typed else {}
+    if expected := _expected_calls(candidate):
+        answers["expected_tools"] = expected
     if passages and (typed or candidate.reference):
         parts = [
             part.strip()
@@ -110,6 +115,21 @@ def _expectations(candidate: Candidate, passages: list[str], queue: Review) -> J
         by_number = {str(number): name for number, name in enumerate(passages, 1)}
         answers |= {"reference_context_ids": [by_number.get(name, name) for name in picked]} if picked else {}
     return answers
+
+
+def _expected_calls(candidate: Candidate) -> list[Json]:
+    """Asks of each call that was made whether it is right, and takes corrected arguments for it."""
+    expected = []
+    for call in calls_made(candidate):
+        say(f"\nExpect {read_call(call)}?")
+        choice = _choose(["yes", "no", "change its arguments"])
+        while choice.startswith("change"):
+            if isinstance(changes := value_of(input("The right ones, as {name: value}: ")), dict):
+                call["arguments"] |= changes
+                break
+        if choice != "no":
+            expected.append(call)
+    return expected
 
 
 def _accept(candidate: Candidate, answers: Json, queue: Review) -> bool:

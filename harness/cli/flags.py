@@ -39,7 +39,18 @@ DryRun = Annotated[bool, option("Estimate the calls and their cost, and spend no
 CONFIG = ("config", "set")
 RUN = ("name", "overwrite", *CONFIG, "goldens", "suite", "executor", "address")
 SELECT = ("split", "tag", "id", "limit", "failed")
-PIPELINE = ("catalog", "retriever", "top_k", "repeats", "retrieval_only", "model", "base_url", "target", "param")
+PIPELINE = (
+    "catalog",
+    "retriever",
+    "top_k",
+    "repeats",
+    "retrieval_only",
+    "model",
+    "base_url",
+    "target",
+    "param",
+    "trace_port",
+)
 JUDGE = ("judge", "judge_model", "judge_base_url")
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from harness.api.spec import RunSpec
-from harness.cli.flags import CONFIG, JUDGE, Outcome, argument, assignments, command, new_app, option
+from harness.cli.flags import CONFIG, JUDGE, Outcome, argument, assignments, command, new_app, option, value_of
 from harness.errors import HarnessError
 
 if TYPE_CHECKING:
@@ -23,6 +23,9 @@ Evidence = Annotated[list[str] | None, option("The id of a catalog entry that ho
 Expect = Annotated[str | None, option("answer, abstain or refuse.")]
 Must = Annotated[list[str] | None, option("A phrase that the response must hold.")]
 MustNot = Annotated[list[str] | None, option("A phrase that the response must not hold.")]
+Tools = Annotated[
+    list[str] | None, option("A call to expect: a name, {name: ..., arguments: ...}, or `made` for the trace's own.")
+]
 AddedBy = Annotated[str | None, option("Who adds it.")]
 
 
@@ -224,11 +227,13 @@ def review(
     expect: Expect = None,
     must_include: Must = None,
     must_not_include: MustNot = None,
+    tool: Tools = None,
     added_by: AddedBy = None,
 ) -> Outcome:
     """Turn the queued candidates into goldens, or reject them."""
     from harness.api.review import PASSES_ANYWAY
     from harness.cli import dialogues
+    from harness.goldens.review import calls_made
     from harness.report import goldens as terminal
 
     answers = _given(
@@ -237,6 +242,7 @@ def review(
         expect=expect,
         must_include=must_include,
         must_not_include=must_not_include,
+        expected_tools=tool and [value_of(text) for text in tool],
     )
     if answers and not accept:
         raise HarnessError("Say which candidate that is for, with --accept ID.")
@@ -247,9 +253,10 @@ def review(
         rejected = [queue.get(name) for name in reject or ()]
         done: dict[str, Any] = {"accepted": [accept] if accept else [], "rejected": [item.id for item in rejected]}
         if accept:
-            golden, done["bad_answer_passes"] = queue.draft(
-                candidate := queue.get(accept), answers | _given(added_by=added_by)
-            )
+            candidate = queue.get(accept)
+            if tool == ["made"]:
+                answers["expected_tools"] = calls_made(candidate)
+            golden, done["bad_answer_passes"] = queue.draft(candidate, answers | _given(added_by=added_by))
             if done["bad_answer_passes"]:
                 log.warning("%s Add --must-include or --must-not-include phrases to it.", PASSES_ANYWAY)
             queue.accept(candidate, golden)

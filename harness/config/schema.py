@@ -108,6 +108,7 @@ class HttpTarget(Settings):
     response_path: str | None = key(None, "Where the answer is in the reply, in JMESPath: `choices[0].text`.")
     contexts_path: str | None = key(None, "Where the contexts are, as in `sources[*].text`.")
     context_ids_path: str | None = key(None, "Where the contexts' ids are.")
+    tool_calls_path: str | None = key(None, "Where the tool calls are.")
 
 
 class Structure(Settings):
@@ -292,6 +293,8 @@ class Config(Settings):
     goldens: str = key("goldens.json", "The golden set.")
     seed: int = key(0, "Seeds sampling.")
     repeats: int = key(1, "How often each golden runs.", ge=1, le=1000)
+    trace_port: int | None = key(None, "Receive the target's OpenTelemetry spans on this port.", ge=1, le=65535)
+    trace_wait_s: float = key(12.0, "The longest wait for a case's spans, after its reply.", gt=0)
     cache: bool = key(True, "Reuse generations and verdicts from earlier runs.")
     suites: dict[str, Suite] = key(
         {"default": Suite()}, "By name. A golden with no suite is in the first.", min_length=1

@@ -1,71 +1,20 @@
-"""Conversations as other tools write them, and a conversation as one golden for each turn."""
+"""Conversations in other tools' files, as a golden's or a test case's `history` and `turns`."""
 
 import re
 from collections.abc import Sequence
 from typing import Any
 
 from harness.formats import cells
+from harness.formats.messages import ChatMessage, as_history, last_reply, read_messages
 from harness.formats.rows import Row, field_name
 from harness.records import EXPECTATION_FIELDS, Json
 from harness.records.conversations import read_turns
 
 HISTORY_NAMES = ("history", "chat_history", "conversation_history", "previous_messages")
 CHAT_NAMES = ("messages", "turns", "conversation")
-_ROLES = {"user": "user", "human": "user", "customer": "user", "assistant": "assistant", "ai": "assistant",
-          "model": "assistant", "bot": "assistant", "agent": "assistant"}  # fmt: skip
-_SILENT_ROLES = ("system", "developer", "tool", "function")
-_SPEAKER = re.compile(rf"(?im)^[ \t]*({'|'.join(_ROLES)})[ \t]*:[ \t]*")
 
 
-def _content(value: Any) -> str:
-    if isinstance(value, list):
-        return "\n".join(filter(None, map(_content, value)))
-    return (
-        _content(value.get("text") or value.get("content"))
-        if isinstance(value, dict)
-        else ""
-        if value is None
-        else str(value)
-    )
-
-
-def messages_in(value: Any) -> list[Json] | None:
-    """The user's and the assistant's messages in a list of any usual kind, or in lines such as `User: ...`.
-
-    None for a value that is no conversation. A message keeps the contexts that it was answered from.
-    """
-    value = cells.structure(value) if isinstance(value, str) else value
-    if isinstance(value, str):
-        before, *parts = _SPEAKER.split(value)
-        value = (
-            [list(pair) for pair in zip(parts[::2], parts[1::2], strict=True)] if parts and not before.strip() else None
-        )
-    if not isinstance(value, list) or not value:
-        return None
-    found = []
-    for item in value:
-        if isinstance(item, list | tuple) and len(item) == 2:
-            item = {"role": item[0], "content": item[1]}
-        if not isinstance(item, dict):
-            return None
-        kind = str(item.get("id", [""])[-1]).removesuffix("Message") if item.get("type") == "constructor" else None
-        fields = item.get("kwargs") or item.get("data") or item
-        role = str(kind or item.get("role") or item.get("type")).lower()
-        if role not in (*_ROLES, *_SILENT_ROLES) or not isinstance(fields, dict):
-            return None
-        if role in _ROLES and (text := _content(fields.get("content") or fields.get("parts")).strip()):
-            contexts = fields.get("retrieval_context") or fields.get("retrievalContext")
-            found.append(
-                {"role": _ROLES[role], "content": text} | ({"retrieved_contexts": contexts} if contexts else {})
-            )
-    return found
-
-
-def plain(messages: Sequence[Json]) -> list[Json]:
-    return [{"role": message["role"], "content": message["content"]} for message in messages]
-
-
-def with_conversation(row: Row, values: Json) -> Json:
+def with_conversation(row: Row, values: Json, *, as_golden: bool) -> Json:
     """A row's fields with its conversation as `history` and `user_input`, or as `turns`."""
     is_ours = not row.from_table and isinstance(row.values.get("user_input"), str)
     spelt = {field_name(name): name for name in values}
@@ -74,47 +23,93 @@ def with_conversation(row: Row, values: Json) -> Json:
         if isinstance(cell := values.get(spelt.get(name, "")), str):
             del values[spelt[name]]
             parsed = cells.structure(cell)
-            values[name] = (
-                parsed if isinstance(parsed, list) or name == "turns" else cells.typed_list(cell, commas=False)
-            )
+            is_whole = isinstance(parsed, list) or name == "turns"
+            values[name] = parsed if is_whole else cells.typed_list(cell, commas=False)
             spelt[name] = name
     if read_turns(values.get("turns")):
-        return (
-            values
-            if isinstance(values.get("user_input"), str)
-            else values | {"user_input": values["turns"][0]["user_input"]}
-        )
-    for name in () if is_ours else (spelt[name] for name in HISTORY_NAMES if name in spelt):
-        if (messages := messages_in(values[name])) is not None:
-            del values[name]
-            values["history"] = plain(messages)
-    if isinstance(values.get("user_input"), str):
+        if not isinstance(values.get("user_input"), str):
+            values["user_input"] = values["turns"][0]["user_input"]
         return values
-    for name in (spelt[name] for name in ("user_input", *CHAT_NAMES) if name in spelt):
-        if messages := messages_in(values[name]):
+    for name in () if is_ours else (spelt[name] for name in HISTORY_NAMES if name in spelt):
+        if (messages := _read(row, name, values[name])) is not None:
             del values[name]
-            return _of_messages(row, messages, values, spelt.get("expected_outcome"))
-    if values.get("scenario"):
+            values["history"] = as_history(messages)
+    for name in (spelt[name] for name in ("user_input", *CHAT_NAMES) if name in spelt):
+        if isinstance(values.get("user_input"), str):
+            # Beside a question, the messages are the steps that the application took.
+            messages = None if as_golden or name == "user_input" else _read(row, name, values[name])
+            if messages and (reply := last_reply(messages)) and reply.calls:
+                return _reply_fields(reply, knows_calls=True) | values
+        elif messages := _read(row, name, values[name]):
+            del values[name]
+            if (outcome := spelt.get("expected_outcome")) and values.get(outcome) and "criteria" not in values:
+                values["criteria"] = [{"name": "expected_outcome", "text": values.pop(outcome)}]
+            return _of_messages(row, messages, values, as_golden=as_golden)
+    if values.get("scenario") and not isinstance(values.get("user_input"), str):
         raise row.fail("this conversation has a scenario and no turns. Add the user's messages under `turns`.")
     return values
 
 
-def _of_messages(row: Row, messages: list[Json], values: Json, outcome: str | None) -> Json:
-    """Several questions with no reply between them are to be played. Otherwise the last is the one to answer."""
-    asking = [index for index, message in enumerate(messages) if message["role"] == "user"]
+def _read(row: Row, name: str, value: Any) -> list[ChatMessage] | None:
+    try:
+        return read_messages(value)
+    except ValueError as error:
+        raise row.fail(f"{name}: {error}.") from error
+
+
+def _of_messages(row: Row, messages: list[ChatMessage], values: Json, *, as_golden: bool) -> Json:
+    """Questions with no reply between them are to be played, and a test case with several replies was recorded.
+
+    Otherwise the last question is the one to answer.
+    """
+    asking = [index for index, message in enumerate(messages) if message.role == "user"]
     if not asking:
         raise row.fail("this conversation has no message from the user. Add one.")
-    if outcome and values.get(outcome) and "criteria" not in values:
-        values["criteria"] = [{"name": "expected_outcome", "text": values.pop(outcome)}]
     if len(asking) == len(messages) > 1:
-        turns = [{"user_input": message["content"]} for message in messages]
+        turns: list[Json] = [{"user_input": message.text} for message in messages]
         turns[-1] |= {name: values.pop(name) for name in (*EXPECTATION_FIELDS, "criteria") if name in values}
         return {"user_input": turns[0]["user_input"], "turns": turns} | values
-    before, (question, *replies) = messages[: asking[-1]], messages[asking[-1] :]
-    found: Json = {"user_input": question["content"]} | ({"history": plain(before)} if before else {})
-    for reply in replies[-1:]:
-        found |= {"response": reply["content"]} | {name: reply[name] for name in reply.keys() & {"retrieved_contexts"}}
-    return found | values
+    reply = last_reply(messages)
+    is_answered_apart = not reply and "response" in values
+    if (
+        not as_golden
+        and not is_answered_apart
+        and any(one.role == "assistant" for one in messages[asking[0] : asking[-1]])
+    ):
+        return _recorded(messages, asking[0], values)
+    fields: Json = {"user_input": messages[asking[-1]].text}
+    if before := messages[: asking[-1]]:
+        fields["history"] = as_history(before)
+    return fields | (_reply_fields(reply, knows_calls=bool(reply.calls) or not as_golden) if reply else {}) | values
+
+
+def _reply_fields(reply: ChatMessage, *, knows_calls: bool) -> Json:
+    fields: Json = {"response": reply.text}
+    if reply.contexts is not None:
+        fields["retrieved_contexts"] = reply.contexts
+    return fields | ({"tool_calls": reply.calls} if knows_calls else {})
+
+
+def _recorded(messages: Sequence[ChatMessage], first: int, values: Json) -> Json:
+    """A turn for each reply. Contexts that stand on the whole conversation are those of every turn."""
+    has_own = any(message.contexts is not None for message in messages)
+    names = () if has_own else ("retrieved_contexts", "retrieved_context_ids")
+    shared = {name: values.pop(name) for name in names if name in values}
+    if not shared and (has_own or any(call.result_text for message in messages for call in message.calls)):
+        shared = {"retrieved_contexts": []}  # the recording shows what each reply rested on, and this had nothing
+    turns, asked = [], []
+    for message in messages[first:]:
+        if message.role == "user":
+            asked.append(message.text)
+        else:
+            turns.append({"user_input": "\n\n".join(asked)} | shared | _reply_fields(message, knows_calls=True))
+            asked = []
+    if asked:
+        turns[-1]["left_unanswered"] = "\n\n".join(asked)
+    if "tool_calls" in values and not any(turn["tool_calls"] for turn in turns):
+        turns[-1]["tool_calls"] = values.pop("tool_calls")
+    fields: Json = {"user_input": turns[0]["user_input"], "turns": turns}
+    return fields | ({"history": as_history(messages[:first])} if first else {}) | values
 
 
 def rubric_criterion(rubrics: Any) -> Json | None:

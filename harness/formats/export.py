@@ -14,6 +14,7 @@ from harness.formats.fields import EXPORTED, LISTS
 from harness.formats.rows import JSON_COLUMN
 from harness.records import CONVERSATION_FIELDS, Json
 from harness.records.conversations import read_turns, spoken
+from harness.records.exchange import read_calls
 from harness.storage import files
 
 FORMATS = ("json", "jsonl", "csv", "xlsx", "parquet", "hf", "ragas", "deepeval")
@@ -59,6 +60,9 @@ def _messages(row: Json) -> list[Json]:
 
 def _for_ragas(row: Json) -> Json:
     kept = {name: row[name] for name in ("id", *_RAGAS, *CONVERSATION_FIELDS) if name in row}
+    if expected := read_calls(row.get("expected_tools")):
+        kept["reference_tool_calls"] = [{"name": call.name, "args": call.arguments} for call in expected]
+    kept |= {name: row[name] for name in ("forbidden_tools", "max_tool_calls") if name in row}
     if not (messages := _messages(row)):
         return kept
     kept["user_input"] = [
@@ -74,6 +78,11 @@ def _for_deepeval(row: Json) -> Json:
         return about | {"turns": messages, "expected_outcome": outcome, "additional_metadata": {EXPORTED: row}}
     rest = {name: value for name, value in row.items() if name not in _DEEPEVAL}
     named = {theirs: row[ours] for ours, theirs in _DEEPEVAL.items() if ours in row}
+    for ours, theirs in (("expected_tools", "expected_tools"), ("tool_calls", "tools_called")):
+        if calls := read_calls(row.get(ours)):
+            named[theirs] = [
+                {"name": call.name, "input_parameters": call.arguments, "output": call.result} for call in calls
+            ]
     return named | ({"additional_metadata": {EXPORTED: rest}} if rest else {})
 
 

@@ -7,7 +7,8 @@ from typing import Any
 from harness.formats import cells
 from harness.formats.conversations import CHAT_NAMES, with_conversation
 from harness.formats.rows import JSON_COLUMN, Row, field_name
-from harness.records import CONVERSATION_FIELDS, EXPECTATION_FIELDS, Json, TestCase
+from harness.records import CONVERSATION_FIELDS, EXPECTATION_FIELDS, TOOL_FIELDS, Json, TestCase
+from harness.records.conversations import read_turns
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +25,8 @@ ALIASES = {
     "must_include": ("must",),
     "must_not_include": ("must_not",),
     "tags": ("tag",),
+    "tool_calls": ("tools_called",),
+    "expected_tools": ("reference_tool_calls", "expected_tool_calls"),
 }  # fmt: skip
 EXPORTED = "golden_harness"  # in an export for DeepEval, the metadata key for the fields that it lacks
 NO_ERROR = ("", *r"none null nil undefined nan n/a na - \n false f falsch faux falso 0 0.0 no ok {} []".split())
@@ -33,11 +36,11 @@ _COMMA_LISTS = ("tags", "reference_context_ids", "retrieved_context_ids", "must_
                 "preferably_includes")  # fmt: skip
 _CONTEXT_LISTS = ("reference_contexts", "retrieved_contexts")
 LISTS = (*_COMMA_LISTS, *_CONTEXT_LISTS, "also_correct", "expected_facts")
-_OTHER_EXPECTATIONS = {*EXPECTATION_FIELDS, "facts", "must", "must_not"}
+_OTHER_EXPECTATIONS = {*EXPECTATION_FIELDS, *TOOL_FIELDS, "facts", "must", "must_not"}
 _TEXT_WORDS = frozenset("text content quote passage chunk snippet excerpt context fact sentence body".split())
 _ID_KEYS = ("id", "doc_id", "document_id", "source", "doc_uri", "doc_name", "document", "file")
 _DEEPEVAL_ONLY = frozenset(
-    """comments source_file tools_called expected_tools token_cost input_token_count
+    """comments source_file token_cost input_token_count
     output_token_count additional_metadata custom_column_key_values expectations""".split()
 )
 # Fields that RAGAS reads from cases.jsonl, and the types that it demands.
@@ -65,7 +68,9 @@ def our_fields(row: Row, *, as_golden: bool) -> Json:
         exported = values.pop("additional_metadata")[EXPORTED]
         if "user_input" in exported:  # a conversation, which stands there whole
             return dict(exported)
-        values = exported | values
+        values = (
+            exported | values | {name: exported[name] for name in exported.keys() & {"expected_tools", "tool_calls"}}
+        )
     if isinstance(values.get("expected"), str | int | float) and "reference" not in values:
         values["reference"] = _text(values.pop("expected"))
     if isinstance(right := values.get("reference"), list) or (isinstance(right, dict) and "text" in right):
@@ -73,7 +78,11 @@ def our_fields(row: Row, *, as_golden: bool) -> Json:
     if (truths := values.pop("ground_truths", None)) and "reference" not in values:
         values["reference"], *others = truths
         values |= {"also_correct": others} if others else {}
-    return with_conversation(row, values)
+    values = with_conversation(row, values, as_golden=as_golden)
+    for turn in [values, *values["turns"]] if read_turns(values.get("turns")) else [values]:
+        if any(not isinstance(item, str) for item in turn.get("retrieved_contexts") or ()):
+            turn |= _of_objects(row, "retrieved_contexts", turn["retrieved_contexts"])
+    return values
 
 
 def _of_objects(row: Row, name: str, items: list[Any]) -> Json:
@@ -152,6 +161,8 @@ def _text(value: Any) -> Any:
 def _typed(row: Row, name: str, given: str, value: Any) -> Any:
     if name in LISTS or name == "ground_truths":
         return _list(row, name, given, value)
+    if name in ("tool_calls", *TOOL_FIELDS):
+        return _of_tools(row, name, value)
     if name == "id" and row.from_table and name not in row.exact:
         return cells.whole(value)
     if name in ("id", "reference", "response", "user_input"):
@@ -168,6 +179,18 @@ def _typed(row: Row, name: str, given: str, value: Any) -> Any:
     if name in ("min_score", "latency_s") and (match := re.fullmatch(r"(\d*[.,]?\d+)\s*(%?)", value.strip())):
         return float(match[1].replace(",", ".")) / (100 if match[2] else 1)
     return value.strip().lower() if name in ("split", "expect") else value
+
+
+def _of_tools(row: Row, name: str, value: Any) -> Any:
+    """A table's cell holds JSON, or names with commas between them."""
+    if row.from_table and isinstance(value, str) and name not in row.exact:
+        parsed = cells.structure(value)
+        if name == "max_tool_calls":
+            return int(whole) if (whole := cells.whole(value)).isdecimal() else value
+        value = parsed if isinstance(parsed, list | dict) else cells.typed_list(value, commas=True)
+    if name == "tool_calls" and isinstance(value, dict):
+        value = [value]
+    return value
 
 
 def _answers(value: Any) -> Any:

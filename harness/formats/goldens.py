@@ -155,6 +155,8 @@ def read_cases(source: Any, reading: Reading | None = None) -> list[TestCase]:
             values = {"id": name, "repeat": copies[name]} | values
             copies[name] += 1
         case = build(TestCase, row, {"response": ""} | values if answered else values)
+        if case.tool_calls and case.calls is None:
+            log.warning("%s: `tool_calls` is no list of calls that each have a `name`, so it is not scored.", row.where)
         if case.key in cases:
             raise row.fail(f"duplicate id '{case.id}'. Give each case an id of its own, or another `repeat`.")
         cases[case.key] = case

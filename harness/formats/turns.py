@@ -6,8 +6,8 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from harness.errors import HarnessError
-from harness.records import EVIDENCE_FIELDS, EXPECTATION_FIELDS, RESULT_FIELDS, Golden, Json
-from harness.records.conversations import TURN, read_history
+from harness.records import EVIDENCE_FIELDS, EXPECTATION_FIELDS, RESULT_FIELDS, TOOL_FIELDS, Golden, Json
+from harness.records.conversations import TURN, read_history, recent
 
 G = TypeVar("G", bound=Golden)
 # What stands on a conversation holds for each of its turns if it is listed here, and otherwise for the last.
@@ -21,6 +21,8 @@ _ADDING_UP = (
     "preferably_includes",
     "expected_facts",
     "also_correct",
+    "expected_tools",
+    "forbidden_tools",
     *EVIDENCE_FIELDS,
 )
 
@@ -70,23 +72,29 @@ def _turns_of(record: G) -> Iterator[G]:
         del shared["criteria"]
     of_last = [
         name
-        for name in (*EXPECTATION_FIELDS, "other_places", *RESULT_FIELDS)
+        for name in (*EXPECTATION_FIELDS, *TOOL_FIELDS, "other_places", *RESULT_FIELDS)
         if name not in (*_FOR_EVERY_TURN, "repeat")
     ]
     last = {name: shared.pop(name) for name in of_last if name in shared}
-    history = [message.to_json() for message in read_history(record.history)]
+    before = [message.to_json() for message in read_history(record.history)]
+    said: list[list[Json]] = []
     for number, turn in enumerate(turns, 1):
         fields = _joined(shared | last if number == len(turns) else shared, turn)
-        fields |= {"id": f"{record.id}#{number}", TURN: {"of": record.id, "number": number}, "history": list(history)}
+        place: Json = {"of": record.id, "number": number}
+        if number < len(turns) and "response" in turn:
+            place["goes_on"] = True
+        if number == len(turns) and record.tool_expectations:
+            place["counts_all_calls"] = True
+        fields |= {"id": f"{record.id}#{number}", TURN: place, "history": recent(before, said)}
         fields |= {name: shared[name] for name in ("suite", "split") if name in shared}
         try:
             yield type(record).model_validate(fields)
         except ValidationError as error:
             problem = error.errors()[0]
             raise HarnessError(f"Golden {record.id}, turn {number}: {problem['loc'][0]}: {problem['msg']}.") from None
-        history.append({"role": "user", "content": turn["user_input"]})
+        said.append([{"role": "user", "content": turn["user_input"]}])
         if turn.get("response"):
-            history.append({"role": "assistant", "content": turn["response"]})
+            said[-1].append({"role": "assistant", "content": turn["response"]})
 
 
 def _joined(conversation: Json, turn: Json) -> Json:
@@ -94,6 +102,7 @@ def _joined(conversation: Json, turn: Json) -> Json:
     for name in _ADDING_UP:
         own = turn.get(name) or []
         own = own if isinstance(own, list) else [own]
-        if both := [*conversation.get(name, ()), *(item for item in own if item not in conversation.get(name, ()))]:
+        shared = conversation.get(name) or []
+        if isinstance(shared, list) and (both := [*shared, *(item for item in own if item not in shared)]):
             fields[name] = both
     return fields

@@ -60,8 +60,9 @@ def expects_nothing(golden: Golden, suite: Suite) -> bool:
         if suite.structure
         else golden.references or (golden.has_evidence and suite.kind == "rag")
     )
+    tools = golden.expected_calls or golden.forbidden_names or golden.most_calls is not None
     criteria = golden.stated_criteria or golden.faulty_criteria or suite.criteria
-    return not (by_kind or phrases or golden.expect != "answer" or criteria)
+    return not (by_kind or phrases or golden.expect != "answer" or criteria or tools)
 
 
 def unsound(golden: Golden, suite: Suite, others_expect: bool = False) -> Iterator[Problem]:
@@ -71,6 +72,8 @@ def unsound(golden: Golden, suite: Suite, others_expect: bool = False) -> Iterat
         yield Problem(golden.id, "cannot_fail", f"It expects nothing, so any response passes. Add {wanted}.")
     for fault in golden.faulty_criteria:
         yield Problem(golden.id, "cannot_pass", fault)
+    if golden.most_calls is not None and len(golden.expected_calls or ()) > golden.most_calls:
+        yield Problem(golden.id, "cannot_pass", "It expects more tool calls than its max_tool_calls allows.")
     needed = golden.must_include + (golden.expected_facts if golden.min_score in (None, 1) else [])
     for forbidden in golden.must_not_include:
         if clash := next((phrase for phrase in needed if has_phrase(phrase, forbidden)), None):

@@ -18,7 +18,7 @@ from harness.goldens.similar import setting
 from harness.metrics.context_relevance import ContextRelevance
 from harness.metrics.faithfulness import Faithfulness
 from harness.phase2.scorer import Scorer
-from harness.records import Candidate, Golden, Json, TestCase
+from harness.records import Candidate, Golden, Json
 from harness.runtime.context import Context
 
 _NO_QUESTION = "What is the result for this input?"
@@ -51,15 +51,9 @@ def _with_reasons(
     while block := list(islice(stream, 500)):
         reasons = {trace.key: _reasons(trace) for trace in block}
         cases = [
-            TestCase(
-                id=trace.key,
-                user_input=trace.question or _NO_QUESTION,
-                response=trace.answer,
-                retrieved_contexts=trace.contexts,
-                **_history(trace),
-            )
+            trace.as_case(trace.question or _NO_QUESTION)
             for trace in block
-            if judge and not reasons[trace.key] and trace.contexts is not None
+            if judge and not reasons[trace.key] and (trace.contexts is not None or trace.exchange.calls)
         ]
         for case, scores in judge.judged(cases) if judge else ():
             counts["errors"] += scores.has_error
@@ -157,6 +151,8 @@ def _noted(candidate: Candidate, trace: Trace, reasons: list[str]) -> Candidate:
     # The answer on show is the first that somebody complained of.
     if "response" not in candidate or (reasons and (not candidate.why_bad or candidate.response is None)):
         changes = {"response": trace.answer, "retrieved_contexts": trace.contexts, "source": trace.source}
+        if trace.exchange.calls:
+            changes["tool_calls"] = [dict(call) for call in trace.exchange.calls]
     known = candidate.why_bad.split(" | ") if candidate.why_bad else []
     new = [reason for reason in dict.fromkeys(reasons) if f" | {reason} | " not in " | ".join(["", *known, ""])]
     if new := new[: max(0, _REASONS_KEPT - len(known))]:

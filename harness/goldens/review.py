@@ -15,6 +15,7 @@ from harness.metrics import BUILT_IN
 from harness.metrics.replies import read_label
 from harness.phase2.scorer import Scorer
 from harness.records import RESULT_FIELDS, Candidate, Golden, Json, TestCase
+from harness.records.exchange import read_calls
 from harness.retrieval.library import catalog_of
 from harness.runtime.context import Context
 from harness.text import detection
@@ -80,11 +81,22 @@ def from_candidate(candidate: Json, answers: Json, context: Context) -> Golden:
     return compose(fields | answers, context)
 
 
+def calls_made(candidate: Json) -> list[Json]:
+    """The calls of a candidate's trace, as expectations. A masked argument would match nothing, and is left out."""
+    return [
+        {
+            "name": call.name,
+            "arguments": {name: value for name, value in call.arguments.items() if not is_masked(str(value))},
+        }
+        for call in read_calls(candidate.get("tool_calls")) or ()
+    ]
+
+
 def bad_answer_passes(candidate: Json, golden: Golden, context: Context) -> bool:
     """Whether the answer that was complained of would pass, so that the golden would not catch it again."""
     if candidate.get("response") is None:
         return False
-    shown = {name: candidate.get(name) for name in ("response", "retrieved_contexts")}
+    shown = {name: candidate.get(name) for name in ("response", "retrieved_contexts", "tool_calls")}
     suite = context.config.suite_of(golden)
     deciding = [
         name

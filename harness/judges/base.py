@@ -151,6 +151,11 @@ class Brief:
     requests: tuple[Request, ...]
     history: tuple[Message, ...] = ()
     language: Language = ENGLISH  # English only if all of the case is
+    other_evidence: tuple[str, ...] = ()  # tools' results, and what earlier turns showed
+
+    @property
+    def evidence(self) -> tuple[str, ...]:
+        return self.contexts + self.other_evidence
 
     @cached_property
     def asks(self) -> list[Ask]:

@@ -1,5 +1,6 @@
 """The real deepeval library as the judge."""
 
+import asyncio
 import copy
 import inspect
 import io
@@ -8,8 +9,9 @@ import os
 from contextlib import redirect_stdout
 from typing import Any
 
+from harness.errors import CaseError, HarnessError
 from harness.judges.base import Brief, Finding, Measure
-from harness.judges.library import Exchange, Guard, LibraryJudge, named, need, on_our_scale
+from harness.judges.library import Exchange, Guard, LibraryJudge, in_own_thread, named, need, on_our_scale
 from harness.judges.llm_calls import Calls
 from harness.records import Claim, Json, Verdict
 
@@ -19,7 +21,14 @@ os.environ.update(DEEPEVAL_TELEMETRY_OPT_OUT="1", DEEPEVAL_DISABLE_DOTENV="1", D
 with redirect_stdout(io.StringIO()):  # it announces that it will write no files
     from deepeval import metrics
     from deepeval.models import DeepEvalBaseLLM
-    from deepeval.test_case import ConversationalTestCase, LLMTestCase, MultiTurnParams, SingleTurnParams, Turn
+    from deepeval.test_case import (
+        ConversationalTestCase,
+        LLMTestCase,
+        MultiTurnParams,
+        SingleTurnParams,
+        ToolCall,
+        Turn,
+    )
 
 # deepeval has no correctness metric. GEval with fixed steps stands in.
 _CORRECTNESS_STEPS = [
@@ -42,10 +51,10 @@ class _Model(DeepEvalBaseLLM):  # type: ignore[misc]
         return str(self.exchange.client.endpoint.model) if self.exchange else "judge"
 
     def generate(self, prompt: str, schema: Any = None) -> Any:
-        raise NotImplementedError("The harness calls deepeval asynchronously.")
+        return self.exchange.submit(self.exchange.ask(str(prompt), schema)).result()
 
     async def a_generate(self, prompt: str, schema: Any = None) -> Any:
-        return await self.exchange.ask(str(prompt), schema)
+        return await asyncio.wrap_future(self.exchange.submit(self.exchange.ask(str(prompt), schema)))
 
 
 def _listed(replies: list[Any]) -> list[str]:
@@ -110,6 +119,20 @@ class DeepEvalJudge(LibraryJudge):
 
 
 _FIELDS = {"actual_output": "response", "expected_output": "reference", "retrieval_context": "retrieved_contexts"}
+_OTHER_FIELDS = {
+    "tools_called": "tool_calls",
+    "expected_tools": "expected_tools",
+    "context": "reference_contexts",
+    "expected_outcome": "reference",
+    "chatbot_role": "chatbot_role",
+}
+# These do not declare the field, and some score a conversation that lacks it perfectly.
+_NEEDED_IN_CHAT = {
+    "ToolUseMetric": {"tools_called"},
+    "TurnFaithfulnessMetric": {"retrieval_context"},
+    "RoleAdherenceMetric": {"chatbot_role"},
+}
+_NEVER_IN_A_CASE = ("voice", "audio", "transcription", "multimodal", "mcp")
 
 
 class Described:
@@ -120,12 +143,42 @@ class Described:
     def __init__(self, given: Any, options: Json) -> None:
         self.given, self.options = given, options
         self.kind = named(metrics, given, "deepeval") if isinstance(given, str) else type(given)
+        if not issubclass(self.kind, metrics.BaseMetric | metrics.BaseConversationalMetric):
+            raise HarnessError(f"deepeval's {self.kind.__name__} is no metric of one test case or conversation.")
+        if any(subject in self.kind.__module__ for subject in _NEVER_IN_A_CASE):
+            raise HarnessError(
+                f"deepeval's {self.kind.__name__} cannot be run: a test case has no audio, images or MCP servers."
+            )
         sample = self(_Model(None))
         self.name = given if isinstance(given, str) else getattr(given, "name", self.kind.__name__)
         self.threshold = sample.threshold if not isinstance(given, str) or "threshold" in options else None
-        read = getattr(sample, "evaluation_params", None) or getattr(sample, "_required_params", None)
-        wanted = {"actual_output", *(item.value for item in (read if isinstance(read, list) else ()))}
-        self.needs = [ours for theirs, ours in _FIELDS.items() if theirs in wanted]
+        named_lists = ("evaluation_params", "_required_params", "_required_test_case_params")
+        lists = [listed for name in named_lists if isinstance(listed := getattr(sample, name, None), list)]
+        self.wanted = {"actual_output", *(getattr(item, "value", item) for listed in lists for item in listed)}
+        self.is_of_chat = isinstance(sample, metrics.BaseConversationalMetric)
+        self.wanted |= _NEEDED_IN_CHAT.get(self.kind.__name__, set())
+        self.needs = [ours for theirs, ours in _FIELDS.items() if theirs in self.wanted]
+        takes_model = "model" in inspect.signature(self.kind.__init__).parameters
+        # ToolCorrectness asks its model only to rate the choice among `available_tools`.
+        only_compares = self.kind is metrics.ToolCorrectnessMetric and not getattr(sample, "available_tools", None)
+        self.needs_model = takes_model and not only_compares
+
+    def lacks(self, case: Json) -> str | None:
+        """The first field that it needs and that the case doesn't have."""
+        known: Json = case | ({"reference_contexts": []} if "retrieved_contexts" in case else {})
+        return next(
+            (ours for theirs, ours in _OTHER_FIELDS.items() if theirs in self.wanted and ours not in known), None
+        )
+
+    async def measure(self, case: Json, exchange: Exchange | None, calls: Calls | None) -> Finding:
+        metric = self(_Model(exchange))
+        theirs = _conversation(case) if self.is_of_chat else _test_case(case)
+        value = await in_own_thread(metric.a_measure(theirs, _show_indicator=False))
+        if exchange:
+            exchange.check()
+        if value is None:
+            raise CaseError(f"The library gave no score. {getattr(metric, 'error', None) or ''}".strip())
+        return Finding(value=on_our_scale(float(value)), reason=str(metric.reason or ""))
 
     def __call__(self, model: Any) -> Any:
         if not isinstance(self.given, str):
@@ -133,7 +186,9 @@ class Described:
             vars(metric := copy.copy(self.given)).update(ours | self.options)
             return metric
         taken, options = inspect.signature(self.kind.__init__).parameters, dict(self.options)
-        if "evaluation_params" in taken:
+        if issubclass(self.kind, metrics.GEval | metrics.ConversationalGEval):
+            if not options.keys() & {"criteria", "evaluation_steps"}:
+                raise ValueError("it needs `criteria` or `evaluation_steps`")
             is_chat = issubclass(self.kind, metrics.BaseConversationalMetric)
             given = options.get("evaluation_params") or (["content"] if is_chat else ["input", "actual_output"])
             options["evaluation_params"] = [(MultiTurnParams if is_chat else SingleTurnParams)(name) for name in given]
@@ -163,22 +218,41 @@ async def measured(ask: Measure, calls: Calls) -> Finding:
     given = case.get("reference_contexts") or case.get("retrieved_contexts") or ()
     exchange = Exchange(calls.client, calls.ledger, _guard(ask.make.kind.__name__, len(given)))  # type: ignore[attr-defined]
     exchange.raw = calls.raw
-    metric = ask.make(_Model(exchange))
-    said = [*case.get("history", ()), {"role": "user", "content": case["user_input"]}]
-    contexts = case.get("retrieved_contexts")
-    if isinstance(metric, metrics.BaseConversationalMetric):
-        turns = [Turn(**item) for item in said] + [
-            Turn(role="assistant", content=case["response"], retrieval_context=contexts)
-        ]
-        about = {name: case.get(name) for name in ("scenario", "chatbot_role")}
-        theirs = ConversationalTestCase(turns=turns, expected_outcome=case.get("reference"), **about)
-    else:
-        asked = (
-            "\n".join(f"{item['role'].capitalize()}: {item['content']}" for item in said)
-            if len(said) > 1
-            else case["user_input"]
-        )
-        fields = {name: case.get(ours) for name, ours in _FIELDS.items()}
-        theirs = LLMTestCase(input=asked, context=case.get("reference_contexts") or contexts, **fields)
-    value = await metric.a_measure(theirs, _show_indicator=False)
-    return Finding(value=on_our_scale(float(value)), reason=metric.reason or "")
+    return await ask.make.measure(case, exchange, calls)  # type: ignore[attr-defined, no-any-return]
+
+
+def _their_calls(case: Json, name: str) -> list[Any] | None:
+    if name not in case:
+        return None
+    return [
+        ToolCall(name=call["name"], input_parameters=call.get("arguments"), output=call.get("result"))
+        for call in case[name]
+    ]
+
+
+def _said(case: Json) -> list[Json]:
+    return [*case.get("history", ()), {"role": "user", "content": case["user_input"]}]
+
+
+def _conversation(case: Json) -> Any:
+    reply = Turn(
+        role="assistant",
+        content=case["response"],
+        retrieval_context=case.get("retrieved_contexts"),
+        tools_called=_their_calls(case, "tool_calls"),
+    )
+    about = {name: case.get(name) for name in ("scenario", "chatbot_role")}
+    return ConversationalTestCase(
+        turns=[*(Turn(**item) for item in _said(case)), reply], expected_outcome=case.get("reference"), **about
+    )
+
+
+def _test_case(case: Json) -> Any:
+    lines = [f"{item['role'].capitalize()}: {item['content']}" for item in _said(case)]
+    return LLMTestCase(
+        input="\n".join(lines) if len(lines) > 1 else case["user_input"],
+        context=case.get("reference_contexts") or case.get("retrieved_contexts"),
+        tools_called=_their_calls(case, "tool_calls"),
+        expected_tools=_their_calls(case, "expected_tools"),
+        **{name: case.get(ours) for name, ours in _FIELDS.items()},
+    )

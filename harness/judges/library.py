@@ -4,11 +4,15 @@ The libraries run their own prompts and formulas, but reach the model through ou
 the rate limit and the retries, and lets us refuse a reply that they would turn into a false score.
 """
 
+import asyncio
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
+
+from pydantic import BaseModel
 
 from harness.errors import CaseError, HarnessError, choices, describe
 from harness.judges.base import Answers, Ask, Brief, Declines, Finding, Request, Spending, Verify
@@ -20,8 +24,22 @@ from harness.records.conversations import transcript
 from harness.runtime.runner import together
 from harness.text.words import estimate_tokens
 
+T = TypeVar("T")
 _REPLY_TOKENS = 150
 Guard = Callable[[Any, list[Any]], None]
+
+
+class _Text(BaseModel):
+    text: str
+
+
+async def in_own_thread(measuring: Coroutine[Any, Any, T]) -> T:
+    """Some metrics make blocking calls to their model, which would stop the loop that has to answer them."""
+    thread = ThreadPoolExecutor(1)
+    try:
+        return await asyncio.wrap_future(thread.submit(asyncio.run, measuring))
+    finally:
+        thread.shutdown(wait=False)
 
 
 class Exchange:
@@ -33,9 +51,19 @@ class Exchange:
         self.guard = guard
         self.raw: list[str] = []
         self.replies: list[Any] = []
+        self.failure: Exception | None = None
         self._asked: Counter[str] = Counter()
+        self._loop = asyncio.get_running_loop()
+
+    def submit(self, call: Coroutine[Any, Any, T]) -> Future[T]:
+        """Starts a call on the client's event loop, from whichever thread the library runs in."""
+        return asyncio.run_coroutine_threadsafe(call, self._loop)
 
     async def ask(self, prompt: str, model: Any, *, sampled: bool = False) -> Any:
+        """The reply as an instance of the pydantic `model`, or as text if there is none."""
+        if model is None:
+            return (await self.ask(f'{prompt}\n\nReply in JSON, as {{"text": "..."}}.', _Text)).text
+
         def read(content: Any) -> Any:
             reply = model.model_validate(content)
             self.guard(reply, self.replies)
@@ -43,11 +71,20 @@ class Exchange:
 
         sample = self._asked[prompt] if sampled else 0
         self._asked[prompt] += 1
-        reply = await self.client.ask(
-            [("user", prompt)], model.model_json_schema(), read, self.ledger, self.raw, sample
-        )
+        try:
+            reply = await self.client.ask(
+                [("user", prompt)], model.model_json_schema(), read, self.ledger, self.raw, sample
+            )
+        except Exception as error:
+            self.failure = error
+            raise
         self.replies.append(reply)
         return reply
+
+    def check(self) -> None:
+        """Raises a call's failure, which some metrics swallow and turn into NaN, or into a score all the same."""
+        if self.failure:
+            raise self.failure
 
 
 class LibraryJudge:
@@ -111,7 +148,10 @@ class LibraryJudge:
         try:
             if brief.history:  # the libraries' single-turn metrics read one text
                 brief = replace(brief, user_input=f"{transcript(brief.history)}\nUser: {brief.user_input}")
+            if any(getattr(ask, "passages", None) == brief.evidence for ask in request.asks):
+                brief = replace(brief, contexts=brief.evidence)
             value, claims = await self.measure(request.metric, brief, request.reference or "", exchange)
+            exchange.check()
             if math.isnan(value) or value > 1 + 1e-6:
                 raise CaseError(f"The library gave {value}, which is no score.")
         except HarnessError:

@@ -49,7 +49,7 @@ def _call_for(ask: Ask, brief: Brief) -> _Call:
     if isinstance(ask, Similarity):
         return _Call("embedding")
     if isinstance(ask, Holds):
-        return _Call("criteria", brief.response, brief.contexts)
+        return _Call("criteria", brief.response, brief.evidence)
     if isinstance(ask, Measure):
         return _Call("library", ask.identity)
     if isinstance(ask, Bearing):
@@ -57,7 +57,7 @@ def _call_for(ask: Ask, brief: Brief) -> _Call:
     if isinstance(ask, Usefulness):
         return _Call("coverage", passages=ask.passages)
     if not isinstance(ask, Verify):
-        return _Call("grounding", ask.text, brief.contexts if ask.text == brief.response else ())
+        return _Call("grounding", ask.text, brief.evidence if ask.text == brief.response else ())
     if ask.against == "answer":
         return _Call("agreement", ask.text if ask.role == "response" else "\n".join(ask.passages))
     return (
@@ -190,6 +190,13 @@ async def _split(asks: list[Ask], calls: Calls) -> tuple[dict[str | None, list[s
     return each, list(dict.fromkeys(claim for claims in each.values() for claim in claims))
 
 
+def _declines(verdicts: Sequence[str], calls: Calls) -> bool:
+    """A response that claims nothing gives no answer. But in a conversation it may be a fitting `You're welcome`."""
+    if any(verdict in CLAIM_VERDICTS for verdict in verdicts):
+        return False
+    return "declines" in verdicts or not calls.history
+
+
 async def _grounding(call: _Call, asks: list[Ask], calls: Calls) -> Found:
     said, contexts = _statements(call.response), [text for text in call.passages if text.strip()]
     checked = await calls.grounding([item.alone for item in said], contexts)
@@ -197,8 +204,8 @@ async def _grounding(call: _Call, asks: list[Ask], calls: Calls) -> Found:
     if not contexts:
         claims = [claim.model_copy(update={"verdict": "unsupported"}) for claim in claims]
     verified, rated = (
-        Finding(claims=claims, declined=not claims),
-        Finding(value=checked.relevancy / 4, declined=not claims),
+        Finding(claims=claims, declined=_declines(checked.verdicts, calls)),
+        Finding(value=checked.relevancy / 4, declined=_declines(checked.verdicts, calls)),
     )
     return {ask: verified if isinstance(ask, Verify) else rated for ask in asks}
 
@@ -223,7 +230,7 @@ async def _agreement(call: _Call, asks: list[Ask], calls: Calls) -> Found:
     return {
         ask: Finding(
             claims=own if ask.role == "response" else _located(stated, each[ask.text], ask.text),
-            declined=not own,
+            declined=_declines(checked.verdicts, calls),
         )
         for ask in asks
         if isinstance(ask, Verify)

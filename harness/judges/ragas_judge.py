@@ -1,24 +1,26 @@
 """The real ragas library as the judge."""
 
+import asyncio
 import copy
 import inspect
 import json
 import os
+from concurrent.futures import Future
 from typing import Any
 
-from harness.errors import CaseError, HarnessError
+from harness.errors import HarnessError
 from harness.judges.base import Brief, Finding, Measure, Request
-from harness.judges.client import Client
-from harness.judges.library import Exchange, Guard, LibraryJudge, named, need, on_our_scale
+from harness.judges.library import Exchange, Guard, LibraryJudge, in_own_thread, named, need, on_our_scale
 from harness.judges.llm_calls import Calls
 from harness.records import Claim, Json
+from harness.records.exchange import read_call
 from harness.text.language import ENGLISH, Language
 
 os.environ["RAGAS_DO_NOT_TRACK"] = "true"  # it ignores "1"
 
 from ragas.embeddings.base import BaseRagasEmbedding
 from ragas.llms.base import InstructorBaseRagasLLM
-from ragas.messages import AIMessage, HumanMessage
+from ragas.messages import AIMessage, HumanMessage, ToolCall, ToolMessage
 from ragas.metrics import collections
 
 
@@ -27,24 +29,30 @@ class _Model(InstructorBaseRagasLLM):  # type: ignore[misc]
         self.exchange = exchange
 
     def generate(self, prompt: str, response_model: Any) -> Any:
-        raise NotImplementedError("The harness calls ragas asynchronously.")
+        return self._submit(prompt, response_model).result()
 
     async def agenerate(self, prompt: str, response_model: Any) -> Any:
-        # Relevancy asks the same thing three times on purpose.
-        return await self.exchange.ask(prompt, response_model, sampled="noncommittal" in response_model.model_fields)
+        return await asyncio.wrap_future(self._submit(prompt, response_model))
+
+    def _submit(self, prompt: str, response_model: Any) -> Future[Any]:
+        is_sampled = "noncommittal" in response_model.model_fields  # relevancy asks the same thing three times
+        return self.exchange.submit(self.exchange.ask(prompt, response_model, sampled=is_sampled))
 
 
 class _Embeddings(BaseRagasEmbedding):  # type: ignore[misc]
-    def __init__(self, client: Client, language: Language) -> None:
+    def __init__(self, exchange: Exchange, language: Language) -> None:
         super().__init__()
         self.language = language
-        self.client = client
+        self.exchange = exchange
 
     def embed_text(self, text: str, **options: Any) -> list[float]:
-        raise NotImplementedError("The harness calls ragas asynchronously.")
+        return self.exchange.submit(self._vector(text)).result()
 
     async def aembed_text(self, text: str, **options: Any) -> list[float]:
-        return list((await self.client.embed([text], self.language))[0].tolist())
+        return await asyncio.wrap_future(self.exchange.submit(self._vector(text)))
+
+    async def _vector(self, text: str) -> list[float]:
+        return list((await self.exchange.client.embed([text], self.language))[0].tolist())
 
 
 def _judged(reply: Any) -> list[tuple[str, Any]]:
@@ -64,7 +72,7 @@ def _guard(reply: Any, earlier: list[Any]) -> None:
     flags = [verdict for _, verdict in _judged(reply)] + [
         getattr(reply, name, 0) for name in ("verdict", "noncommittal")
     ]
-    need(set(flags) <= {0, 1}, "a verdict must be 0 or 1")
+    need(set(flags) <= {0, 1, "0", "1"}, "a verdict must be 0 or 1")
     if earlier and hasattr(reply, "statements") and _judged(reply):
         need(
             len(reply.statements) == len(earlier[-1].statements),
@@ -86,7 +94,7 @@ class RagasJudge(LibraryJudge):
         return _guard
 
     async def measure(self, metric: str, brief: Brief, reference: str, exchange: Exchange) -> tuple[float, list[Claim]]:
-        llm, embeddings = _Model(exchange), _Embeddings(self.client, brief.language)
+        llm, embeddings = _Model(exchange), _Embeddings(exchange, brief.language)
         asked, response, contexts = brief.user_input, brief.response, list(brief.contexts)
         scorers = {
             "faithfulness": lambda: collections.Faithfulness(llm).ascore(asked, response, contexts),
@@ -117,7 +125,9 @@ class Described:
     def __init__(self, given: Any, options: Json) -> None:
         self.kind = named(collections, given, "ragas") if isinstance(given, str) else type(given)
         if not issubclass(self.kind, collections.BaseMetric):
-            raise HarnessError(f"{self.kind.__name__} is of ragas's older API. Take it from ragas.metrics.collections.")
+            raise HarnessError(f"{self.kind.__name__} is no metric of ragas.metrics.collections. Take one from there.")
+        if self.kind.__name__.startswith("MultiModal"):
+            raise HarnessError(f"ragas's {self.kind.__name__} cannot be run: a test case has no images.")
         self.given = given
         self.name = given if isinstance(given, str) else given.name
         inputs = inspect.signature(self.kind.ascore).parameters
@@ -126,6 +136,7 @@ class Described:
         self.needs = [name for name in _FIELDS if name in inputs and inputs[name].default is inspect.Parameter.empty]
         self.higher_is_better = "lower is better" not in (self.kind.__doc__ or "")
         self.threshold = None
+        self.needs_model = bool({"llm", "embeddings"} & inspect.signature(self.kind.__init__).parameters.keys())
         self(_Model(None), _Embeddings(None, ENGLISH))  # type: ignore[arg-type]
 
     def __call__(self, llm: Any, embeddings: Any) -> tuple[Any, Json]:
@@ -138,6 +149,43 @@ class Described:
         vars(metric := copy.copy(self.given)).update(ours | self.options)
         return metric, self.inputs
 
+    def lacks(self, case: Json) -> str | None:
+        """The first input that it needs and that neither the case nor the options have."""
+        inputs = inspect.signature(self.kind.ascore).parameters
+        known: Json = self.inputs | case | ({"reference_tool_calls": []} if "expected_tools" in case else {})
+        required = [name for name, item in list(inputs.items())[1:] if item.default is inspect.Parameter.empty]
+        required += ["tool_calls"] if "reference_tool_calls" in inputs else []
+        lacking = next((name for name in required if name not in known), None)
+        return "expected_tools" if lacking == "reference_tool_calls" else lacking
+
+    async def measure(self, case: Json, exchange: Exchange | None, calls: Calls | None) -> Finding:
+        embeddings = _Embeddings(exchange, calls.language) if exchange and calls else None
+        metric, given = self(_Model(exchange) if exchange else None, embeddings)
+        inputs, fields = inspect.signature(metric.ascore).parameters, given | case
+        said = [*case.get("history", ()), {"role": "user", "content": case["user_input"]}]
+        if "user_input" in inputs and "Message" in str(inputs["user_input"].annotation):
+            fields["user_input"] = _messages(said, case)
+        elif len(said) > 1:
+            fields["user_input"] = "\n".join(f"{item['role'].capitalize()}: {item['content']}" for item in said)
+        if "expected_tools" in case:
+            fields["reference_tool_calls"] = list(map(_their_call, case["expected_tools"]))
+        result = await in_own_thread(metric.ascore(**{name: fields[name] for name in inputs if name in fields}))
+        if exchange:
+            exchange.check()
+        scale = metric.allowed_values if isinstance(metric.allowed_values, tuple) else (0, 1)
+        return Finding(value=on_our_scale(float(result.value), *scale), reason=result.reason or "")
+
+
+def _their_call(call: Json) -> Any:
+    return ToolCall(name=call["name"], args=call.get("arguments", {}))
+
+
+def _messages(said: list[Json], case: Json) -> list[Any]:
+    messages = [(HumanMessage if item["role"] == "user" else AIMessage)(content=item["content"]) for item in said]
+    for call in map(read_call, case.get("tool_calls", ())):
+        messages += [AIMessage(content="", tool_calls=[_their_call(call)]), ToolMessage(content=call.result_text)]
+    return [*messages, AIMessage(content=case.get("response", ""))]
+
 
 def _nothing_empty(reply: Any, earlier: list[Any]) -> None:
     _guard(reply, [])
@@ -146,19 +194,4 @@ def _nothing_empty(reply: Any, earlier: list[Any]) -> None:
 async def measured(ask: Measure, calls: Calls) -> Finding:
     exchange = Exchange(calls.client, calls.ledger, _nothing_empty)
     exchange.raw = calls.raw
-    (metric, given), case = ask.make(_Model(exchange), _Embeddings(calls.client, calls.language)), json.loads(ask.case)
-    inputs, fields = inspect.signature(metric.ascore).parameters, given | case
-    said = [*case.get("history", ()), {"role": "user", "content": case["user_input"]}]
-    if "user_input" in inputs and "Message" in str(inputs["user_input"].annotation):
-        said.append({"role": "assistant", "content": case.get("response", "")})
-        fields["user_input"] = [
-            (HumanMessage if item["role"] == "user" else AIMessage)(content=item["content"]) for item in said
-        ]
-    elif len(said) > 1:
-        fields["user_input"] = "\n".join(f"{item['role'].capitalize()}: {item['content']}" for item in said)
-    for name in inputs.keys() - fields.keys():
-        if inputs[name].default is inspect.Parameter.empty:
-            raise CaseError(f"The metric needs `{name}`. Put it on the golden, or into metric_options.")
-    result = await metric.ascore(**{name: fields[name] for name in inputs if name in fields})
-    scale = metric.allowed_values if isinstance(metric.allowed_values, tuple) else (0, 1)
-    return Finding(value=on_our_scale(float(result.value), *scale), reason=result.reason or "")
+    return await ask.make.measure(json.loads(ask.case), exchange, calls)  # type: ignore[attr-defined, no-any-return]

@@ -11,7 +11,7 @@ from harness.records import Claim, Golden, Score, TestCase, Traits
 
 Need = Literal["response", "reference", "retrieved_contexts"]
 # What a failure shows: claims without support, things left out, or evidence that retrieval missed.
-Shows = Literal["invention", "omission", "phrases", "ranking", "coverage", "declining"]
+Shows = Literal["invention", "omission", "phrases", "ranking", "coverage", "declining", "tools"]
 
 
 class Metric:
@@ -29,6 +29,7 @@ class Metric:
     if_declined: Literal["skip", "zero", "score"] = "skip"
     for_unanswerable: bool = False  # whether it applies to a golden that expects no answer
     about_retrieval: bool = False  # then it is scored even where answering failed
+    reads_all_evidence: bool = False  # then its contexts include tools' results, and what earlier turns showed
     needs_chat: bool = False  # then a run with no chat judge stops before it starts
     shows: Shows | None = None
     default_for: ClassVar[tuple[str, ...]] = ()  # kinds of suite

@@ -12,6 +12,7 @@ from harness.records import Score, TestCase
 class Faithfulness(Metric):
     threshold = 0.8
     needs = ("response", "retrieved_contexts")
+    reads_all_evidence = True
     shows = "invention"
     default_for = ("rag",)
     about = "The share of the answer's claims that the contexts support."

@@ -14,7 +14,7 @@ from harness.records import RESULT_FIELDS, Json, Score, TestCase
 
 Library = Literal["ragas", "deepeval"]
 _LIBRARIES: tuple[Library, ...] = ("ragas", "deepeval")
-_UNREAD = {*RESULT_FIELDS, "id", "tags", "split", "suite"} - {"response", "retrieved_contexts"}
+_UNREAD = {*RESULT_FIELDS, "id", "tags", "split", "suite"} - {"response", "retrieved_contexts", "tool_calls"}
 
 
 def library_of(given: Any) -> Library | None:
@@ -29,7 +29,6 @@ def library_of(given: Any) -> Library | None:
 
 class LibraryMetric(Metric):
     if_declined = "score"
-    needs_chat = True
 
     def __init__(self, library: Library, given: Any, options: dict[str, Json]) -> None:
         self.library = library
@@ -43,20 +42,41 @@ class LibraryMetric(Metric):
             self.make = importlib.import_module(f"harness.judges.{library}_judge").Described(
                 given.partition(":")[2] if is_named else given, own
             )
-        except (TypeError, ValueError) as error:
-            raise HarnessError(
-                f"The metric '{given}' cannot be made: {describe(error)} Set its metric_options."
-            ) from error
+        except (TypeError, ValueError, ImportError, AttributeError) as error:
+            fix = "Install what it needs." if isinstance(error, ImportError) else "Set its metric_options."
+            raise HarnessError(f"The metric '{given}' cannot be made: {describe(error)} {fix}") from error
         self.name = f"{library}:{self.make.name}"
         self.needs, self.threshold = tuple(self.make.needs), self.make.threshold
+        self.needs_chat = self.make.needs_model
         self.higher_is_better = self.make.higher_is_better
         # An object may have changed since the last run. Its calls are still cached, by their prompts.
         self.identity = json.dumps([self.name, version, own if is_named else uuid.uuid4().hex])
 
-    def asks(self, case: TestCase) -> list[Ask]:
+    @property
+    def is_judged(self) -> bool:
+        return self.needs_chat
+
+    def _fields(self, case: TestCase) -> Json:
         fields = {name: value for name, value in case.to_json().items() if name not in _UNREAD and value is not None}
         fields["history"] = [message.to_json() for message in case.earlier_messages]
+        calls = {"tool_calls": case.calls_so_far, "expected_tools": case.expected_calls}
+        return {name: value for name, value in (fields | calls).items() if value is not None}
+
+    def asks(self, case: TestCase) -> list[Ask]:
+        fields = self._fields(case)
+        if self.make.lacks(fields):
+            return []
         return [Measure(self.library, self.identity, json.dumps(fields), self.make)]
 
-    def score(self, case: TestCase, findings: Sequence[Finding]) -> Score:
-        return Score.of(findings[0].value or 0.0, findings[0].reason or f"As {self.library} rated it.")
+    def score(self, case: TestCase, findings: Sequence[Finding]) -> Any:
+        if lacking := self.make.lacks(self._fields(case)):
+            return Score.not_checked(f"The case has no {lacking}, which {self.name} needs.")
+        return self._scored(findings[0]) if findings else self._without_model(case)
+
+    async def _without_model(self, case: TestCase) -> Score:
+        return self._scored(await self.make.measure(self._fields(case), None, None))
+
+    def _scored(self, finding: Finding) -> Score:
+        if finding.value is None:
+            return Score.error(f"{self.library} gave no value.")
+        return Score.of(finding.value, finding.reason or f"As {self.library} rated it.")

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from harness.config import HttpTarget, secrets
 from harness.phase1.base import Answer, Done
 from harness.phase1.outputs import Output, Request
+from harness.phase1.receiver import Receiver
 from harness.phase1.targets import PythonTarget, WebTarget, as_function
+from harness.phase1.tracing import Tracing
 from harness.records import Json, digest
 from harness.runtime.context import Context
 from harness.runtime.runner import Job
@@ -32,11 +34,22 @@ class Application:
     def settings(self) -> Json:
         self._job()
         target = self.target
-        params = {"params": self.params} if self.params else {}
+        params: Json = {"params": self.params} if self.params else {}
+        if self.context.config.trace_port:
+            params["traced"] = True
         if isinstance(target, str):
             return dict(secrets.public({"target": target} | params))
         hidden = secrets.hidden_settings(target.headers, target.model_dump_json())
-        shown = dict(secrets.public({"target": target.model_dump(mode="json")} | params))
+        shown = dict(
+            secrets.public(
+                {
+                    "target": target.model_dump(
+                        mode="json", exclude=None if target.tool_calls_path else {"tool_calls_path"}
+                    )
+                }
+                | params
+            )
+        )
         return shown | ({"headers and variables": digest(hidden, length=6)} if hidden else {})
 
     def models(self) -> dict[str, str | None]:
@@ -48,4 +61,13 @@ class Application:
                 index, Answer(output.model_dump(exclude_defaults=True, exclude=None if self.answers else {"response"}))
             )
 
-        self.context.executor.run(self._job(), requests, answered, self.name)
+        config = self.context.config
+        if config.trace_port is None:
+            self.context.executor.run(self._job(), requests, answered, self.name)
+            return
+        receiver = self.context.passing.get(
+            ("receiver", config.trace_port), lambda: Receiver(config.trace_port or 0).start(), close=Receiver.stop
+        )
+        tracing = Tracing(receiver, config.trace_wait_s, answered)
+        self.context.executor.run(self._job(), tracing.traced(requests), tracing.answered, self.name)
+        tracing.finish()

@@ -4,9 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 
 from harness.phase1.application import Application
 from harness.phase1.base import Answer, Done, Target
-from harness.phase1.outputs import Output, Request
+from harness.phase1.outputs import Request
 from harness.phase1.pipeline import Pipeline
-from harness.records import Golden, Json, TestCase, golden_fields
+from harness.records import Golden, Json, Message, TestCase, golden_fields
+from harness.records.conversations import read_history, recent
 from harness.retrieval import evidence
 from harness.retrieval.follow_ups import Query, standing_alone
 from harness.retrieval.search import CatalogSearch, Ranking
@@ -19,7 +20,7 @@ from harness.text.words import estimate_tokens
 
 Task = tuple[Golden, int]  # a golden, and which repeat of it
 Save = Callable[[TestCase], None]
-_EMPTY = Output().model_dump(exclude={"truncated", "server_refusal", "dropped_options", "history_ignored"})
+_EMPTY = dict.fromkeys(("response", "retrieved_contexts", "retrieved_context_ids", "latency_s", "usage", "error"))
 
 
 class CaseMaker:
@@ -42,10 +43,10 @@ class CaseMaker:
                 if before and before.error:
                     save(self._case(golden, repeat, Answer({"error": "An earlier turn of the conversation failed."})))
                 else:
-                    ready.append((_after(golden, before) if before else golden, repeat))
+                    ready.append((_after(golden, _played(golden, repeat, done or {})) if before else golden, repeat))
             if ready:
                 self._try_alone([golden for golden, _ in ready if golden.earlier_messages])
-                self.target.answer(self.requests(ready), self.saving(ready, save))
+                self.target.answer(self.requests(ready, done), self.saving(ready, save))
 
     def _try_alone(self, follow_ups: list[Golden]) -> None:
         """Notes those whose evidence a stand-alone question finds. The target's own answer never sees that search."""
@@ -64,7 +65,8 @@ class CaseMaker:
         catalog = self.target.catalog
         return catalog.language if catalog else detection.of_case([golden.user_input, *golden.references], ())
 
-    def requests(self, tasks: Sequence[Task]) -> list[Request]:
+    def requests(self, tasks: Sequence[Task], done: Mapping[tuple[str, int], TestCase] | None = None) -> list[Request]:
+        """The application gets all of a conversation, though a case keeps only its recent turns."""
         structured = self.suite.kind == "structured"
         return [
             Request(
@@ -72,7 +74,7 @@ class CaseMaker:
                 golden.data,
                 structured=structured,
                 repeat=repeat,
-                history=tuple(golden.earlier_messages),
+                history=tuple(_whole_history(golden, _played(golden, repeat, done or {}))),
             )
             for golden, repeat in tasks
         ]
@@ -109,10 +111,24 @@ class CaseMaker:
         return found
 
 
-def _after(golden: Golden, before: TestCase) -> Golden:
+def _played(golden: Golden, repeat: int, done: Mapping[tuple[str, int], TestCase]) -> list[TestCase]:
+    """The turns before this one, as they went."""
+    keys = [(f"{golden.unit}#{number}", repeat) for number in range(1, golden.turn_number)]
+    return [done[key] for key in keys] if all(key in done for key in keys) else []
+
+
+def _messages_of(turn: TestCase) -> list[Json]:
+    replies = [] if turn.response is None else [{"role": "assistant", "content": without_thinking(turn.response)}]
+    return [{"role": "user", "content": turn.user_input}, *replies]
+
+
+def _after(golden: Golden, played: Sequence[TestCase]) -> Golden:
     """A turn with the conversation as it went: the earlier questions and the application's own replies."""
-    history = [message.to_json() for message in before.earlier_messages] + [
-        {"role": "user", "content": before.user_input}
-    ]
-    replies = [] if before.response is None else [{"role": "assistant", "content": without_thinking(before.response)}]
-    return golden.model_copy(update={"history": history + replies})
+    history = recent(read_history(played[0].history), [_messages_of(turn) for turn in played])
+    return golden.model_copy(update={"history": read_history(history)})
+
+
+def _whole_history(golden: Golden, played: Sequence[TestCase]) -> list[Message]:
+    if not played:
+        return read_history(golden.history)
+    return read_history([*read_history(played[0].history), *(one for turn in played for one in _messages_of(turn))])

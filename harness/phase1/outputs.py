@@ -12,7 +12,10 @@ from harness.config import secrets
 from harness.errors import CaseError
 from harness.formats.documents import clean, context_id, context_text, first
 from harness.formats.fields import says_nothing
-from harness.records import Json, Message, Record, Usage
+from harness.formats.messages import last_reply, read_messages
+from harness.records import Exchange, Json, Message, ToolCall, Usage
+from harness.records.conversations import spoken
+from harness.records.exchange import read_call
 
 RESPONSE_KEYS = ("response", "answer", "output", "actual_output", "result", "text", "content")
 # A structured result may well have fields of these names.
@@ -26,6 +29,7 @@ CONTEXT_KEYS = (
     "documents",
     "sources",
 )
+_CALL_KEYS = ("tool_calls", "tools_called")
 ID_KEYS = ("retrieved_context_ids", "context_ids")
 _SHAPES = "Return text, a pair of response and contexts, or a dict with `response`; for a URL, set `response_path`."
 
@@ -42,19 +46,20 @@ class Request:
     repeat: int = 0
     history: tuple[Message, ...] = ()
     schema: Json | None = None
+    traceparent: str | None = None
+
+    @property
+    def spoken(self) -> list[Message]:
+        """The history without tools' messages, for what takes only text."""
+        return spoken(list(self.history))
 
 
-class Output(Record):
+class Output(Exchange):
     """The fields that an application adds to a test case."""
 
-    response: str | None = None
-    retrieved_contexts: list[str] | None = None
-    retrieved_context_ids: list[str] | None = None
-    latency_s: float | None = None
-    usage: Usage | None = None
-    error: str | None = None
     truncated: bool = False
     history_ignored: bool = False
+    trace_missing: bool = False
     server_refusal: str | None = None
     dropped_options: list[str] | None = None
 
@@ -64,13 +69,21 @@ def output_of(result: Any, *, structured: bool = False) -> Output:
     if isinstance(result, tuple | list) and len(result) == 2:
         result = {"response": result[0], "contexts": result[1]}
     elif isinstance(result, BaseModel) and hasattr(result, "usage_metadata"):  # a LangChain message
-        result = {"response": result, "usage": result.usage_metadata}
+        result = {
+            "response": result,
+            "usage": result.usage_metadata,
+            "tool_calls": getattr(result, "tool_calls", None) or None,
+        }
     elif isinstance(result, BaseModel):
         result = dict(result)
     elif not isinstance(result, Mapping):
         result = {"response": result}
-    elif result.get("messages") and first(result, RESPONSE_KEYS) is None:  # an agent's state
-        result = {**result, "response": result["messages"][-1]}
+    calls = _calls(result)
+    if result.get("messages") and first(result, RESPONSE_KEYS) is None:  # an agent's state
+        reply = None if structured else last_reply(read_messages(result["messages"]) or ())
+        result = {**result, "response": reply.text if reply else result["messages"][-1]}
+    elif calls and first(result, (*RESPONSE_KEYS, *_TEXT_KEYS, "message")) is None and not structured:
+        result = {**result, "response": ""}
     error = result.get("error")
     if any(error.values()) if isinstance(error, Mapping) else not says_nothing(error):
         raise CaseError(f"The target reported an error: {secrets.scrub(clean(str(error)))[:200]}")
@@ -81,8 +94,25 @@ def output_of(result: Any, *, structured: bool = False) -> Output:
         response=clean(_as_data(result) if structured else as_text(result)),
         retrieved_contexts=None if contexts is None else [context_text(item) for item in contexts],
         retrieved_context_ids=[clean(str(item)) for item in ids] if ids and None not in ids else None,
+        tool_calls=secrets.hidden(calls),
         usage=_usage(result.get("usage")),
     )
+
+
+def _calls(result: Mapping[str, Any]) -> list[ToolCall] | None:
+    """The calls that a result lists, or those in its messages since the user last spoke."""
+    try:
+        if (listed := first(result, _CALL_KEYS)) is not None:
+            return [read_call(call) for call in ([listed] if isinstance(listed, Mapping | str) else listed)]
+        if steps := result.get("intermediate_steps"):  # LangChain's pairs of an action and what it gave
+            return [read_call({"name": step.tool, "input": step.tool_input, "result": given}) for step, given in steps]
+        chosen = [choice.get("message") for choice in result.get("choices", [])[:1] if isinstance(choice, Mapping)]
+        if not (messages := read_messages(result.get("messages") or chosen)):
+            return None
+    except (ValueError, TypeError, AttributeError) as error:
+        raise CaseError(f"The target's tool calls cannot be read: {clean(str(error))}") from error
+    calls = reply.calls if (reply := last_reply(messages)) else []
+    return calls if calls or result.get("messages") else None
 
 
 def as_text(value: Any, *, listed: bool = False) -> str:

@@ -93,7 +93,7 @@ class Pipeline:
                 done(index, found)
                 continue
             text = prompt.fill(
-                request.user_input, request.data, found.fields.get("retrieved_contexts", []), request.history
+                request.user_input, request.data, found.fields.get("retrieved_contexts", []), request.spoken
             )
             found = replace(found, fields=found.fields | {"prompt": text})
             key = Cache.key("generation", model, text, seed, request.repeat, *filter(None, [schema]))
@@ -130,9 +130,9 @@ class Pipeline:
         """What to search for, or the generator's failure to say."""
         how = self.suite.follow_ups if self.search.block else "last"
         if how != "rewrite":
-            return [blended(item.user_input, item.history if how == "blend" else ()) for item in requests]
+            return [blended(item.user_input, item.spoken if how == "blend" else ()) for item in requests]
         prompts = [
-            _REWRITE.format(transcript(item.history), item.user_input) if item.history else "" for item in requests
+            _REWRITE.format(transcript(item.spoken), item.user_input) if item.spoken else "" for item in requests
         ]
         written = generators.written(list(filter(None, prompts)), self.suite, self.context, "Rewriting follow-ups")
         return [

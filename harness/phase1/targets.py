@@ -93,7 +93,7 @@ def as_function(target: Any, name: str, params: Json | None = None) -> Callable[
         if params:
             target = _configured(target, params, fields, name)
         inputs = {key: value for key, value in params.items() if key in fields}
-        return lambda request: target.ainvoke(
+        return lambda request: _in_trace(target.ainvoke, request.traceparent)(
             _runnable_input(fields, request) | inputs if inputs else _runnable_input(fields, request)
         )
     if not callable(target):
@@ -118,9 +118,33 @@ def as_function(target: Any, name: str, params: Json | None = None) -> Callable[
             del given["history"]
         if request.history and "history" not in wanted:
             _warn_of_history(name)
-        return plugins.call(target, request.user_input, **{key: given[key] for key in wanted if key in given} | params)
+        return plugins.call(
+            _in_trace(target, request.traceparent),
+            request.user_input,
+            **{key: given[key] for key in wanted if key in given} | params,
+        )
 
     return call
+
+
+def _in_trace(function: Callable[..., Any], traceparent: str | None) -> Callable[..., Any]:
+    """The function, with its spans under the trace of one case."""
+    if traceparent is None:
+        return function
+    from opentelemetry import context
+    from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
+    # Each call has a thread or a task to itself, so the context need not be put back.
+    parent = TraceContextTextMapPropagator().extract({"traceparent": traceparent})
+
+    def plain(*arguments: Any, **keywords: Any) -> Any:
+        context.attach(parent)
+        return function(*arguments, **keywords)
+
+    async def awaiting(*arguments: Any, **keywords: Any) -> Any:
+        return await plain(*arguments, **keywords)
+
+    return awaiting if inspect.iscoroutinefunction(function) else plain
 
 
 def _configured(runnable: Any, params: Json, fields: list[str], name: str) -> Any:
@@ -154,7 +178,7 @@ def _runnable_input(fields: list[str], request: Request) -> Any:
         (name for name in usual if name in fields),
         next((name for name in fields if name not in ("data", *_HISTORY_KEYS)), None),
     )
-    earlier = [(message.role, message.content) for message in request.history]
+    earlier = [(message.role, message.content) for message in request.spoken]
     if earlier and name != "messages" and not set(fields) & set(_HISTORY_KEYS):
         _warn_of_history("Runnable")
     if name is None:
@@ -181,7 +205,9 @@ class WebTarget(_Target):
             )
         for place, text in (*target.headers.items(), ("", target.url), *_texts(target.body)):
             secrets.expand(text, "The target", place)
-        for path in filter(None, (target.response_path, target.contexts_path, target.context_ids_path)):
+        for path in filter(
+            None, (target.response_path, target.contexts_path, target.context_ids_path, target.tool_calls_path)
+        ):
             compiled(path)
 
     @cached_property
@@ -208,8 +234,12 @@ class WebTarget(_Target):
         if target.method == "GET" and (target.body is not None or "{{" not in target.url):
             url = url.copy_merge_params({name: _as_text(value) for name, value in body.items()})
 
+        headers = {"traceparent": request.traceparent} if request.traceparent else None
+
         async def send() -> Any:
-            reply = await self.client.request(target.method, url, json=None if target.method == "GET" else body)
+            reply = await self.client.request(
+                target.method, url, json=None if target.method == "GET" else body, headers=headers
+            )
             return reply.raise_for_status()
 
         reply, seconds = await self.caller(send)
@@ -238,12 +268,15 @@ class WebTarget(_Target):
             "response": target.response_path,
             "retrieved_contexts": target.contexts_path,
             "retrieved_context_ids": target.context_ids_path,
+            "tool_calls": target.tool_calls_path,
         }
         picked = {name: found for name, path in paths.items() if path and (found := search(content, path)) is not None}
         for name, path in paths.items():
-            if path and name not in picked and not lenient:
+            if path and name not in picked and not lenient and name != "tool_calls":
                 shown = secrets.scrub(_as_text(content))[:120]
                 raise CaseError(f"The target's reply has nothing at '{path}': {shown}")
+        if target.tool_calls_path and not lenient:  # an agent that called nothing may leave the list out
+            picked.setdefault("tool_calls", [])
         if lenient and target.response_path:
             picked.setdefault("response", "")
         return (content if isinstance(content, dict) else {}) | picked if picked else content

@@ -29,6 +29,8 @@ class Applied:
     """`requests` is what the judge must be asked. It is empty if the score is known without."""
 
     def __init__(self, metric: Metric, case: TestCase, suite: Suite) -> None:
+        if metric.reads_all_evidence and (evidence := case.evidence) != case.retrieved_contexts:
+            case = case.model_copy(update={"retrieved_contexts": evidence})
         self.metric = metric
         self.threshold = metric.threshold_for(case, suite)
         self._chosen = metric.name in suite.thresholds
@@ -63,6 +65,8 @@ class Applied:
         if case.expect != "answer" and not metric.for_unanswerable:
             return _EXPECTS_NO_ANSWER
         for need in metric.needs:
+            if need == "retrieved_contexts" and case.trace_missing and case.retrieved_contexts is None:
+                return Score.not_checked("No trace came for this case, so it has no contexts.")
             if not case.references if need == "reference" else getattr(case, need) is None:
                 return _LACKING[need]
         return None

@@ -69,9 +69,7 @@ class Adapter:
 
     async def answer(self, brief: base.Brief) -> base.Answers:
         names = [name for name in dict.fromkeys(request.metric for request in brief.requests) if name in _KNOWN]
-        texts = {"user_input": brief.user_input, "response": brief.response}
-        question = Question(**texts, contexts=list(brief.contexts), references=list(brief.references), metrics=names)
-        given = await self.judge.assess(question) if names else Assessment()
+        given = await self._assess(brief, names) if names else Assessment()
         findings = [
             [_finding(ask, _for_request(request, brief, given), given) for ask in request.asks]
             for request in brief.requests
@@ -79,6 +77,33 @@ class Adapter:
         return base.Answers(
             findings=findings, declined=given.declined, usage=given.usage, dropped_options=given.dropped_options
         )
+
+    async def _assess(self, brief: base.Brief, names: list[str]) -> Assessment:
+        """Faithfulness is asked for apart where it has more evidence than the retrieved contexts."""
+        question = Question(
+            user_input=brief.user_input,
+            response=brief.response,
+            contexts=list(brief.contexts),
+            references=list(brief.references),
+            metrics=names,
+        )
+        if not brief.other_evidence or "faithfulness" not in names:
+            return await self.judge.assess(question)
+        with_evidence = {"contexts": list(brief.evidence), "metrics": ["faithfulness"]}
+        faithfulness = await self.judge.assess(question.model_copy(update=with_evidence))
+        others = [name for name in names if name != "faithfulness"]
+        if not others:
+            return faithfulness
+        rest = await self.judge.assess(question.model_copy(update={"metrics": others}))
+        usage = _added(faithfulness.usage, rest.usage)
+        return rest.model_copy(update={"findings": rest.findings | faithfulness.findings, "usage": usage})
+
+
+def _added(first: Usage | None, second: Usage | None) -> Usage | None:
+    if first is None or second is None:
+        return first or second
+    pairs = {name: (getattr(first, name), getattr(second, name)) for name in Usage.model_fields}
+    return Usage(**{name: sum(pair) for name, pair in pairs.items() if None not in pair})
 
 
 def _for_request(request: base.Request, brief: base.Brief, given: Assessment) -> Finding:

@@ -16,6 +16,7 @@ from harness.metrics import Metric
 from harness.metrics.base import has_contexts
 from harness.metrics.context_relevance import ContextRelevance
 from harness.models.dropped import DroppedOptions
+from harness.phase2.earlier_turns import with_earlier_turns
 from harness.phase2.listing import SuiteMetrics, is_built_in
 from harness.phase2.panel import Panel
 from harness.phase2.sheet import Sheet, brief_of, language_of
@@ -37,7 +38,7 @@ _OF_KNOWING = re.compile(
 
 def _is_unexplained_decline(case: TestCase, scores: CaseScores) -> bool:
     expects_nothing = not (case.references or case.has_evidence or case.expected_facts or case.must_include)
-    is_due = case.expect == "answer" and case.retrieved_contexts is not None and not case.error
+    is_due = case.is_due_to_answer and case.retrieved_contexts is not None and not case.error
     return bool(scores.declined) and is_due and expects_nothing
 
 
@@ -86,7 +87,9 @@ class Scorer:
         return [
             item
             for item in metrics
-            if "response" not in item.needs and not (item.is_judged and case.has_evidence and is_built_in(item))
+            if "response" not in item.needs
+            and item.shows != "tools"
+            and not (item.is_judged and case.has_evidence and is_built_in(item))
         ]
 
     def sheet(self, case: TestCase) -> Sheet:
@@ -141,7 +144,7 @@ class Scorer:
                 else case
             )
 
-        found = list(map(graded, cases) if self.config.judge.model else cases)
+        found = with_earlier_turns(list(map(graded, cases)) if self.config.judge.model else cases)
         doubtful = [index for index, case in enumerate(cases) if may_decline(case)]
 
         def answered(number: int, answers: Answers) -> None:

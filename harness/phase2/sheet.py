@@ -98,4 +98,5 @@ def brief_of(case: TestCase, requests: tuple[Request, ...], language: Language) 
         requests,
         tuple(case.earlier_messages),
         language,
+        tuple((case.evidence or ())[len(case.retrieved_contexts or ()) :]),
     )

@@ -6,14 +6,15 @@ from harness.records.cases import (
     EVIDENCE_FIELDS,
     EXPECTATION_FIELDS,
     RESULT_FIELDS,
+    TOOL_FIELDS,
     Golden,
     Split,
     TestCase,
-    Usage,
     golden_fields,
 )
 from harness.records.conversations import Criterion, Message
 from harness.records.decisions import Candidate, Comparison, Comparisons, Sweep
+from harness.records.exchange import Exchange, ToolCall, Traced, Usage
 from harness.records.runs import Manifest, ScoredManifest, Summary, Traits
 from harness.records.scores import CaseScores, Cause, Claim, Place, Score, Verdict
 
@@ -22,6 +23,7 @@ __all__ = [
     "EVIDENCE_FIELDS",
     "EXPECTATION_FIELDS",
     "RESULT_FIELDS",
+    "TOOL_FIELDS",
     "Candidate",
     "CaseScores",
     "Cause",
@@ -29,6 +31,7 @@ __all__ = [
     "Comparison",
     "Comparisons",
     "Criterion",
+    "Exchange",
     "Golden",
     "Json",
     "Manifest",
@@ -41,6 +44,8 @@ __all__ = [
     "Summary",
     "Sweep",
     "TestCase",
+    "ToolCall",
+    "Traced",
     "Traits",
     "Usage",
     "Verdict",

@@ -1,18 +1,30 @@
 """A golden, and the test case that phase 1 makes of it."""
 
-from typing import Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
 from harness.records import conversations
 from harness.records.base import Json, Record, digest
-from harness.records.conversations import TURN, Criterion, History, Message, StatedCriteria, Turn, Turns
+from harness.records.conversations import (
+    AS_IT_IS,
+    STORED_PLAINLY,
+    TURN,
+    Criterion,
+    History,
+    Message,
+    StatedCriteria,
+    Turn,
+    Turns,
+)
+from harness.records.exchange import Exchange, ToolCall, read_calls
 
 Split = Literal["dev", "test", "holdout"]
 
 GRADES = "reference_context_grades"
 EVIDENCE_FIELDS = ("reference_contexts", "reference_context_ids")
 CONVERSATION_FIELDS = ("history", "turns", "criteria")
+TOOL_FIELDS = ("expected_tools", "forbidden_tools", "max_tool_calls")
 EXPECTATION_FIELDS = (
     "reference",
     "also_correct",
@@ -65,6 +77,15 @@ class Golden(Record):
         default_factory=list,
         description="A conversation to play: each turn has a `user_input` and expectations of its own.",
     )
+    expected_tools: Annotated[list[str | ToolCall] | None, AS_IT_IS, STORED_PLAINLY] = Field(
+        default=None, description="The calls to make: names, or a `name` with the `arguments` that must match."
+    )
+    forbidden_tools: Annotated[list[str], AS_IT_IS, STORED_PLAINLY] = Field(
+        default_factory=list, description="Tools that must not be called, with `*` for any text."
+    )
+    max_tool_calls: Annotated[int | None, AS_IT_IS, STORED_PLAINLY] = Field(
+        default=None, description="The most tool calls to make."
+    )
     data: Any = Field(default=None, description="A structured input.")
     expected: Json | None = Field(default=None, description="The result that the suite's oracle gives for `data`.")
     suite: str | None = Field(default=None, description="A suite of the config; its first by default.")
@@ -114,12 +135,34 @@ class Golden(Record):
         return conversations.read_criteria(self.criteria)[1]
 
     @property
+    def expected_calls(self) -> list[ToolCall] | None:
+        return None if self.expected_tools is None else read_calls(self.expected_tools)
+
+    @property
+    def forbidden_names(self) -> list[str]:
+        given = [self.forbidden_tools] if isinstance(self.forbidden_tools, str) else self.forbidden_tools
+        return [call.name for call in read_calls(given) or ()] if given else []
+
+    @property
+    def most_calls(self) -> int | None:
+        return int(str(self.max_tool_calls)) if str(self.max_tool_calls).isdecimal() else None
+
+    @property
+    def tool_expectations(self) -> list[Any]:
+        """Empty for a golden that says nothing of tools."""
+        stated = [self.expected_calls, self.forbidden_names or None, self.most_calls]
+        return [] if stated == [None] * len(stated) else stated
+
+    @property
     def unused_fields(self) -> list[str]:
-        """Those of `history`, `turns` and `criteria` that hold something in another shape than ours."""
+        """The fields that hold something in another shape than ours, as earlier releases allowed."""
         read = {
             "history": conversations.read_history(self.history),
             "turns": self.played_turns,
             "criteria": self.stated_criteria or self.faulty_criteria,
+            "expected_tools": self.expected_calls,
+            "forbidden_tools": self.forbidden_names,
+            "max_tool_calls": self.most_calls is not None,
         }
         return [name for name, items in read.items() if getattr(self, name) and not items]
 
@@ -166,29 +209,17 @@ class Golden(Record):
             added.append(self.grades)
         if self.other_places:
             added.append(self.other_places)
+        added += self.tool_expectations
         return digest(self.user_input, self.data, [getattr(self, name) for name in EXPECTATION_FIELDS], *added)
 
 
-class Usage(Record):
-    """Tokens, and their cost where the config has a price. A figure that the server left out is null."""
-
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    cost: float | None = None
-
-
-class TestCase(Golden):
+class TestCase(Exchange, Golden):
     """A golden with what the application did."""
 
+    model_config = Golden.model_config
     __test__: ClassVar[bool] = False  # keeps pytest from collecting it
 
     repeat: int = Field(default=0, ge=0)
-    response: str | None = None
-    retrieved_contexts: list[str] | None = None
-    retrieved_context_ids: list[str] | None = None
-    latency_s: float | None = None
-    usage: Usage | None = None
-    error: str | None = None
     prompt: str | None = None
     cached: bool = False
     truncated: bool = False
@@ -198,6 +229,9 @@ class TestCase(Golden):
     phrases_not_in_catalog: list[str] | None = None
     standalone_question: str | None = None
     history_ignored: bool = False
+    trace_missing: bool = False
+    earlier_evidence: list[str] | None = None
+    earlier_tool_calls: list[ToolCall] | None = None
     server_refusal: str | None = None
     dropped_options: list[str] | None = None
 
@@ -205,9 +239,37 @@ class TestCase(Golden):
     def key(self) -> tuple[str, int]:
         return self.id, self.repeat
 
+    @property
+    def calls_so_far(self) -> list[ToolCall] | None:
+        """Its tool calls, after those of the earlier turns if its expectations are the whole conversation's."""
+        if self.earlier_tool_calls is None:
+            return self.calls
+        return [*self.earlier_tool_calls, *(self.calls or ())]
+
+    @property
+    def own_evidence(self) -> list[str] | None:
+        """Its contexts and its tools' results. None if the application showed neither."""
+        results = [text for call in self.calls or () if (text := call.result_text)]
+        return [*(self.retrieved_contexts or ()), *results] if results else self.retrieved_contexts
+
+    @property
+    def evidence(self) -> list[str] | None:
+        """All that the response may rest on: those, and what earlier turns have shown."""
+        if self.earlier_evidence is None:
+            return self.own_evidence
+        return [*(self.own_evidence or ()), *self.earlier_evidence]
+
+    @property
+    def is_due_to_answer(self) -> bool:
+        """Whether declining is a failure. Asking back in the middle of a recorded conversation is none."""
+        is_open = self.turn_number and not self.model_fields_set.intersection(EXPECTATION_FIELDS)
+        asks_back = is_open and (self.model_extra or {})[TURN].get("goes_on") and "?" in (self.response or "")
+        return self.expect == "answer" and not asks_back
+
     def with_golden(self, golden: Golden) -> Self:
         """This result under the expectations of `golden`, which asks the same question."""
         kept = {*RESULT_FIELDS, "history"} if self.turn_number else set(RESULT_FIELDS)
+        kept -= {"earlier_evidence", "earlier_tool_calls"}  # which each scoring works out again
         if any(
             getattr(self, name) != getattr(golden, name) for name in ("reference", *EVIDENCE_FIELDS, "other_places")
         ):

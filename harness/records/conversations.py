@@ -21,6 +21,7 @@ from pydantic_core import core_schema
 from harness.records.base import Json, Record
 from harness.records.document import Document
 
+RECENT_TURNS = 6  # a turn keeps so many before it, and the first, so that a long conversation stays small
 TURN = "conversation_turn"  # the field of a golden that stands for one turn of a conversation
 
 
@@ -86,10 +87,11 @@ def _stored_plainly(kind: Any, handler: Any) -> core_schema.CoreSchema:
     return {**handler(kind), "serialization": core_schema.simple_ser_schema("any")}
 
 
-History = Annotated[list[Message], WrapValidator(_or_as_it_is), GetPydanticSchema(_stored_plainly)]
-Turns = Annotated[list[Turn], WrapValidator(_or_as_it_is), GetPydanticSchema(_stored_plainly)]
+AS_IT_IS, STORED_PLAINLY = WrapValidator(_always_as_it_is), GetPydanticSchema(_stored_plainly)
+History = Annotated[list[Message], WrapValidator(_or_as_it_is), STORED_PLAINLY]
+Turns = Annotated[list[Turn], WrapValidator(_or_as_it_is), STORED_PLAINLY]
 # Each is read by `read_criteria`, so that a fault in one leaves the others standing.
-StatedCriteria = Annotated[list[str | Criterion], WrapValidator(_always_as_it_is), GetPydanticSchema(_stored_plainly)]
+StatedCriteria = Annotated[list[str | Criterion], AS_IT_IS, STORED_PLAINLY]
 _HISTORY, _TURNS = TypeAdapter(list[Message]), TypeAdapter(list[Turn])
 
 
@@ -167,6 +169,12 @@ def transcript(history: Sequence[Message]) -> str:
     return "\n".join(f"{message.role.capitalize()}: {message.content}" for message in history)
 
 
+def recent(before: Sequence[Json], turns: Sequence[Sequence[Json]]) -> list[Json]:
+    """The history that a turn keeps. `before` stood before the conversation, and `turns` has each turn's messages."""
+    kept = turns if len(turns) <= RECENT_TURNS + 1 else [turns[0], *turns[-RECENT_TURNS:]]
+    return [*before, *(message for turn in kept for message in turn)]
+
+
 def other_turns(history: Any, turns: Any, *, is_played: bool = False) -> list[Any]:
     """What identifies the talk around a question: nothing, for a golden with neither history nor turns.
 
@@ -175,5 +183,6 @@ def other_turns(history: Any, turns: Any, *, is_played: bool = False) -> list[An
     if not history and not turns:
         return []
     said = [message.content for message in spoken(history) if message.role == "user" or not is_played]
+    said = said[-RECENT_TURNS:] if is_played else said
     later = [turn.user_input for turn in read_turns(turns)]
     return [[said, later]] if said or later else []

@@ -17,6 +17,7 @@ Cause = Literal[
     "missed_abstention",
     "suspect_golden",
     "wrong_format",
+    "wrong_tool",
     "wrong_answer",
     "failed_check",
     "error",

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from harness.analysis.outcomes import OUTCOMES, case_outcome, golden_outcomes
 from harness.analysis.rows import ScoredCase, by_id
-from harness.records import EVIDENCE_FIELDS, EXPECTATION_FIELDS, CaseScores, Json, TestCase
+from harness.records import EVIDENCE_FIELDS, EXPECTATION_FIELDS, TOOL_FIELDS, CaseScores, Json, TestCase
 from harness.report import answers, figures, marks
 from harness.retrieval.evidence import ranks
 from harness.storage.runs import ScoredRun
@@ -112,7 +112,7 @@ class CaseViews:
         own = placed.pop("response")
         return (
             row
-            | exchange(case, own)
+            | exchange(case, own, [mark for s in scores.scores.values() for mark in s.details.get("wrong_calls", ())])
             | {
                 "marks": placed,
                 "checked": bool(own),
@@ -165,11 +165,14 @@ class CaseViews:
         return found
 
 
-def exchange(case: TestCase, response_marks: Sequence[marks.Mark] = ()) -> Json:
+def exchange(case: TestCase, response_marks: Sequence[marks.Mark] = (), wrong_calls: Sequence[Json] = ()) -> Json:
     """What was asked, expected, retrieved and answered, with nothing of the scores."""
     expects = {
         name: value for name in EXPECTATION_FIELDS if name not in _SHOWN_APART and (value := getattr(case, name))
     }
+    expects |= {name: value for name in TOOL_FIELDS if (value := getattr(case, name)) not in (None, [])}
+    if case.expected_calls:
+        expects["expected_tools"] = list(map(str, case.expected_calls))
     criteria = [criterion.text for criterion in case.stated_criteria]
     return {
         "id": case.id,
@@ -184,9 +187,34 @@ def exchange(case: TestCase, response_marks: Sequence[marks.Mark] = ()) -> Json:
         if case.response is None
         else answers.rendered(case.response, response_marks, as_written=case.data is not None),
         "truncated": case.truncated,
-        "contexts": case.retrieved_contexts or [],
+        "contexts": case.evidence or [],
+        "kinds": _kinds_of_evidence(case),
+        "steps": _steps(case, wrong_calls),
         "ids": case.retrieved_context_ids,
     }
+
+
+def _kinds_of_evidence(case: TestCase) -> list[str]:
+    """A title for each text of the evidence."""
+    contexts = [f"Context {rank}" for rank, _ in enumerate(case.retrieved_contexts or (), 1)]
+    results = [f"Result of {call.name}" for call in case.calls or () if call.result_text]
+    return [*contexts, *results, *("From an earlier turn" for _ in case.earlier_evidence or ())]
+
+
+def _steps(case: TestCase, wrong_calls: Sequence[Json]) -> list[Json] | None:
+    """The tool calls in order. `wrong` lists a call's wrong arguments, and is empty where the whole call is wrong."""
+    if case.calls_so_far is None or not (case.calls_so_far or case.tool_expectations):
+        return None
+    wrong = {mark["call"]: mark["arguments"] for mark in wrong_calls}
+    return [
+        {
+            "name": call.name,
+            "arguments": [[name, json.dumps(value, ensure_ascii=False)] for name, value in call.arguments.items()],
+            "wrong": wrong.get(position),
+            "earlier": position < len(case.earlier_tool_calls or ()),
+        }
+        for position, call in enumerate(case.calls_so_far)
+    ]
 
 
 def _values(row: Json, name: str) -> list[str]:

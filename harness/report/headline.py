@@ -17,6 +17,7 @@ MEANINGS = {
     "missed_abstention": "it answered where it should have declined",
     "suspect_golden": "the golden itself looks wrong",
     "wrong_format": "the reply could not be read",
+    "wrong_tool": "a tool call is missing, wrong or forbidden",
     "wrong_answer": "the answer is wrong",
     "failed_check": "one of your checks failed",
     "error": "the case ended in an error",

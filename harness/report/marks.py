@@ -53,7 +53,7 @@ def _failed_checks(response: str, scores: CaseScores) -> list[Mark]:
 
 def of(case: TestCase, scores: CaseScores) -> Json:
     """Offsets, in characters, for the response, the reference and each context."""
-    texts, own = case.retrieved_contexts or [], _claims(scores, "invention")
+    texts, own = case.evidence or [], _claims(scores, "invention")
     contexts: list[list[Mark]] = [[] for _ in texts]
     phrases: list[tuple[str, str, int | None]] = [(quote, "evidence", None) for quote in case.reference_contexts]
     for number, claim in [*enumerate(own or ()), *((None, claim) for claim in _claims(scores, "coverage") or ())]:

@@ -186,6 +186,11 @@ def exchange(case: TestCase) -> None:
     for name in EXPECTATION_FIELDS:
         if name != "expect" or case.expect != "answer":
             section(name.replace("_", " ").capitalize(), getattr(case, name))
+    section("Expected tools", "\n".join(map(str, case.expected_calls or ())))
+    section("Forbidden tools", ", ".join(case.forbidden_names))
+    section("Max tool calls", case.most_calls)
+    for position, call in enumerate(case.calls_so_far or (), 1):
+        section(f"Tool call {position}", f"{call}\n{shorten(call.result_text, 600)}".strip())
     ids = case.retrieved_context_ids or []
     for rank, text in enumerate(case.retrieved_contexts or (), 1):
         section(f"Context {rank}" + (f": {ids[rank - 1]}" if rank <= len(ids) else ""), text)
@@ -198,10 +203,10 @@ def exchange(case: TestCase) -> None:
 
 
 def show(case: TestCase, scores: CaseScores | None) -> None:
-    if scores is None or scores.outcome == "undecided":
+    if scores is None or case_outcome(case, scores) == "undecided":
         outcome = "not scored"
     else:
-        outcome = f"failed, {scores.cause}" if scores.passed is False else scores.outcome
+        outcome = f"failed, {scores.cause}" if scores.passed is False else case_outcome(case, scores)
     say(f"{case.id}, repeat {case.repeat}, suite {case.suite}: {outcome}", "bold")
     if scores and scores.reason:
         say(scores.reason)

@@ -150,7 +150,14 @@ class OwnStore(Search):
         return super().settings() | ({"params": self.suite.params} if self.suite.params else {})
 
     def rank(self, queries: Sequence[Query]) -> Sequence[Ranking]:
-        return [dataclasses.replace(self._ranked(query.whole), shown=self.suite.top_k) for query in queries]
+        rankings = [dataclasses.replace(self._ranked(query.whole), shown=self.suite.top_k) for query in queries]
+        if self.suite.params and any(len(ranking.chunks) > self.suite.top_k for ranking in rankings):
+            self.context.passing.get(("cut said", self.suite.retriever), self._say_cut)
+        return rankings
+
+    def _say_cut(self) -> bool:
+        log.warning("Your retriever returns more than top_k %d, and only so many count. See --top-k.", self.suite.top_k)
+        return True
 
     def _ranked(self, query: str) -> Ranking:
         if query not in self._memory:

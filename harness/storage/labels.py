@@ -16,6 +16,7 @@ from pydantic import ValidationError
 from harness.config import Config, Suite
 from harness.errors import HarnessError
 from harness.records import CaseScores, Golden, Json, Score, TestCase, digest
+from harness.records.conversations import RECENT_TURNS
 from harness.storage import files
 from harness.storage.outcomes import ANSWERING
 from harness.storage.runs import ScoredRun
@@ -23,14 +24,37 @@ from harness.storage.workspace import Workspace
 
 FILE = "labels.jsonl"
 _CRITERION = "criterion:"
-_EXPECTATIONS = ("references", "expected_facts", "min_score", "must_include", "must_not_include", "expected")
+_EXPECTATIONS = (
+    "references",
+    "expected_facts",
+    "min_score",
+    "must_include",
+    "must_not_include",
+    "expected",
+    "expected_calls",
+    "forbidden_names",
+    "most_calls",
+)
+_FIELD_NAMES = {
+    "references": "reference",
+    "expected_calls": "expected_tools",
+    "forbidden_names": "forbidden_tools",
+    "most_calls": "max_tool_calls",
+}
 # These metrics read several fields, so one that is filled in later makes them another check.
-_FIELDS_OF_CHECK = {"rubric": ("must_include", "must_not_include"), "facts": ("expected_facts", "min_score")}
+_FIELDS_OF_CHECK = {
+    "rubric": ("must_include", "must_not_include"),
+    "facts": ("expected_facts", "min_score"),
+    "tool_recall": ("expected_calls",),
+    "tool_limits": ("forbidden_names", "most_calls"),
+}
 
 
 def response_hash(case: TestCase) -> str:
     """Identifies what a person sees of a case."""
-    return digest(case.user_input, case.data, case.earlier_messages, case.response)
+    earlier = case.earlier_messages[-2 * RECENT_TURNS :] if case.turn_number else case.earlier_messages
+    calls = [[call.name, call.arguments] for call in case.calls_so_far or ()]
+    return digest(case.user_input, case.data, earlier, case.response, calls)
 
 
 def answers_hash(cases: Iterable[TestCase]) -> str:
@@ -57,7 +81,7 @@ def changed_expectation(before: Golden, after: Golden) -> str | None:
     """The first expectation that was changed or removed. One that was only added is a new check, and no change."""
     for name in _EXPECTATIONS:
         if getattr(before, name) and getattr(before, name) != getattr(after, name):
-            return "reference" if name == "references" else name
+            return _FIELD_NAMES.get(name, name)
     if before.expect != after.expect:
         return "expect"
     return None if set(before.stated_criteria) <= set(after.stated_criteria) else "criteria"
@@ -84,8 +108,8 @@ class Label:
 
     def overrules(self, case: TestCase, scores: CaseScores, suite: Suite, higher_is_better: Json) -> list[str]:
         """The failed or unchecked checks of a case that this pass overrules."""
-        is_as_seen = (self.case.retrieved_contexts, self.case.retrieved_context_ids) == (
-            case.retrieved_contexts,
+        is_as_seen = (self.case.own_evidence, self.case.retrieved_context_ids) == (
+            case.own_evidence,
             case.retrieved_context_ids,
         )
         known = self.row.get("checks")

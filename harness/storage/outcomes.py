@@ -27,7 +27,7 @@ def judges_verdict(case: TestCase, scores: CaseScores) -> bool | None:
 def _verdict(case: TestCase, scores: CaseScores, set_aside: Collection[str], *, otherwise: bool | None) -> bool | None:
     """`otherwise` is the verdict where nothing decides the case."""
     verdicts = [s.passed for name, s in scores.scores.items() if s.passed is not None and name not in set_aside]
-    withheld = scores.declined and case.expect == "answer" and ANSWERING not in set_aside
+    withheld = scores.declined and case.is_due_to_answer and ANSWERING not in set_aside
     if case.error or scores.has_error or withheld or not all(verdicts):
         return False
     if _unchecked(scores, set_aside):
@@ -61,7 +61,7 @@ class Outcomes:
 
     def _is_waived(self, metric: str, score: Score, case: TestCase) -> bool:
         lacks = score.details.get("lacks")
-        if lacks is None or lacks in self._given[self.config.suite_name(case)]:
+        if lacks is None or case.trace_missing or lacks in self._given[self.config.suite_name(case)]:
             return False
         return metric not in self.named and metric not in self.config.suite_of(case).thresholds
 

@@ -16,7 +16,7 @@ def test_a_sweep_embeds_once_chooses_on_dev_and_reports_on_test(shop, cli):
     assert result["recommended"].endswith("-k1")
     assert "Unproven" in result["reason"]
     cli("compare", "s-dense-k1", "s-bm25-k3")
-    assert "retrieval_recall against top_k" in (shop / cli("report", "s").out.strip()).read_text()
+    assert "retrieval_recall against context tokens" in (shop / cli("report", "s").out.strip()).read_text()
 
 
 def test_the_cheapest_setting_shown_to_be_within_the_margin_wins(folder, cli):

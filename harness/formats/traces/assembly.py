@@ -19,7 +19,9 @@ from harness.formats.rows import field_name
 from harness.formats.traces import langfuse, langsmith, mlflow, otel, plain
 from harness.formats.traces.mask import masked
 from harness.formats.traces.spans import Span, TraceOptions, asked_in
-from harness.records import Json, digest
+from harness.formats.traces.steps import merged, steps_of
+from harness.formats.traces.times import moment
+from harness.records import Exchange, Json, TestCase, Traced, digest
 
 log = logging.getLogger(__name__)
 _TABLE_KEYS = (*plain.NAMES["question"], "data", "inputs", "trace_id", "context_span_id", "span_id", "run_id")
@@ -36,15 +38,31 @@ class Trace:
     source: str
     question: str | None
     data: object
-    answer: str | None
-    contexts: list[str] | None
-    error: str | None
+    history: list[Json]
+    exchange: Exchange
     complaints: list[str]
     correction: str | None
     unclear: str | None
-    history: list[Json]
-    session: str | None
-    start: str
+
+    @property
+    def answer(self) -> str | None:
+        return self.exchange.response
+
+    @property
+    def contexts(self) -> list[str] | None:
+        return self.exchange.retrieved_contexts
+
+    @property
+    def error(self) -> str | None:
+        return self.exchange.error
+
+    @property
+    def traced(self) -> Traced:
+        return self.exchange.traced or Traced()
+
+    def as_case(self, question: str) -> TestCase:
+        history = {"history": self.history} if self.history else {}
+        return TestCase.model_validate({"id": self.key, "user_input": question} | history | self.exchange.to_json())
 
 
 @dataclass
@@ -75,12 +93,15 @@ def read_traces(paths: Sequence[Path], options: TraceOptions, unreadable: Unread
         )
         spool.execute("CREATE TABLE exchanges (session, start, trace, question, answer)")
         in_chats = _traces(spool, "WHERE trace IN (SELECT trace FROM spans WHERE in_session)", Unreadable())
-        exchanges = ((trace.session, trace.start, trace.key, trace.question, trace.answer) for trace in in_chats)
+        exchanges = (
+            (trace.traced.session, trace.traced.time or "", trace.key, trace.question, trace.answer)
+            for trace in in_chats
+        )
         spool.executemany("INSERT INTO exchanges VALUES (?, ?, ?, ?, ?)", exchanges)
         spool.execute("CREATE INDEX by_session ON exchanges (session, start)")
         spool.execute("CREATE INDEX by_trace ON exchanges (trace)")
         for trace in _traces(spool, "", unreadable):
-            history = trace.history or (_earlier(spool, trace) if trace.session else [])
+            history = trace.history or (_earlier(spool, trace) if trace.traced.session else [])
             yield replace(trace, history=history[-_MESSAGES_KEPT:]) if history else trace
 
 
@@ -102,7 +123,7 @@ def _earlier(spool: sqlite3.Connection, trace: Trace) -> list[Json]:
     rows = spool.execute(
         "SELECT question, answer FROM exchanges WHERE session = ? AND (start, rowid) < "
         "(SELECT start, rowid FROM exchanges WHERE trace = ?) ORDER BY start DESC, rowid DESC LIMIT ?",
-        (trace.session, trace.key, _MESSAGES_KEPT // 2),
+        (trace.traced.session, trace.key, _MESSAGES_KEPT // 2),
     )
     return [
         {"role": role, "content": text}
@@ -183,6 +204,7 @@ def _stored(span: Span, where: str) -> Stored:
             "data",
             "answer",
             "contexts",
+            "calls",
             "error",
             "complaints",
             "correction",
@@ -193,16 +215,11 @@ def _stored(span: Span, where: str) -> Stored:
     return names["trace"], names["id"], where, json.dumps(content | personal | names), bool(span.session)
 
 
-def _merged(spans: list[Span]) -> list[Span]:
-    by_id: dict[object, Span] = {}
-    for span in spans:
-        first = by_id.setdefault(span.id or id(span), span)
-        if first is not span:
-            first.complaints += span.complaints
-            for name, value in vars(span).items():
-                if not getattr(first, name) and (value or value == []):
-                    setattr(first, name, value)
-    return list(by_id.values())
+def _seconds(span: Span) -> float | None:
+    if span.latency_s is not None or not span.end:
+        return span.latency_s if span.latency_s is None or 0 <= span.latency_s < 1e6 else None
+    start, end = moment(span.start), moment(span.end)
+    return (end - start).total_seconds() if start and end else None
 
 
 def _by_trust(asking: list[Span], spans: list[Span]) -> list[Span]:
@@ -223,7 +240,7 @@ def _by_trust(asking: list[Span], spans: list[Span]) -> list[Span]:
 
 
 def _assembled(name: str, records: list[Span]) -> Trace | None:
-    spans = _merged(records)
+    spans = merged(records)
     parents = {span.id: span.parent for span in spans}
 
     models = {span.id for span in spans if span.is_model and span.question}
@@ -251,17 +268,21 @@ def _assembled(name: str, records: list[Span]) -> Trace | None:
         own_answer,
         *(span.answer for span in reversed(by_time) if span.is_model and (not error or span is root)),
     ]
-    searches = [span for span in by_time if span.contexts is not None]
-    searches = [span for span in searches if span.reranked] or searches
     session = next((span.session for span in outermost if span.session), None)
+    start = next((span.start for span in by_time if span.start not in ("", "None")), None)
+    version = next((span.version for span in outermost if span.version), None)
+    known = {
+        "response": next(filter(None, answers), None),
+        "error": error,
+        "latency_s": next((seconds for span in outermost if (seconds := _seconds(span)) is not None), None),
+        "traced": Traced(time=start, session=session, version=version),
+    }
     return Trace(
         key=digest(name, length=12),
         source=f"{root.tool} {masked(root.id or '') if root.tool == 'log' else name}".strip(),
         question=asked_in(root.question) if root.is_model and root.question else root.question,
         data=root.data,
-        answer=next(filter(None, answers), None),
-        contexts=list(dict.fromkeys(text for span in searches for text in span.contexts or ())) if searches else None,
-        error=error,
+        exchange=steps_of(spans).model_copy(update={name: value for name, value in known.items() if value is not None}),
         complaints=list(dict.fromkeys(text for span in spans for text in span.complaints)),
         correction=next((span.correction for span in spans if span.correction), None),
         unclear=next((span.unclear for span in spans if span.unclear), None),
@@ -274,6 +295,4 @@ def _assembled(name: str, records: list[Span]) -> Trace | None:
             ),
             [],
         ),
-        session=session,
-        start=next((span.start for span in by_time if span.start not in ("", "None")), ""),
     )

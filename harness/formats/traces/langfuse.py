@@ -62,6 +62,8 @@ def spans(record: Json, options: TraceOptions) -> Iterator[Span]:
         if trace:
             root = Span(name, f"trace:{name}", tool="langfuse").read(trace.get("input"), trace.get("output"))
             root.session, root.start = session_in(trace), str(trace.get("timestamp") or "")
+            root.count(trace)
+            root.latency_s = trace["latency"] if isinstance(trace.get("latency"), int | float) else None
             _note_scores(root, trace, options)
             yield root
         # The list inside a downloaded trace repeats the outer one without inputs; the API's lists may hold only ids.
@@ -83,6 +85,14 @@ def _observation(record: Json, trace: str | None, options: TraceOptions) -> Span
     span.is_tool = record.get("type") in ("TOOL", "RETRIEVER", "EMBEDDING", "EVALUATOR")
     span.read(record.get("input"), record.get("output"))
     _note_scores(span, record, options)
+    span.end = str(_get(record, "endTime", "end_time") or "")
+    tokens = decoded(_get(record, "usageDetails", "usage_details") or record.get("usage"))
+    span.count(
+        record,
+        {f"{side}_tokens": tokens.get(side) for side in ("input", "output")} if isinstance(tokens, dict) else None,
+    )
+    if record.get("type") == "TOOL":
+        span.called(record.get("name"), None, record.get("input"), record.get("output"))
     if record.get("name") == options.retriever_span if options.retriever_span else record.get("type") == "RETRIEVER":
         span.contexts, span.answer = documents_in(record.get("output")), None
     if record.get("level") == "ERROR":

@@ -46,6 +46,10 @@ def spans(record: Json, options: TraceOptions, trace: str | None = None, parent:
     span.is_model, span.is_tool = kind == "llm", kind in ("tool", "retriever", "embedding", "parser")
     span.read(record.get("inputs"), record.get("outputs"))
     outputs = decoded(record.get("outputs"))
+    span.end = str(record.get("end_time") or "")
+    span.count(record, (decoded(record.get("extra")) or {}).get("metadata"), record.get("metadata"))
+    if kind == "tool":
+        span.called(record.get("name"), None, record.get("inputs"), outputs)
     # A run that is sent in two parts has its type in the first, and its documents in the second.
     patched = "run_type" not in record and isinstance(outputs, dict) and list(outputs) == ["documents"]
     if record.get("name") == options.retriever_span if options.retriever_span else kind == "retriever" or patched:

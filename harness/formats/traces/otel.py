@@ -28,6 +28,7 @@ _LAST_WORDS = {
 _NO_PAYLOAD = re.compile(r"usage|token|cost|tool|system|template|metadata")
 _RETRIEVERS = ("retriever", "retrieval", "retrieve", "vector_db_retrieve", "reranker")
 _TOOLS = ("tool", "execute_tool", "embedding", "embeddings", "vectordb", "parser", "prompt", *_RETRIEVERS)
+_TOOL_MESSAGE = "gen_ai.tool.message"
 _ITEMS = ("spans", "logRecords", "log_records")
 
 
@@ -48,8 +49,11 @@ def _first(record: Json, *names: str) -> Any:
 def spans(record: Json, options: TraceOptions) -> Iterator[Span]:
     if record.keys() & set(_ENVELOPES):
         for resource in _first(record, *_ENVELOPES):
-            for scope in _first(resource, *_SCOPES) or ():
-                yield from (span_of(item, options) for item in _first(scope, *_ITEMS) or ())
+            about = _attributes((resource.get("resource") or {}).get("attributes"))
+            for item in (item for scope in _first(resource, *_SCOPES) or () for item in _first(scope, *_ITEMS) or ()):
+                span = span_of(item, options)
+                span.count(about)
+                yield span
     elif "annotator_kind" in record:
         flat = _flat(record)
         span = Span(record.get("trace_id"), _first(record, "span_id", "context.span_id"), tool="phoenix")
@@ -103,7 +107,15 @@ def _indexed(attributes: Json, prefix: str) -> list[Json]:
         if match := re.fullmatch(rf"{prefix}\.(\d+)\.(?:message\.|annotation\.|evaluation\.)?(.+)", name):
             item = items[int(match[1])]
             if re.fullmatch(r"contents\.\d+\.message_content\.text", match[2]):  # a message in several parts
+                if attributes.get(f"{name.removesuffix('text')}type") in ("reasoning", "thinking"):
+                    continue
                 item["content"] = "\n".join(filter(None, (item.get("content"), value)))
+            elif call := re.fullmatch(
+                r"tool_calls\.(\d{1,3})\.(?:tool_call\.)?(?:function\.)?(id|name|arguments)", match[2]
+            ):
+                calls = item.setdefault("tool_calls", [])
+                calls += [{} for _ in range(int(call[1]) + 1 - len(calls))]
+                calls[int(call[1])][call[2]] = value
             else:
                 item[match[2]] = value
     return [items[index] for index in sorted(items)]
@@ -115,7 +127,9 @@ def span_of(record: Json, options: TraceOptions) -> Span:
     }
     attributes = _attributes(record.get("attributes")) | columns
     events = {event.get("name"): _attributes(event.get("attributes")) for event in _listed(record.get("events"))}
-    attributes = events.get("gen_ai.content.prompt", {}) | events.get("gen_ai.content.completion", {}) | attributes
+    for name in ("gen_ai.content.prompt", "gen_ai.content.completion", "gen_ai.client.inference.operation.details"):
+        attributes = events.get(name, {}) | attributes
+    attributes = _messages_in_events(record) | attributes
     flat = _flat({name: value for name, value in record.items() if name in ("context", "status")}) | record
     span = Span(
         _first(flat, "traceId", "trace_id", "context.trace_id"),
@@ -141,6 +155,16 @@ def span_of(record: Json, options: TraceOptions) -> Span:
         for side, old, names in (("input", "prompt", _INPUTS), ("output", "completion", _OUTPUTS))
     )
     span.read(given, returned)
+    span.end = str(_first(flat, "endTimeUnixNano", "end_time_unix_nano", "end_time") or "")
+    span.count(attributes)
+    if kind in ("tool", "execute_tool"):
+        span.called(
+            _first(attributes, "gen_ai.tool.name", "tool.name", "traceloop.entity.name") or record.get("name"),
+            _first(attributes, "gen_ai.tool.call.id", "tool.id"),
+            _payload(attributes, ("gen_ai.tool.call.arguments",)) or attributes.get(_TOOL_MESSAGE) or given,
+            _payload(attributes, ("gen_ai.tool.call.result",))
+            or (span.answer if _TOOL_MESSAGE in attributes else returned),
+        )
     for name in ("retrieval.documents", "gen_ai.retrieval.documents", "reranker.output_documents"):
         if documents := _indexed(attributes, re.escape(name)) or attributes.get(name):
             span.contexts, span.reranked, span.answer = documents_in(documents), name.startswith("reranker"), None
@@ -171,6 +195,21 @@ def span_of(record: Json, options: TraceOptions) -> Span:
     if span.complaints and not span.question and (links := _listed(record.get("links"))):
         return Span(_first(links[0], "traceId", "trace_id"), tool=span.tool, complaints=span.complaints)
     return span
+
+
+def _messages_in_events(record: Json) -> Json:
+    """Some instrumentation writes each message as an event of its span."""
+    found: Json = {}
+    for event in _listed(record.get("events")):
+        name, fields = str(event.get("name")), _attributes(event.get("attributes"))
+        content = decoded(_first(fields, "content", "message", "message.content"))
+        if name == "gen_ai.choice":
+            found.setdefault("gen_ai.output.messages", []).append({"role": "assistant", "content": content})
+        elif name == _TOOL_MESSAGE:
+            found[_TOOL_MESSAGE] = content
+        elif role := re.fullmatch(r"gen_ai\.(user|assistant|system)\.message", name):
+            found.setdefault("gen_ai.input.messages", []).append({"role": role[1], "content": content})
+    return found
 
 
 def _by_last_words(attributes: Json, side: str) -> Any:

@@ -2,14 +2,17 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from harness.formats import cells, conversations, paths
 from harness.formats.fields import says_nothing
+from harness.formats.messages import last_reply, read_messages
 from harness.formats.rows import field_name
 from harness.formats.traces import feedback
 from harness.formats.traces.spans import Span, TraceOptions, answer_in, decoded, documents_in, history_in
 from harness.records import Json
+from harness.records.exchange import read_calls
 
 NAMES = {
     "id": ("trace_id", "request_id", "id"),
@@ -18,7 +21,12 @@ NAMES = {
     "contexts": ("retrieved_contexts", "contexts", "retrieval_context", "context", "documents"),
     "history": conversations.HISTORY_NAMES,
     "session": ("session_id", "conversation_id", "thread_id", "chat_id"),
-    "time": ("timestamp", "time", "created_at"),
+    "time": ("timestamp", "time", "created_at", "ts", "date", "datetime"),
+    "version": ("version", "app_version", "release"),
+    "latency": ("latency_s", "latency", "duration_s"),
+    "latency_ms": ("latency_ms", "duration_ms"),
+    "cost": ("cost", "cost_usd"),
+    "tool_calls": ("tool_calls", "tools_called"),
     "data": ("data",),
     "thumbs_down": ("thumbs_down",),
     "feedback": ("feedback", "user_feedback", "thumbs_up", "thumbs", "rating", "helpful"),
@@ -101,6 +109,14 @@ def span(record: Json, options: TraceOptions) -> Span:
     found.history = found.history or history_in({"history": get("history")}, found.question)
     found.session, found.start = None if get("session") is None else str(get("session")), str(get("time") or "")
     found.contexts, found.correction = documents_in(get("contexts")), answer_in(get("correction"))
+    found.count({"version": get("version"), "cost": get("cost")}, spelt.get("usage"))
+    for name, unit in (("latency", 1), ("latency_ms", 0.001)):
+        with suppress(ValueError, TypeError):
+            found.latency_s = float(get(name)) * unit
+    calls = get("tool_calls")
+    found.calls = list(read_calls(cells.structure(calls) if isinstance(calls, str) else calls) or ())
+    if isinstance(question, list) and (reply := last_reply(read_messages(question) or ())):
+        found.calls, found.answer = found.calls or list(reply.calls), found.answer or reply.text
     usual = TraceOptions(threshold=options.threshold)
     for ours in ("thumbs_down", "feedback"):
         for name, value, comment in _feedback(ours, every(ours)):

@@ -1,15 +1,18 @@
 """What every tool's records are reduced to, and how a question or an answer is found in a payload."""
 
 import json
+import math
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from harness.formats import cells, conversations
+from harness.formats.messages import as_history, read_messages
 from harness.formats.rows import field_name
 from harness.formats.traces import feedback
 from harness.records import Json
+from harness.records.exchange import read_call
 
 _QUESTION_KEYS = (
     "question",
@@ -46,8 +49,46 @@ _ANSWER_KEYS = (
     "kwargs",
 )
 _TEXT_KEYS = ("page_content", "pageContent", "document.content", "content", "text", "document", "kwargs")
-_NOT_SAID = ("tool_result", "tool_use", "tool_call", "tool_call_response", "function_call", "reasoning")
-_SESSION_KEYS = ("session_id", "conversation_id", "thread_id", "chat_id", "gen_ai_conversation_id")
+_NOT_SAID = ("tool_result", "tool_use", "tool_call", "tool_call_response", "function_call", "reasoning", "thinking")
+_CALL_PARTS = ("tool_use", "tool_call", "function_call")
+_SESSION_KEYS = (
+    "session_id",
+    "conversation_id",
+    "thread_id",
+    "chat_id",
+    "gen_ai_conversation_id",
+    "traceloop_association_properties_session_id",
+    "traceloop_association_properties_chat_id",
+    "langfuse_session_id",
+)
+_COUNTS = {
+    **dict.fromkeys(
+        (
+            "input_tokens",
+            "prompt_tokens",
+            "gen_ai.usage.input_tokens",
+            "gen_ai.usage.prompt_tokens",
+            "llm.token_count.prompt",
+        ),
+        "input_tokens",
+    ),
+    **dict.fromkeys(
+        (
+            "output_tokens",
+            "completion_tokens",
+            "gen_ai.usage.output_tokens",
+            "gen_ai.usage.completion_tokens",
+            "llm.token_count.completion",
+        ),
+        "output_tokens",
+    ),
+    **dict.fromkeys(
+        ("cost", "cost_usd", "total_cost", "calculated_total_cost", "gen_ai.usage.cost", "llm.cost.total"), "cost"
+    ),
+    **dict.fromkeys(
+        ("version", "app_version", "release", "service.version", "revision_id", "langfuse.release"), "version"
+    ),
+}
 _ASKING = re.compile(
     r"(?:(?:\w+_)?(?:question|query|utterance)|(?:user|customer|human|chat)_(?:message|prompt|input))(?:_text)?"
 )
@@ -86,6 +127,11 @@ class Span:
     answer: str | None = None
     contexts: list[str] | None = None
     reranked: bool = False
+    calls: list[Json] = field(default_factory=list)  # those that a model asked for, or the one that a tool made
+    usage: Json = field(default_factory=dict)
+    end: str = ""
+    latency_s: float | None = None
+    version: str | None = None
     error: str | None = None
     complaints: list[str] = field(default_factory=list)
     correction: str | None = None
@@ -95,7 +141,9 @@ class Span:
         """Takes the question from a step's input, and the answer from its output."""
         given, returned = decoded(given), decoded(returned)
         if self.is_model and isinstance(given, str):  # OpenLIT writes a line for each message
-            given = conversations.messages_in(re.sub(r"(?is)^system: .*?\n(?=user: )", "", given)) or given
+            given = as_history(read_messages(re.sub(r"(?is)^system: .*?\n(?=user: )", "", given)) or ()) or given
+        if self.is_model:
+            self.calls = calls_in(returned)
         self.question = text_in(given, _QUESTION_KEYS, ("user", "human"))
         self.answer = text_in(returned, _ANSWER_KEYS, ("assistant", "ai", "model"))
         self.history = history_in(given, self.question)
@@ -112,6 +160,27 @@ class Span:
             )
             self.data = decoded(call.get("data", None if self.question else call)) if isinstance(call, dict) else None
         return self
+
+    def called(self, name: Any, call_id: Any, given: Any, returned: Any) -> None:
+        """Notes the call that a tool's step made."""
+        result = decoded(returned)
+        message = result.get("output", result) if isinstance(result, dict) else None
+        inner = (message.get("data") or message.get("kwargs") or message) if isinstance(message, dict) else None
+        if isinstance(inner, dict) and "tool_call_id" in inner:  # LangChain wraps it in a message
+            result, call_id = inner.get("content"), call_id or inner["tool_call_id"]
+        self.calls = [{"id": call_id, "name": str(name), "arguments": decoded(given), "result": result}]
+
+    def count(self, *records: Any) -> None:
+        """Notes tokens, cost and the application's version, under any usual names."""
+        for record in (record for record in map(decoded, records) if isinstance(record, dict)):
+            for name, value in record.items():
+                ours = _COUNTS.get(name) or _COUNTS.get(field_name(name) if name.isalpha() else "")
+                if ours == "version" and isinstance(value, str | int | float) and value != "":
+                    self.version = self.version or str(value)
+                elif ours and value is not None:
+                    with suppress(ValueError, TypeError, OverflowError):
+                        if math.isfinite(number := float(value)):
+                            self.usage.setdefault(ours, number if ours == "cost" else int(number))
 
     def complain(self, name: str, value: Any, comment: Any, options: TraceOptions, *, by_model: bool = False) -> None:
         """Notes a score if it is the user's, and a complaint. An evaluator's counts only when it is asked for."""
@@ -195,18 +264,32 @@ def text_in(value: Any, keys: tuple[str, ...], roles: tuple[str, ...]) -> str | 
 def history_in(given: Any, question: str | None, depth: int = 3) -> list[Json]:
     """The messages before the question: in a list that ends with it, or under a name such as `chat_history`."""
     given = decoded(given)
-    if isinstance(given, list) and (messages := conversations.messages_in(given)):
-        last = max((index for index, item in enumerate(messages) if item["role"] == "user"), default=0)
-        return conversations.plain(messages[:last])
+    if isinstance(given, list) and (messages := read_messages(given)):
+        last = max((index for index, item in enumerate(messages) if item.role == "user"), default=0)
+        return as_history(messages[:last])
     if isinstance(given, list) and depth:
         return next(filter(None, (history_in(item, question, depth - 1) for item in given[:3])), [])
     if not isinstance(given, dict) or not depth:
         return []
     for name, value in given.items():
-        if field_name(name) in conversations.HISTORY_NAMES and (messages := conversations.messages_in(value)):
-            return conversations.plain(messages[:-1] if messages[-1]["content"] == question else messages)
+        if field_name(name) in conversations.HISTORY_NAMES and (messages := read_messages(value)):
+            return as_history(messages[:-1] if messages[-1].text == question else messages)
     inner = (given[key] for key in _QUESTION_KEYS if key in given)
     return next(filter(None, (history_in(value, question, depth - 1) for value in inner)), [])
+
+
+def calls_in(value: Any, depth: int = 5) -> list[Json]:
+    """The calls that a model's output asks for."""
+    value = decoded(value)
+    if isinstance(value, list) and depth:
+        return [call for item in value for call in calls_in(item, depth - 1)]
+    if not isinstance(value, dict) or not depth:
+        return []
+    listed = decoded(value.get("tool_calls")) or ([value] if value.get("type") in _CALL_PARTS else [])
+    if listed and isinstance(listed, list):
+        return [read_call(call) | {"id": call.get("id")} for call in listed if isinstance(call, dict)]
+    inner = (value[key] for key in ("choices", "generations", "message", "kwargs", "parts", "content") if key in value)
+    return next(filter(None, (calls_in(item, depth - 1) for item in inner)), [])
 
 
 def session_in(*records: Any) -> str | None:

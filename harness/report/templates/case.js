@@ -23,6 +23,20 @@ function conversation(item) {
     item.data !== null && element("pre", "text", JSON.stringify(item.data, null, 2)));
 }
 
+function toolSteps(item) {
+  if (!item.steps) return null;
+  const step = ({ name, arguments: given, wrong, earlier }) => {
+    const missing = (wrong ?? []).filter((key) => !given.some(([other]) => other === key));
+    const argument = (key, value) => element(wrong?.includes(key) ? "mark" : "span", wrong?.includes(key) ? "contradicted" : "", `${key}=${value}`);
+    const parts = [...given.map(([key, value]) => argument(key, value)), ...missing.map((key) => argument(key, "(missing)"))];
+    return element("li", "",
+      element("code", "", element(wrong?.length === 0 ? "mark" : "strong", wrong?.length === 0 ? "contradicted" : "", name),
+        "(", parts.flatMap((part, index) => (index ? [", ", part] : [part])), ")"),
+      earlier && element("small", "", "in an earlier turn"));
+  };
+  return section("Tool calls", null, item.steps.length ? element("ol", "calls", item.steps.map(step)) : prose("quiet", "No tool was called."));
+}
+
 function expectations(item) {
   const rest = Object.entries(item.expects).map(([name, value]) =>
     prose("", element("span", "quiet", `${name.replaceAll("_", " ")}: `), [value].flat().map(written).join("; ")));
@@ -52,12 +66,12 @@ function exchange(item) {
   const others = (item.others ?? []).map((other) => section([`In ${other.run} `, other.outcome && pill(other.outcome)], null,
     other.response && answer(other.response), other.note && prose("quiet", other.note)));
   const contexts = item.contexts.map((text, rank) => {
-    const node = section(`Context ${rank + 1}`, item.ids?.[rank], marked(text, item.marks?.contexts[rank] ?? []));
+    const node = section(item.kinds[rank], item.ids?.[rank], marked(text, item.marks?.contexts[rank] ?? []));
     node.dataset.context = rank;
     return node;
   });
   const root = element("div", "exchange",
-    element("div", "stack", conversation(item), response, others, expectations(item), evidence(item)),
+    element("div", "stack", conversation(item), toolSteps(item), response, others, expectations(item), evidence(item)),
     contexts.length > 0 && element("div", "stack", contexts));
   if (response) followClaims(response, root);
   return root;

@@ -1,0 +1,169 @@
+"""Metrics of an agent's tool calls, which need no model."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+from harness.judges.base import Finding
+from harness.metrics.base import Metric
+from harness.records import Golden, Json, Score, TestCase, ToolCall
+
+_UNKNOWN = Score.not_checked("The case has no tool_calls. Have the target return `tool_calls` or `messages`.")
+
+
+def is_same(first: Any, second: Any) -> bool:
+    """Whether two arguments have one value: 2 is 2.0, but not "2" and not true."""
+    if isinstance(first, dict) and isinstance(second, dict):
+        return first.keys() == second.keys() and all(is_same(first[key], second[key]) for key in first)
+    if isinstance(first, list) and isinstance(second, list):
+        return len(first) == len(second) and all(map(is_same, first, second))
+    return bool(first == second) and isinstance(first, bool) == isinstance(second, bool)
+
+
+def wrong_arguments(expected: ToolCall, call: ToolCall) -> list[str]:
+    """Only the arguments that an expected call lists must match."""
+    given = call.arguments
+    return [name for name, value in expected.arguments.items() if name not in given or not is_same(value, given[name])]
+
+
+def fulfils(call: ToolCall, expected: ToolCall) -> bool:
+    return call.name == expected.name and not wrong_arguments(expected, call)
+
+
+def matched(expected: Sequence[ToolCall], calls: Sequence[ToolCall]) -> dict[int, int]:
+    """As many expected calls as can each have a call of their own: the position of each one's call."""
+    owners: dict[int, int] = {}
+
+    def place(number: int, tried: set[int]) -> bool:
+        for position, call in enumerate(calls):
+            if position not in tried and fulfils(call, expected[number]):
+                tried.add(position)
+                if position not in owners or place(owners[position], tried):
+                    owners[position] = number
+                    return True
+        return False
+
+    for number in range(len(expected)):
+        place(number, set())
+    return {number: position for position, number in owners.items()}
+
+
+def matched_in_order(expected: Sequence[ToolCall], calls: Sequence[ToolCall]) -> dict[int, int]:
+    """The same for calls that keep their order: the longest common subsequence."""
+    best: list[dict[int, int]] = [{}] * (len(calls) + 1)
+    for number, wanted in enumerate(expected):
+        row: list[dict[int, int]] = [{}]
+        for position, call in enumerate(calls):
+            extended = [best[position] | {number: position}] if fulfils(call, wanted) else []
+            row.append(max([row[-1], best[position + 1], *extended], key=len))
+        best = row
+    return best[-1]
+
+
+def _short(value: Any) -> str:
+    text = str(value) if isinstance(value, ToolCall) else json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= 100 else f"{text[:97]}..."
+
+
+def _fault(expected: ToolCall, calls: Sequence[ToolCall], taken: set[int]) -> tuple[str, Json | None]:
+    """Why an expected call has no match, and which call and arguments to mark."""
+    alike = [position for position, call in enumerate(calls) if call.name == expected.name and position not in taken]
+    if not alike:
+        return f"{_short(expected)} was not called{' again' * any(call.name == expected.name for call in calls)}.", None
+    position = min(alike, key=lambda position: len(wrong_arguments(expected, calls[position])))
+    wrong, given = wrong_arguments(expected, calls[position]), calls[position].arguments
+    if not wrong:
+        return f"{_short(expected)} was called out of order.", {"call": position, "arguments": []}
+    name = wrong[0]
+    got = f"{name}={_short(given[name])}" if name in given else f"no {name}"
+    told = f"{expected.name} was called with {got}, and {name}={_short(expected.arguments[name])} was expected."
+    return told, {"call": position, "arguments": wrong}
+
+
+class _OfTools(Metric):
+    needs = ()
+    if_declined = "score"
+    for_unanswerable = True
+    shows = "tools"
+
+
+@dataclass(frozen=True)
+class ToolRecall(_OfTools):
+    ordered: bool = False
+
+    threshold = 1.0
+    about = "The share of the expected tool calls that were made."
+    order = 34
+
+    def is_stated_by(self, golden: Golden) -> bool:
+        return golden.expected_calls is not None
+
+    def score(self, case: TestCase, findings: Sequence[Finding]) -> Score:
+        expected, calls = case.expected_calls, case.calls_so_far
+        if expected is None:
+            return Score.not_applicable("The golden has no expected_tools.")
+        if calls is None:
+            return _UNKNOWN
+        if not expected:
+            return Score.of(1, "No call was expected.")
+        pairs = (matched_in_order if self.ordered else matched)(expected, calls)
+        faults = [
+            _fault(call, calls, set(pairs.values())) for number, call in enumerate(expected) if number not in pairs
+        ]
+        reason = " ".join(
+            [f"{len(pairs)} of {len(expected)} expected calls were made.", *(told for told, _ in faults[:3])]
+        )
+        marks = [mark for _, mark in faults if mark]
+        return Score.of(len(pairs) / len(expected), reason, details={"wrong_calls": marks} if marks else {})
+
+
+@dataclass(frozen=True)
+class ToolPrecision(_OfTools):
+    about = "The share of the tool calls that were expected."
+    order = 35
+
+    def is_stated_by(self, golden: Golden) -> bool:
+        return golden.expected_calls is not None
+
+    def score(self, case: TestCase, findings: Sequence[Finding]) -> Score:
+        expected, calls = case.expected_calls, case.calls_so_far
+        if expected is None:
+            return Score.not_applicable("The golden has no expected_tools.")
+        if calls is None:
+            return _UNKNOWN
+        if not calls:
+            return Score.silent("No tool was called.") if expected else Score.of(1, "No call was expected, or made.")
+        wanted = set(matched(expected, calls).values())
+        others = ", ".join(_short(call) for call in [call for at, call in enumerate(calls) if at not in wanted][:3])
+        reason = f"{len(wanted)} of {len(calls)} calls were expected."
+        return Score.of(len(wanted) / len(calls), f"{reason} Not expected: {others}." if others else reason)
+
+
+@dataclass(frozen=True)
+class ToolLimits(_OfTools):
+    threshold = 1.0
+    about = "No forbidden tool was called, and the calls were few enough."
+    order = 36
+
+    def is_stated_by(self, golden: Golden) -> bool:
+        return bool(golden.forbidden_names) or golden.most_calls is not None
+
+    def score(self, case: TestCase, findings: Sequence[Finding]) -> Score:
+        if not self.is_stated_by(case):
+            return Score.not_applicable("The golden has no forbidden_tools and no max_tool_calls.")
+        if (calls := case.calls_so_far) is None:
+            return _UNKNOWN
+        patterns = [name.replace("[", "[[]").replace("?", "[?]") for name in case.forbidden_names]
+        forbidden = [
+            position
+            for position, call in enumerate(calls)
+            if any(fnmatchcase(call.name, pattern) for pattern in patterns)
+            and not any(fulfils(call, expected) for expected in case.expected_calls or ())
+        ]
+        faults = [f"{_short(calls[position])} is forbidden." for position in forbidden[:3]]
+        if case.most_calls is not None and len(calls) > case.most_calls:
+            faults.append(f"It made {len(calls)} calls, and {case.most_calls} are allowed.")
+        marks = {"wrong_calls": [{"call": position, "arguments": []} for position in forbidden]} if forbidden else {}
+        return Score.of(float(not faults), " ".join(faults) or "The calls keep to the limits.", details=marks)
