@@ -20,7 +20,7 @@ Holds = Callable[[str, str], bool]
 
 def by_checker() -> Holds:
     checker = Checker(Cache(data.CACHE))
-    return lambda facts, rule: checker.check(facts, "", rule).support > 0
+    return lambda facts, rule: checker.verdict((facts, rule), "", rule)["supported"] > 0.5
 
 
 def by_language_model() -> Holds:

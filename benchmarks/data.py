@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from harness.judges.local.kits import ENGLISH_KIT
+from harness.judges.local.bundles import ENGLISH_BUNDLE
 from harness.models.encoder import SentenceEncoder
 from harness.records import Json, digest
 from harness.storage.cache import Cache
@@ -58,7 +58,7 @@ def with_top_five(folder: Path) -> list[Json]:
 def near_topic_answers(folder: Path) -> list[Json]:
     """Each CLAPNQ question with its own answer (label 1) and with that of the nearest other question (label 0)."""
     goldens = [golden for golden in rows(folder / "clapnq/goldens.jsonl") if golden.get("reference")]
-    encoder = SentenceEncoder(ENGLISH_KIT.embedder, Cache(CACHE))
+    encoder = SentenceEncoder(ENGLISH_BUNDLE.embedder, Cache(CACHE))
     vectors = np.array([encoder.vector(golden["user_input"]) for golden in goldens])
     cases = []
     for golden, nearness in zip(goldens, vectors @ vectors.T, strict=True):

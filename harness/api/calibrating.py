@@ -98,7 +98,7 @@ def _fit(plan: Plan, context: Context, cases: Sequence[TestCase], metric: str, o
 
     def verdicts(leniency: Leniency, scratch: str) -> list[bool]:
         trial = Path(scratch, FITTED)
-        trial.write_text(today.model_copy(update={"leniency": leniency}).model_dump_json(), encoding="utf-8")
+        files.write_json(trial, {"leniency": leniency.model_dump()})
         config = plan.config.model_copy(update={"judge": settings.model_copy(update={"weights": str(trial)})})
         return [
             bool(calibration.passed(scores, metric))

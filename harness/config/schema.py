@@ -212,7 +212,7 @@ class JudgeSettings(Settings):
     max_tokens: int = key(2048, "The longest reply of the chat model.", gt=0)
     embedding: Embedding | None = key(None, "Embeddings for those judges' similarity; the local model by default.")
     weights: str | None = key(None, "Weights for the local judge; by default judge.json, if it is there.")
-    checker: str | None = key(None, "Another Hugging Face entailment or fact-checking model for the local judge.")
+    checker: str | None = key(None, "For the local judge: a checker's folder, or a Hugging Face entailment model.")
 
     @field_validator("name")
     @classmethod

@@ -7,14 +7,14 @@ from harness.config import JudgeSettings, Price, Requests, secrets
 from harness.errors import HarnessError
 from harness.judges import prompts
 from harness.judges.base import Judge
-from harness.judges.local.kits import ENGLISH_KIT, KITS, MULTILINGUAL_KIT, Kit
+from harness.judges.local.bundles import BUNDLES, DESCRIPTION, ENGLISH_BUNDLE, Bundle
 from harness.judges.local.weights import FITTED, Weights
 from harness.models import export, hub
 from harness.records import Json, digest
 from harness.storage.cache import Cache
 
 # Raise this when a change to the code changes verdicts, so that cached ones are not reused.
-_METHOD = 7
+_METHOD = 8
 
 
 def identity(settings: JudgeSettings, root: Path) -> Json:
@@ -22,8 +22,10 @@ def identity(settings: JudgeSettings, root: Path) -> Json:
     name = settings.name
     if ":" in name:
         return {"name": name}
-    shipped = [export.file_hash(path) for path in (*(kit.adapter for kit in KITS.values()), MULTILINGUAL_KIT.weights)]
-    fitted = digest(weights_of(settings, root).model_dump(), shipped, _METHOD, length=8)
+    checker = checker_of(settings, root)
+    bundles = [checker] if isinstance(checker, Bundle) else BUNDLES.values()
+    files = [export.file_hash(path) for bundle in bundles for path in (bundle.adapter, bundle.weights)]
+    fitted = digest(weights_of(settings, root).leniency.model_dump(), files, _METHOD, length=8)
     other = {"checker": settings.checker} if settings.checker and name != "llm" else {}
     if name == "local":
         if settings.model:
@@ -52,13 +54,21 @@ def label(judge: Json) -> str:
     return f"{judge['name']} ({judge['model']})" if judge.get("model") else str(judge["name"])
 
 
-def models(settings: JudgeSettings, kit: Kit = ENGLISH_KIT) -> dict[str, str | None]:
+def models(settings: JudgeSettings, root: Path, bundle: Bundle = ENGLISH_BUNDLE) -> dict[str, str | None]:
     """The judge's models, with the revisions of the local judge's."""
     chat: dict[str, str | None] = {settings.model: None} if settings.model else {}
     if settings.name not in ("local", "cascade"):
         return chat
-    names = (*kit.models, settings.checker)
+    checker = checker_of(settings, root)
+    names = checker.models if isinstance(checker, Bundle) else (*bundle.models, checker)
     return chat | {name: hub.revision(name) for name in names if name}
+
+
+def checker_of(settings: JudgeSettings, root: Path) -> Bundle | str | None:
+    """What `judge.checker` names: the folder of a bundle, or a plain model."""
+    if settings.checker and (root / settings.checker / DESCRIPTION).is_file():
+        return Bundle.read(root / settings.checker)
+    return settings.checker
 
 
 def weights_of(settings: JudgeSettings, root: Path) -> Weights:
@@ -70,7 +80,7 @@ def make(settings: JudgeSettings, requests: Requests, prices: dict[str, Price], 
     """One of the built-in judges."""
     from harness.judges.local.judge import LocalJudge
 
-    local = LocalJudge(cache, weights_of(settings, root), settings.checker)
+    local = LocalJudge(cache, weights_of(settings, root), checker_of(settings, root))
     if settings.name == "local":
         return local
     from harness.judges.client import Client

@@ -113,7 +113,8 @@ Ask = Verify | Relevance | Usefulness | Similarity | Declines | Bearing | Cited 
 class Finding(Record):
     """The answer to one ask. `whole` is the value of the whole metric, from a judge with a formula of its own.
 
-    `probability`, if the judge is calibrated, is that a person would accept all the claims, or see a decline.
+    `accepted` is the judge's verdict on the text as a whole, which decides a metric that is at its default threshold.
+    `probability`, if the judge is calibrated, is that a person would accept the text, or see a decline.
     """
 
     claims: list[Claim] = []
@@ -123,6 +124,7 @@ class Finding(Record):
     declined: bool | None = None
     reason: str = ""
     whole: float | None = None
+    accepted: bool | None = None
     probability: float | None = None
     error: str | None = None
     unreadable: str | None = None

@@ -161,9 +161,7 @@ def _claims(
 
 
 def _statements(response: str) -> list[Statement]:
-    """A line that only introduces others is sent with them."""
-    found = [item for item in statements.of_answer(response) if item.kind != "heading" or re.search(r"\d", item.text)]
-    return found or [Statement(response, 0, len(response))]
+    return statements.of_answer(response) or [Statement(response, 0, len(response))]
 
 
 def _rewritten(texts: Sequence[str]) -> list[Statement]:
@@ -203,10 +201,17 @@ async def _grounding(call: _Call, asks: list[Ask], calls: Calls) -> Found:
     claims = _claims(call.response, said, checked.verdicts, checked.passages, call.passages)
     if not contexts:
         claims = [claim.model_copy(update={"verdict": "unsupported"}) for claim in claims]
-    verified, rated = (
-        Finding(claims=claims, declined=_declines(checked.verdicts, calls)),
-        Finding(value=checked.relevancy / 4, declined=_declines(checked.verdicts, calls)),
-    )
+    # A decline often goes on to say what the contexts do cover, which makes it no answer.
+    declined = _declines(checked.verdicts, calls) or ("declines" in checked.verdicts and checked.relevancy <= 1)
+    asides = [
+        statement.text
+        for statement, verdict in zip(said, checked.verdicts, strict=True)
+        if verdict not in CLAIM_VERDICTS and statement.kind != "heading"
+    ]
+    # A chat model that finds one invention has found that the answer is unfaithful, whatever the share.
+    accepted = all(claim.supported for claim in claims)
+    verified = Finding(claims=claims, set_aside=asides, accepted=accepted, declined=declined)
+    rated = Finding(value=checked.relevancy / 4, declined=declined)
     return {ask: verified if isinstance(ask, Verify) else rated for ask in asks}
 
 

@@ -15,11 +15,11 @@ from harness.text.language import Language
 
 T = TypeVar("T")
 CLAIM_VERDICTS = ["supported", "unsupported", "contradicted"]
-STATEMENT_VERDICTS = [*CLAIM_VERDICTS, "declines", "not_a_claim"]
+STATEMENT_VERDICTS = [*CLAIM_VERDICTS, "declines", "not_a_claim", "advice", "remark"]
 _UNLESS_GIVEN = {"response": "answers"}  # a server without schemas may leave this out
 _SPLITS = 4
 _HISTORY = 10  # messages
-_STRENGTH = ["unsupported", "not_a_claim", "declines", "contradicted", "supported"]
+_STRENGTH = ["unsupported", "not_a_claim", "advice", "remark", "declines", "contradicted", "supported"]
 
 
 @dataclass(frozen=True)

@@ -6,20 +6,35 @@ _DATA = (
 )
 _VERDICTS = '"supported" if {source} all of it, in any words; "contradicted" if they say otherwise; else "unsupported"'
 _OTHER_ROLES = (
-    '; but "declines" if it says that it cannot or will not answer, and "not_a_claim" for a greeting, an offer of '
-    "help or a question. A short answer is read with the question.\n"
+    ". Some statements assert nothing that could be checked, and get one of these instead: "
+    '"declines" if it says that it cannot or will not answer the question; '
+    '"remark" if it only says what the sources cover or lack, or how sure the answer is; '
+    '"advice" for a common-sense suggestion with no fact, figure, name or promise of its own; '
+    '"not_a_claim" for a greeting, a lead-in, a plain heading, an offer of help or a question. '
+    "A heading or a tip that does assert something is a claim. Read each statement with the question and with the "
+    "statements around it.\n"
+)
+_INFERENCE = (
+    "What the user says of themselves counts as given. A conclusion, summary or sum that follows from that and the "
+    'contexts is "supported"; check the arithmetic. A dropped condition, or a rule applied wrongly, is not.\n'
+    "Fail a statement only if it would mislead the user: it changes or adds a figure, name, condition, step, promise "
+    "or other fact that they might act on or repeat. Loose wording, an obvious link between two given facts, or a "
+    'gloss that everyone knows is still "supported".\n'
 )
 
 SPLIT = _DATA + (
     "Split the reference into its separate facts, each one a short sentence that can be read alone. Turn a short "
-    'answer into a sentence with the help of the question. Add nothing.\nReply: {"claims": ["..."]}'
+    "answer into a sentence with the help of the question. Keep a conclusion and its reason together. Add nothing."
+    '\nReply: {"claims": ["..."]}'
 )
 GROUNDING = _DATA + (
     "verdicts: one for each of the response's statements, in order: "
     + _VERDICTS.format(source="the contexts state or imply")
     + _OTHER_ROLES
+    + _INFERENCE
     + "sources: for each statement, the number of the context that decided it, or 0.\n"
-    "relevancy: how directly the response addresses the question, true or not, from 0 (not at all) to 4 (fully).\n"
+    "relevancy: how directly the response addresses the question, true or not, from 0 (not at all, or it "
+    "declines) to 4 (fully).\n"
     'Reply: {"verdicts": [...], "sources": [...], "relevancy": N}'
 )
 COVERAGE = _DATA + (
@@ -34,7 +49,7 @@ AGREEMENT = _DATA + (
     + _VERDICTS.format(source="the reference claims state")
     + _OTHER_ROLES
     + "reference_verdicts: one for each reference claim, in order: "
-    + _VERDICTS.format(source="the response's statements state")
+    + _VERDICTS.format(source="the response's statements state or plainly imply")
     + '.\nReply: {"verdicts": [...], "reference_verdicts": [...]}'
 )
 BEARING = _DATA + (

@@ -6,12 +6,13 @@ from typing import Any, ClassVar, Literal, Self
 
 from harness.config import Suite
 from harness.judges.base import Ask, Finding
-from harness.metrics import formulas
+from harness.judges.local.whole import at_least
 from harness.records import Claim, Golden, Score, TestCase, Traits
 
 Need = Literal["response", "reference", "retrieved_contexts"]
 # What a failure shows: claims without support, things left out, or evidence that retrieval missed.
 Shows = Literal["invention", "omission", "phrases", "ranking", "coverage", "declining", "tools"]
+_ACCEPTED = "accepted_as_a_whole"
 
 
 class Metric:
@@ -68,6 +69,8 @@ class Metric:
 
     def passes(self, score: Score, threshold: float, *, chosen: bool) -> bool:
         """`chosen` says that the threshold is the user's, and not the default."""
+        if is_decided_as_a_whole(score, chosen=chosen):
+            return bool(score.details[_ACCEPTED])
         margin = (score.value or 0) - threshold
         return (margin if self.higher_is_better else -margin) >= -1e-9
 
@@ -113,6 +116,23 @@ def share_supported(claims: list[Claim], holds: str, lacks: str, note: str = "")
     return Score.of(supported / len(claims), " ".join(parts) + note, claims=claims)
 
 
+def with_verdict_on_whole(score: Score, finding: Finding) -> Score:
+    """Adds the judge's verdict on the whole text, and says so where the single claims would suggest another."""
+    if finding.accepted is None or score.value is None:
+        return score
+    reason = score.reason
+    if finding.accepted and score.value < 1:
+        reason += " On all the evidence, the judge accepts the answer."
+    elif not finding.accepted and score.value == 1:
+        weakest = min(score.claims, key=lambda claim: claim.confidence or 0)
+        reason += f" Taken together they are in doubt, most of all {quoted([weakest.text])}"
+    return score.model_copy(update={"reason": reason, "details": score.details | {_ACCEPTED: finding.accepted}})
+
+
+def is_decided_as_a_whole(score: Score, *, chosen: bool) -> bool:
+    return not chosen and _ACCEPTED in score.details
+
+
 def is_contradicted(score: Score) -> bool:
     return any(claim.verdict == "contradicted" for claim in score.claims)
 
@@ -120,7 +140,7 @@ def is_contradicted(score: Score) -> bool:
 def p_share(score: Score, threshold: float) -> float | None:
     """The probability that enough of the claims hold."""
     confidences = [claim.confidence for claim in score.claims if claim.confidence is not None]
-    return formulas.at_least(confidences, threshold) if confidences and len(confidences) == len(score.claims) else None
+    return at_least(confidences, threshold) if confidences and len(confidences) == len(score.claims) else None
 
 
 def share_of_reference(finding: Finding, holds: str) -> Score:

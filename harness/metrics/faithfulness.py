@@ -4,7 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from harness.judges.base import Ask, Finding, Verify
-from harness.metrics.base import Metric, is_contradicted, quoted, share_supported
+from harness.metrics.base import (
+    Metric,
+    is_contradicted,
+    is_decided_as_a_whole,
+    quoted,
+    share_supported,
+    with_verdict_on_whole,
+)
 from harness.records import Score, TestCase
 
 
@@ -26,20 +33,17 @@ class Faithfulness(Metric):
         if not found.claims:
             return Score.silent("The response makes no claims.")
         aside = f" Not taken for a claim: {quoted(found.set_aside, 2)}" if found.set_aside else ""
-        return share_supported(found.claims, "claims supported", "Unsupported", aside)
+        return with_verdict_on_whole(share_supported(found.claims, "claims supported", "Unsupported", aside), found)
 
     def outlives_decline(self, findings: Sequence[Finding]) -> bool:
         """One claim may be a pointer to where to ask. With more, it has gone on to say things of its own."""
         return bool(findings) and len(findings[0].claims) > 1
 
     def passes(self, score: Score, threshold: float, *, chosen: bool) -> bool:
-        """One false claim spoils an answer, however many true ones stand around it. So does a clear invention."""
-        is_invented = not chosen and score.value != 1 and score.p_pass is not None and score.p_pass < 0.5
-        return (
-            super().passes(score, threshold, chosen=chosen)
-            and not (threshold and is_contradicted(score))
-            and not is_invented
-        )
+        """Where a share decides, one contradicted claim still spoils an answer, however many true ones it has."""
+        if threshold and is_contradicted(score) and not is_decided_as_a_whole(score, chosen=chosen):
+            return False
+        return super().passes(score, threshold, chosen=chosen)
 
     def p_pass(self, score: Score, findings: Sequence[Finding], threshold: float) -> float | None:
         return findings[0].probability

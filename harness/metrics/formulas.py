@@ -10,16 +10,6 @@ def share(verdicts: Sequence[bool]) -> float:
     return sum(verdicts) / len(verdicts)
 
 
-def at_least(probabilities: Sequence[float], wanted: float) -> float:
-    """The probability that this share of some independent events happens."""
-    counts = [1.0]
-    for chance in probabilities:
-        counts = [
-            without * (1 - chance) + fewer * chance for without, fewer in zip([*counts, 0], [0, *counts], strict=True)
-        ]
-    return sum(counts[math.ceil(wanted * len(probabilities) - 1e-9) :])
-
-
 def average_precision(useful: Sequence[bool]) -> float:
     """The mean of precision@i over the useful ranks i; 0 if there are none."""
     found = accumulate(map(int, useful))

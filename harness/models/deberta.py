@@ -23,7 +23,8 @@ class Adapted(nn.Module):  # type: ignore[misc]
         self.up = nn.Parameter(torch.zeros(base.out_features, rank))
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return self.base(inputs) + inputs @ self.down.T @ self.up.T
+        outputs = self.base(inputs)
+        return torch.addmm(outputs.flatten(0, -2), inputs.flatten(0, -2) @ self.down.T, self.up.T).view_as(outputs)
 
     def merged(self) -> nn.Linear:
         self.base.weight.data += self.up.data @ self.down.data

@@ -24,6 +24,21 @@ os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
 
 
 _FILES = ["*.json", "*.txt", "*.model", "*.jinja", "*model*.safetensors"]
+# The local judge's adapters and weights were made for these revisions. Any other model is taken at its newest.
+_PINNED = {
+    "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli": "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
+    "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7": "b5113eb38ab63efdd7f280f8c144ea8b13f978ce",
+    "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1": "1427fd652930e4ba29e8149678df786c240d8825",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
+
+
+def _snapshot(name: str, **options: Any) -> Any:
+    from huggingface_hub import snapshot_download
+
+    return snapshot_download(name, revision=_PINNED.get(name), **options)
 
 
 def _unloadable(name: str, error: Exception) -> HarnessError:
@@ -44,10 +59,8 @@ def _mark(snapshot: Path) -> Path:
 def _present(name: str) -> Path | None:
     if Path(name).is_dir():
         return Path(name)
-    from huggingface_hub import snapshot_download
-
     with suppress(OSError, ValueError):
-        if _mark(cached := Path(snapshot_download(name, allow_patterns=_FILES, local_files_only=True))).exists():
+        if _mark(cached := Path(_snapshot(name, allow_patterns=_FILES, local_files_only=True))).exists():
             return cached
     return None
 
@@ -59,10 +72,8 @@ def is_here(name: str) -> bool:
 
 def _megabytes_to_fetch(name: str) -> int:
     """0 where the hub does not say. Fetching it then gives the reason."""
-    from huggingface_hub import snapshot_download
-
     with suppress(Exception):
-        listed = snapshot_download(name, allow_patterns=_FILES, dry_run=True)
+        listed = _snapshot(name, allow_patterns=_FILES, dry_run=True)
         return round(sum(file.file_size for file in listed if file.will_download) / 1e6)
     return 0
 
@@ -83,13 +94,11 @@ def folder(name: str) -> Path:
     """
     if path := _present(name):
         return path
-    from huggingface_hub import snapshot_download
-
     announce([name])
     try:
-        snapshot = Path(snapshot_download(name, allow_patterns=_FILES))
+        snapshot = Path(_snapshot(name, allow_patterns=_FILES))
         if not any(snapshot.glob("*.safetensors")):
-            snapshot_download(name, allow_patterns="*pytorch_model*.bin")
+            _snapshot(name, allow_patterns="*pytorch_model*.bin")
     except Exception as error:
         raise _unloadable(name, error) from error
     _mark(snapshot).touch()

@@ -9,7 +9,7 @@ from harness import judges
 from harness.config import JudgeSettings
 from harness.judges import cited
 from harness.judges.base import Answers, Brief, Spending
-from harness.judges.local.kits import kit_for
+from harness.judges.local.bundles import bundle_for
 from harness.models.dropped import DroppedOptions
 from harness.phase2.judging import Judging, judging_of
 from harness.records import Usage
@@ -23,7 +23,7 @@ class Panel:
         self.context = replace(context, config=context.config.model_copy(update={"judge": settings}))
         self.identity = judges.identity(settings, context.workspace.root)
         self.label = judges.label(self.identity)
-        self.models = cache(partial(judges.models, settings))
+        self.models = cache(partial(judges.models, settings, context.workspace.root))
         self._spent = spent
         self._dropped = dropped
 
@@ -36,7 +36,7 @@ class Panel:
         return (
             None
             if ":" in self.settings.name
-            else Cache.key("answers", self.identity, self.models(kit_for(brief.language)), repr(brief))
+            else Cache.key("answers", self.identity, self.models(bundle_for(brief.language)), repr(brief))
         )
 
     def stored(self, brief: Brief) -> Answers | None:

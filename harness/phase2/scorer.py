@@ -10,8 +10,8 @@ from harness.config import secrets
 from harness.errors import HarnessError
 from harness.formats.conversations import rubric_criterion
 from harness.judges.base import Answers, Bearing, Brief, Declines, Request
+from harness.judges.local.bundles import bundle_for
 from harness.judges.local.judge import NO_CHAT
-from harness.judges.local.kits import kit_for
 from harness.metrics import Metric
 from harness.metrics.base import has_contexts
 from harness.metrics.context_relevance import ContextRelevance
@@ -97,8 +97,12 @@ class Scorer:
 
     def models(self, cases: Sequence[TestCase]) -> dict[str, str | None]:
         """Those that the judge needs for these cases."""
-        kits = {kit_for(brief.language) for case in cases if (brief := self.sheet(case).brief)}
-        return {name: revision for kit in kits for name, revision in judges.models(self.config.judge, kit).items()}
+        bundles = {bundle_for(brief.language) for case in cases if (brief := self.sheet(case).brief)}
+        return {
+            name: revision
+            for bundle in bundles
+            for name, revision in judges.models(self.config.judge, self.context.workspace.root, bundle).items()
+        }
 
     def check(self, goldens: Sequence[Golden]) -> None:
         """Refuses what the judge cannot do, before anything is spent."""

@@ -24,12 +24,7 @@ _OWN_METHODS = frozenset(
 ) - {"get"}
 _OWN_COMMANDS = frozenset("cat cd chmod cp curl echo export grep ls mkdir mv rm set source tail touch".split())
 _IN_PROSE = re.compile(r"`([^`\n]{1,300})`|(?<![\w-])(--[a-z][\w-]{0,60}|[A-Za-z_][\w.]{0,60}(?:\(\)|=(?=[^\s=])))")
-_CALL = re.compile(r"(?<=[A-Za-z_])\((?:[^()\n]|\([^()\n]{0,100}\)){1,200}\)")
-_NAMED_CALL = re.compile(rf"(?<![\w.])\w{{1,60}}(?:\.\w{{1,60}}){{1,8}}{_CALL.pattern}")
-_LITERAL = re.compile(r"b?\"[^\"]*\"|b?'[^']*'|(?<![\w.])\d+(?:\.\d+)?")
 _PATH = re.compile(r"(?<![\w./~:-])[~.]?/?\.?\w[\w.-]{0,60}(?:/\.?\w[\w.-]{0,60}){1,12}")
-_ANY_CALL = re.compile(rf"(?<!\w)\w{{1,60}}{_CALL.pattern}")
-_PLACEHOLDER = re.compile(r"(?<=[(=, ])(?:[A-Za-z]|\.\.\.|…|<[\w -]{1,30}>)(?=[,)])")
 _FLAG = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*")
 
 
@@ -102,30 +97,6 @@ def terms_in_prose(source: str) -> list[Term]:
         ) and re.search(r"\w[.(]\D| -|^-", piece):
             found += terms_of(piece)
     return found
-
-
-def without_values(sentence: str) -> str:
-    """A sentence without the texts and numbers that its calls are given, which are the reader's own."""
-    return _CALL.sub(lambda call: _LITERAL.sub("...", call[0]), sentence)
-
-
-def filled(sentence: str, text: str) -> str:
-    """A sentence with each call that has a placeholder, such as `retry(times=N)`, as another text fills it in."""
-
-    def as_shown(call: re.Match[str]) -> str:
-        pattern = r"[^(),\n]{1,60}".join(map(re.escape, _PLACEHOLDER.split(call[0])))
-        return shown[0] if (shown := re.search(pattern, text)) else call[0]
-
-    return _ANY_CALL.sub(as_shown, sentence)
-
-
-def calls(text: str) -> list[str]:
-    """Each call with its values, spelt one way."""
-    return [re.sub(r"\s", "", call).replace("'", '"') for call in _NAMED_CALL.findall(text)]
-
-
-def without_calls(sentence: str) -> str:
-    return _NAMED_CALL.sub(" ", sentence)
 
 
 def _of_shell(code: str) -> Iterator[Term]:

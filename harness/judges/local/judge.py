@@ -1,7 +1,7 @@
 """The local judge's findings for one case."""
 
-import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 
 from harness.errors import CaseError
@@ -19,14 +19,14 @@ from harness.judges.base import (
     Usefulness,
     Verify,
 )
-from harness.judges.local import claims, tasks
-from harness.judges.local.checker import Checker, log_odds
-from harness.judges.local.claims import Said
-from harness.judges.local.kits import ENGLISH_KIT, MULTILINGUAL_KIT, Kit, kit_for
+from harness.judges.local import pieces, readings, tasks, whole
+from harness.judges.local.bundles import ENGLISH_BUNDLE, MULTILINGUAL_BUNDLE, Bundle, bundle_for
+from harness.judges.local.checker import Checker, OtherChecker
+from harness.judges.local.comparison import Comparison
 from harness.judges.local.passages import Evidence
+from harness.judges.local.readings import Reading
 from harness.judges.local.relevance import Relevance
-from harness.judges.local.verdicts import Features, Grounds, Measured
-from harness.judges.local.weights import Weights
+from harness.judges.local.weights import Features, Leniency, Weights, log_odds, probability_of
 from harness.models import hub
 from harness.records import Claim, Place, Verdict
 from harness.runtime.loop import in_thread
@@ -34,78 +34,62 @@ from harness.storage.cache import Cache
 from harness.text import detection, scripts
 from harness.text.language import Language
 from harness.text.phrases import bare_label
-from harness.text.statements import Statement
-from harness.text.words import share
 
 UNREADABLE = (
     "The local judge cannot read {language}. Score it with --judge llm and a model that can, or set `language`."
 )
 NO_CHAT = "This takes a chat judge. Add --judge llm or --judge cascade, with --judge-model."
-_CONTRADICTED = 0.7
-_UNRELATED = 0.3  # a long claim with less of its words in another answer is not read against that
+_SETTLED = 0.9  # a piece that holds with this probability is not read against the reference too
 
 
-class Readers:
-    """One kit's models, which load when they are first asked."""
+@dataclass(frozen=True)
+class Models:
+    """One bundle's models, which load when they are first asked, and its weights."""
 
-    def __init__(self, cache: Cache, kit: Kit, weights: Weights, other_checker: str | None = None) -> None:
-        self.checker = Checker(cache, other_checker, kit)
-        self.relevance = Relevance(cache, kit)
-        self.weights = weights
+    checker: Checker
+    relevance: Relevance
+    weights: Weights
+
+    @classmethod
+    def of(cls, bundle: Bundle, cache: Cache, leniency: Leniency, other_checker: str | None = None) -> "Models":
+        weights = Weights.load(bundle=bundle).model_copy(update={"leniency": leniency})
+        if other_checker:
+            return cls(
+                OtherChecker(other_checker, cache, bundle), Relevance(cache, bundle), weights.for_other_checker()
+            )
+        return cls(Checker(cache, bundle), Relevance(cache, bundle), weights)
 
 
 class LocalJudge:
-    """Judges each case in a thread of its own, one case to a core. `weights` are those for English."""
+    """Judges each case in a thread of its own, one case to a core."""
 
-    def __init__(self, cache: Cache, weights: Weights, other_checker: str | None = None) -> None:
-        abroad = Weights.load(kit=MULTILINGUAL_KIT).model_copy(update={"leniency": weights.leniency})
-        kits = {ENGLISH_KIT: weights, MULTILINGUAL_KIT: abroad}
-        self.readers = {kit: Readers(cache, kit, own, other_checker) for kit, own in kits.items()}
+    def __init__(self, cache: Cache, weights: Weights, checker: Bundle | str | None = None) -> None:
+        self.models = {
+            shipped: Models.of(checker, cache, weights.leniency)
+            if isinstance(checker, Bundle)
+            else Models.of(shipped, cache, weights.leniency, checker)
+            for shipped in (ENGLISH_BUNDLE, MULTILINGUAL_BUNDLE)
+        }
         self.concurrency = hub.cores()
 
     async def answer(self, brief: Brief) -> Answers:
-        return await in_thread(CaseReader(brief, self.readers[kit_for(brief.language)]).answers)
-
-
-def of_whole(confidences: Sequence[float], coverage: float) -> Features:
-    """What tells whether a person would accept all of a response. `coverage` is of its words, by the contexts."""
-    return {
-        "weakest": log_odds(min(confidences)) / 4,
-        "average": log_odds(sum(confidences) / len(confidences)) / 4,
-        "coverage": coverage,
-    }
+        return await in_thread(CaseReader(brief, self.models[bundle_for(brief.language)]).answers)
 
 
 class CaseReader:
     """The work on one case. Each text is read once, whichever asks need it."""
 
-    def __init__(self, brief: Brief, judge: Readers) -> None:
+    def __init__(self, brief: Brief, models: Models) -> None:
         self.brief = brief
         self.question = tasks.in_conversation(brief.user_input, brief.history)
-        self.judge = judge
-        self.said, self.grounds, self.finding = cache(self._said), cache(self._grounds), cache(self._finding)
+        self.models = models
+        self.finding, self.readings = cache(self._finding), cache(self._readings)
+        self.comparison, self.evidence = cache(self._comparison), cache(self._evidence)
 
     def answers(self) -> Answers:
         brief = self.brief
         declined = self.finding(Declines(brief.response)).declined if brief.about_response else None
         return Answers(findings=brief.findings({ask: self.finding(ask) for ask in brief.asks}), declined=declined)
-
-    def _said(self, text: str, role: str = "response") -> Said:
-        # A short response that is the reference itself is an answer, even if that is `Unknown` or `Thank You`.
-        is_reference = scripts.length(text) <= 3 and bare_label(text) in map(bare_label, self.brief.references)
-        if role == "reference" or is_reference:
-            return claims.of_reference(text, self.question, self._language(text))
-        return claims.of_response(text, self.question, self.judge.checker, self._language(text))
-
-    def _grounds(self, passages: Sequence[str], is_answer: bool, language: Language) -> Grounds:
-        return Grounds(
-            self._evidence(*passages),
-            self.question,
-            is_answer,
-            self.judge.checker,
-            self.judge.relevance.encoder,
-            language,
-        )
 
     def _language(self, *texts: str) -> Language:
         """That of one part of the case, which may differ from that of the others."""
@@ -125,42 +109,61 @@ class CaseReader:
             return Finding(unreadable=NO_CHAT)
         if language := self._unreadable(ask):
             return Finding(unreadable=UNREADABLE.format(language=language.name))
-        relevance, weights = self.judge.relevance, self.judge.weights
         try:
             if isinstance(ask, Verify):
                 return self._verify(ask)
             if isinstance(ask, Usefulness):
                 return Finding(useful=self._useful(ask))
             if isinstance(ask, Bearing):
-                return Finding(useful=[self._bears(self._evidence(text)) for text in ask.passages])
+                return Finding(useful=[self._bears(self.evidence(text)) for text in ask.passages])
             if isinstance(ask, Similarity):
-                return Finding(value=relevance.similarity(ask.first, ask.second))
-            said = self.said(ask.text)
+                return Finding(value=self.models.relevance.similarity(ask.first, ask.second))
             if isinstance(ask, Declines):
-                return Finding(declined=said.declined > 0.5, probability=round(said.declined, 3))
-            measured = (relevance.of_answer(said, text, self.judge.checker) for text in self._readings if said.claims)
-            return Finding(value=round(max(map(weights.relevancy, measured), default=0), 4))
+                declines = self._declines(ask.text)
+                return Finding(declined=declines > 0.5, probability=round(declines, 3))
+            return Finding(value=round(self._relevancy(ask.text), 4))
         except CaseError as error:
             return Finding(error=str(error))
 
     @property
-    def _readings(self) -> list[str]:
+    def _questions(self) -> list[str]:
         """A follow-up may lean on the turns before it, or change the subject."""
         return list(dict.fromkeys([self.question, self.brief.user_input]))
 
+    def _is_the_reference(self, text: str) -> bool:
+        """A short response that is the reference itself is an answer, even if that is `Unknown` or `Thank You`."""
+        return scripts.length(text) <= 3 and bare_label(text) in map(bare_label, self.brief.references)
+
+    def _declines(self, text: str) -> float:
+        """The probability that a response declines.
+
+        One that is off topic and asserts nothing declines too, unless it is in a conversation, as `You're welcome` is.
+        """
+        if self._is_the_reference(text):
+            return 0.0
+        reply = self.models.checker.reply(self.question, text)
+        is_off_topic = reply["answers"] < 0.5 and reply["declines"] <= 0.5 and not self.brief.history
+        if is_off_topic and not any(reading.is_claim for reading in self.readings(Verify(text, ()))):
+            return 1 - reply["answers"]
+        return reply["declines"]
+
+    def _relevancy(self, text: str) -> float:
+        models = self.models
+        measured = (models.relevance.of_answer(text, question, models.checker) for question in self._questions)
+        return max(map(models.weights.relevancy, measured))
+
     def _bears(self, context: Evidence) -> bool:
-        chances = (
-            self.judge.weights.bearing(self.judge.relevance.of_passage(context, text, self._language(text)))
-            for text in self._readings
-        )
-        return bool(context.units) and max(chances) > 0.5
+        models = self.models
+        measured = (models.relevance.of_passage(context, text, self._language(text)) for text in self._questions)
+        return bool(context.units) and max(map(models.weights.bearing, measured)) > 0.5
 
     def _useful(self, ask: Usefulness) -> list[bool]:
-        reference, judge = self.said(ask.reference, "reference"), self.judge
+        models, language = self.models, self._language(ask.reference)
+        claims = [piece.text for piece in pieces.of_reference(ask.reference, language)]
         useful = [
             bool(context.units)
-            and judge.weights.usefulness(judge.relevance.of_context(reference, context, self.question)) > 0.5
-            for context in map(self._evidence, ask.passages)
+            and models.weights.usefulness(models.relevance.of_context(claims, language, context, self.question)) > 0.5
+            for context in map(self.evidence, ask.passages)
         ]
         if any(useful):
             return useful
@@ -169,63 +172,89 @@ class CaseReader:
         bearing = {claim.places[0].context for claim in recalled if claim.supported}
         return [index in bearing for index in range(len(useful))]
 
-    def measured(self, ask: Verify) -> list[tuple[Statement, Measured]]:
-        said = self.said(ask.text, ask.role)
-        grounds = self.grounds(ask.passages, ask.against == "answer", said.language)
-        if ask.against == "evidence" or ask.role == "reference":
-            return [(item, grounds.measure(item, topic, said)) for item, topic in said.claims]
-        # The sentence that gives a claim of the reference is right, whatever else it adds.
-        stated = self.finding(Verify("\n".join(ask.passages), [ask.text], "reference", "answer")).claims
-        giving = [claim.places[0] for claim in stated if claim.supported and claim.places]
-        found = []
-        for item, topic in said.claims:
-            wanted = set(said.language.terms(item.alone))
-            if any(place.start < item.end and item.start < place.end for place in giving):
-                found.append((item, Measured(grounds.evidence.ranked(item.alone, topic)[:1], certain=0.95)))
-            elif len(wanted) > 5 and not grounds.is_across and share(wanted, grounds.evidence.terms) < _UNRELATED:
-                found.append((item, Measured([], certain=0.05)))
-            else:
-                found.append((item, grounds.measure(item, topic, said)))
-        return found
+    def _comparison(self, ask: Verify) -> Comparison:
+        language = self._language(ask.text)
+        against: tasks.Against = "contexts"
+        if ask.against == "answer":
+            against = "response" if ask.role == "reference" else "reference"
+        cut = pieces.of_reference if ask.role == "reference" else pieces.of_response
+        evidence, encoder = self.evidence(*ask.passages), self.models.relevance.encoder
+        return Comparison(cut(ask.text, language), language, self.question, evidence, against, encoder)
+
+    def _readings(self, ask: Verify) -> list[Reading]:
+        return [self._read(piece, ask) for piece in self.comparison(ask).pieces]
+
+    def _read(self, piece: pieces.Piece, ask: Verify) -> Reading:
+        must_be_claim = ask.role == "reference" or self._is_the_reference(ask.text)
+        return readings.read(piece, self.comparison(ask), self.models.checker, must_be_claim=must_be_claim)
+
+    def chance(self, reading: Reading, ask: Verify) -> float:
+        """The probability that a piece holds, or asserts nothing. Where there is no evidence, no claim holds."""
+        if reading.is_claim and not self.comparison(ask).evidence.units:
+            return 0.0
+        weights = self.models.weights
+        odds = log_odds(getattr(weights, ask.against)(reading.features))
+        return probability_of(odds + getattr(weights.leniency, ask.against))
+
+    def chances(self, ask: Verify) -> list[float]:
+        return [self.chance(reading, ask) for reading in self.readings(ask)]
 
     def _verify(self, ask: Verify) -> Finding:
-        said = self.said(ask.text, ask.role)
-        found = [self._claim(item, measured, ask) for item, measured in self.measured(ask)]
-        probability = None
-        if found and ask.against == "evidence":
-            probability = round(self.judge.weights.whole(self.whole(ask, found)), 4)
-        return Finding(claims=found, set_aside=list(said.set_aside), probability=probability)
+        claims = [self._claim(reading, ask) for reading in self.readings(ask) if reading.is_claim]
+        asides = [reading.piece.statement for reading in self.readings(ask) if not reading.is_claim]
+        finding = Finding(claims=claims, set_aside=[aside.text for aside in asides if aside.kind != "heading"])
+        probability = self._as_a_whole(ask) if claims else None
+        if probability is None:
+            return finding
+        return finding.model_copy(update={"probability": round(probability, 4), "accepted": probability >= 0.5})
 
-    def whole(self, ask: Verify, found: Sequence[Claim]) -> Features:
-        grounds = self.grounds(ask.passages, False, self._language(ask.text))
-        terms, confidences = grounds.language.terms, [claim.confidence or 0.0 for claim in found]
-        stated = {term for claim in found for term in terms(claim.text)} - set(terms(self.question))
-        coverage = share(stated, grounds.evidence.terms) if stated else 1.0
-        return of_whole(confidences, sum(confidences) / len(found) if grounds.is_across else coverage)
+    def _as_a_whole(self, ask: Verify) -> float | None:
+        """The probability that a person would call a response faithful, or complete."""
+        weights = self.models.weights
+        if ask.against == "answer":
+            return weights.complete(whole.of_completeness(self.chances(ask))) if ask.role == "reference" else None
+        if references := self._references_given(ask):
+            return weights.faithful_if_complete(self.faithfulness(ask, references[0]))
+        return weights.faithful(self.faithfulness(ask))
 
-    def _claim(self, item: Statement, measured: Measured, ask: Verify) -> Claim:
-        weights, confidence = self.judge.weights, measured.certain
-        if measured.features is not None:
-            odds = log_odds(getattr(weights, ask.against)(measured.features)) + getattr(weights.leniency, ask.against)
-            confidence = 1 / (1 + math.exp(-odds))
-        verdict: Verdict = (
-            "supported"
-            if confidence > 0.5
-            else "contradicted"
-            if measured.contradiction > _CONTRADICTED
-            else "unsupported"
-        )
-        units = measured.units
-        if measured.rival and verdict != "supported":
-            units = list(dict.fromkeys([measured.rival, *units]))
+    def _references_given(self, ask: Verify) -> Sequence[str]:
+        """The references that this response gives, among those that the case is scored on."""
+        asked = (Verify(reference, [ask.text], "reference", "answer") for reference in self.brief.references)
+        return [other.text for other in asked if other in self.brief.asks and self.finding(other).accepted]
+
+    def faithfulness(self, ask: Verify, reference: str | None = None) -> Features:
+        comparison, chances = self.comparison(ask), self.chances(ask)
+        terms = comparison.language.terms
+        claims = [reading.piece.text for reading in self.readings(ask) if reading.is_claim]
+        own = {term for claim in claims for term in terms(claim)} - set(terms(self.question))
+        features = whole.of_faithfulness(chances, own, comparison.evidence.terms)
+        if comparison.is_across_languages:
+            features["new_share"] = max(reading.features["new_share"] for reading in self.readings(ask))
+        if reference is None:
+            return features
+        other = Verify(ask.text, [reference], "response", "answer")
+        borne_out = [
+            self._read(piece, other).labels["supported"] if chance < _SETTLED else 0.0
+            for piece, chance in zip(comparison.pieces, chances, strict=True)
+        ]
+        return features | whole.beside_reference(chances, borne_out)
+
+    def _claim(self, reading: Reading, ask: Verify) -> Claim:
+        statement, chance = reading.piece.statement, self.chance(reading, ask)
+        verdict: Verdict = "supported"
+        note = None
+        if chance <= 0.5:
+            verdict = "contradicted" if reading.is_contradicted and reading.deciding else "unsupported"
+            if unknown := (*reading.noted.unknown_names, *reading.noted.unknown_figures):
+                note = f"not in the evidence: {', '.join(unknown[:3])}"
         return Claim(
-            text=item.alone,
+            text=reading.piece.text,
             verdict=verdict,
-            span=ask.text[item.start : item.end],
-            start=item.start,
-            end=item.end,
-            passages=[ask.passages[unit.context][unit.start : unit.end] for unit in units],
-            places=[Place(context=unit.context, start=unit.start, end=unit.end) for unit in units],
-            confidence=round(confidence, 3),
-            note=measured.note or None,
+            span=reading.piece.source,
+            start=statement.start,
+            end=statement.end,
+            passages=[ask.passages[unit.context][unit.start : unit.end] for unit in reading.deciding],
+            places=[Place(context=unit.context, start=unit.start, end=unit.end) for unit in reading.deciding],
+            confidence=round(chance, 3),
+            note=note,
         )

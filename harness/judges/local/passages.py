@@ -1,10 +1,10 @@
 """Chooses the few sentences that a claim is checked against."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
 from harness.text import records, statements
 from harness.text.language import ENGLISH, Language
@@ -12,6 +12,7 @@ from harness.text.scripts import STOPS, length, opening
 from harness.text.statements import Statement
 
 _CODE_LINES = 6
+_COVERING = 40  # units; the others are too far to be worth reading
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,62 +78,44 @@ class Evidence:
     def weight(self, found: Iterable[str]) -> float:
         return math.fsum(1 + math.log(len(self.units) / self._counts[term]) / 2 for term in found)
 
-    def ranked(self, claim: str, topic: str) -> list[Unit]:
-        """The units, first the one that shares most with the claim. The topic's words count for less."""
+    def overlaps(self, claim: str, question: str) -> dict[Unit, float]:
+        """How much each unit shares with a claim, where the most is 1. The question's words count for less."""
         wanted = frozenset(self.language.terms(claim))
-        asked = frozenset(self.language.terms(topic)) - wanted
+        asked = frozenset(self.language.terms(question)) - wanted
+        shared = {
+            unit: (self.weight(wanted & unit.terms) + 0.3 * self.weight(asked & unit.terms)) / (unit.size + 20) ** 0.25
+            for unit in self.units
+        }
+        most = max(shared.values(), default=0) or 1
+        return {unit: value / most for unit, value in shared.items()}
 
-        def overlap(unit: Unit) -> float:
-            return (self.weight(wanted & unit.terms) + 0.3 * self.weight(asked & unit.terms)) / math.pow(
-                unit.size + 20, 0.25
-            )
+    def choose(self, nearness: Mapping[Unit, float], claim: str, words: int) -> list[Unit]:
+        """The nearest unit, those that have the claim's other words, and then the next nearest, up to `words`.
 
-        return sorted(self.units, key=overlap, reverse=True)
+        A unit is nearer for standing beside a near one, and for being in the same context.
+        """
+        best_of_context: dict[int, float] = defaultdict(float)
+        for unit in self.units:
+            best_of_context[unit.context] = max(best_of_context[unit.context], nearness[unit])
 
-    def choose(self, claim: str, topic: str, words: int = 100, first: Sequence[Unit] = ()) -> list[Unit]:
-        """The nearest unit, those that cover what it lacks, and then neighbours and runners-up, up to `words`."""
-        ranked = self.ranked(claim, topic)
-        stated = self.language.terms(claim)
-        if lender := next((unit for unit in ranked[:2] if _lends_predicate(unit, stated)), None):
-            ranked = [unit for unit in ranked if unit.context == lender.context]
-            first = [unit for unit in first if unit in ranked]
-        chosen = list(dict.fromkeys([*first, *ranked[:1]]))
+        def in_its_place(unit: Unit) -> float:
+            around = self.units[max(unit.position - 1, 0) : unit.position + 2]
+            beside = max(nearness[other] for other in around if other.context == unit.context)
+            return nearness[unit] + 0.4 * beside + 0.6 * best_of_context[unit.context]
+
+        ranked = sorted(self.units, key=in_its_place, reverse=True)
+        chosen = ranked[:1]
         room = words - sum(unit.size for unit in chosen)
-        missing = set(stated).difference(*(unit.terms for unit in chosen))
-        while useful := [unit for unit in ranked if missing & unit.terms and unit.size <= room]:
-            chosen.append(max(useful, key=lambda unit: self.weight(missing & unit.terms)))
+        missing = set(self.language.terms(claim)).difference(*(unit.terms for unit in chosen))
+        while useful := [unit for unit in ranked[:_COVERING] if missing & unit.terms and unit.size <= room]:
+            chosen.append(max(useful, key=lambda unit: self.weight(missing & unit.terms) * in_its_place(unit)))
             missing -= chosen[-1].terms
             room -= chosen[-1].size
-        # A claim whose words are all found needs little more than the sentence that its pronouns may point at.
-        room = room if missing else min(room, words * 2 // 5)
-        for unit in [*self._beside(chosen[:1], -1), *ranked[1:3], *self._beside(chosen, 1), *self._beside(chosen, -1)]:
+        for unit in ranked[:_COVERING]:
             if unit not in chosen and unit.size <= room:
                 chosen.append(unit)
                 room -= unit.size
         return chosen
-
-    def rival(self, found: Unit, claim: set[str], subject: set[str]) -> Unit | None:
-        """Where `found` has all of a claim but its subject: what the context that names the subject says instead."""
-        if not claim - subject <= found.terms:
-            return None
-        named = subject.difference(*(unit.terms for unit in self.units if unit.context == found.context))
-        naming = max(self.units, key=lambda unit: self.weight(unit.terms & named))
-        own = [unit for unit in self.units if unit.context == naming.context and named & naming.terms]
-        said = claim.intersection(self.language.terms(found.text))
-        best = max(own, key=lambda unit: self.weight(unit.terms & said), default=None)
-        return best if best and best.terms & said else None
-
-    def _beside(self, units: Sequence[Unit], step: int) -> list[Unit]:
-        near = ((unit, unit.position + step) for unit in units if 0 <= unit.position + step < len(self.units))
-        return [self.units[position] for unit, position in near if self.units[position].context == unit.context]
-
-
-def _lends_predicate(unit: Unit, claim: Sequence[str]) -> bool:
-    """Whether a unit says of an `it` all that the claim says of its subject. Only its own context tells who that is."""
-    said = set(takewhile(unit.terms.__contains__, reversed(claim)))
-    return unit.text.partition(" ")[0] in ("It", "Its", "They", "He", "She") and len(said) >= max(
-        2, len(set(claim)) / 2
-    )
 
 
 def premise(chosen: Iterable[Unit]) -> str:

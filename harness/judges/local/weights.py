@@ -9,21 +9,30 @@ from typing import Self
 from pydantic import ValidationError
 
 from harness.errors import HarnessError
-from harness.judges.local.kits import ENGLISH_KIT, Kit
+from harness.judges.local.bundles import ENGLISH_BUNDLE, Bundle
 from harness.records import Record
 from harness.text.reading import read_text
 
 log = logging.getLogger(__name__)
 FITTED = "judge.json"  # in a workspace, from `calibrate --fit`
+Features = dict[str, float]
+
+
+def log_odds(probability: float) -> float:
+    bounded = min(max(probability, 1e-3), 1 - 1e-3)
+    return math.log(bounded / (1 - bounded))
+
+
+def probability_of(odds: float) -> float:
+    return 1 / (1 + math.exp(-odds))
 
 
 class Logistic(Record):
-    bias: float
-    weights: dict[str, float]
+    bias: float = 0.0
+    weights: Features
 
-    def __call__(self, features: dict[str, float]) -> float:
-        total = self.bias + sum(weight * features[name] for name, weight in self.weights.items())
-        return 1 / (1 + math.exp(-total))
+    def __call__(self, features: Features) -> float:
+        return probability_of(self.bias + sum(weight * features[name] for name, weight in self.weights.items()))
 
 
 class Leniency(Record):
@@ -34,27 +43,44 @@ class Leniency(Record):
 
 
 class Weights(Record):
-    """`evidence` and `answer` judge a claim against contexts and against another answer; `whole` all of a response."""
+    """`evidence` judges a claim against contexts, and `answer` against another answer.
+
+    `faithful` judges all of a response by its contexts, and `complete` by its reference. `faithful_if_complete`
+    takes the place of `faithful` for a response that gives its reference.
+    """
 
     evidence: Logistic
     answer: Logistic
-    whole: Logistic
+    faithful: Logistic
+    complete: Logistic
+    faithful_if_complete: Logistic
     usefulness: Logistic
     bearing: Logistic
     relevancy: Logistic
     leniency: Leniency = Leniency()
 
     @classmethod
-    def load(cls, path: Path | None = None, kit: Kit = ENGLISH_KIT) -> Self:
-        """The shipped weights, with those in a file over them."""
-        shipped = json.loads(kit.weights.read_bytes())
+    def load(cls, path: Path | None = None, bundle: Bundle = ENGLISH_BUNDLE) -> Self:
+        """A bundle's weights, with the leniency that a workspace's file gives."""
+        fitted = cls.model_validate_json(bundle.weights.read_bytes())
+        if path is None:
+            return fitted
         try:
-            own = json.loads(read_text(path)) if path else {}
-            if "role" in own:
-                log.warning(
-                    "%s holds weights for release 1's judge, and is not used. Run `harness calibrate --fit`.", path
-                )
-                own = {}
-            return cls.model_validate(shipped | own)
+            own = dict(json.loads(read_text(path)))
+            leniency = Leniency.model_validate(own.pop("leniency", {}))
         except (ValueError, TypeError, ValidationError) as error:
             raise HarnessError(f"{path} holds no weights for the local judge. Delete it, or fit them again.") from error
+        if own:
+            log.warning(
+                "%s holds weights for an earlier release's checker, and they are not used. "
+                "Run `harness calibrate --fit`.",
+                path,
+            )
+        return fitted.model_copy(update={"leniency": leniency})
+
+    def for_other_checker(self) -> Self:
+        """These were fitted to our checker, so another model's probabilities are taken as it gives them."""
+        claim, whole = Logistic(weights={"support": 1.0}), Logistic(weights={"weakest": 1.0})
+        complete = Logistic(weights={"enough": 1.0})
+        unfitted = {"evidence": claim, "answer": claim, "faithful": whole, "faithful_if_complete": whole}
+        return self.model_copy(update=unfitted | {"complete": complete})

@@ -1,7 +1,9 @@
+import shutil
+
 import pytest
 
 import harness
-from harness.judges.local.kits import ENGLISH_KIT
+from harness.judges.local.bundles import ENGLISH_BUNDLE
 from harness.models import export, hub
 from harness.models.encoder import Encoder
 from harness.storage.cache import Cache
@@ -195,10 +197,10 @@ def test_another_checker_gives_the_verdicts_and_one_without_such_labels_is_refus
         "response": "The Kestrel 2 is light enough to carry in a pocket.",
         "retrieved_contexts": [LEAFLET],
     }
-    results = harness.score([case], metrics="faithfulness", set={"judge.checker": ENGLISH_KIT.base})
-    assert (results.scores[0].passed, results.manifest.judge["checker"]) == (False, ENGLISH_KIT.base)
+    results = harness.score([case], metrics="faithfulness", set={"judge.checker": ENGLISH_BUNDLE.base})
+    assert (results.scores[0].passed, results.manifest.judge["checker"]) == (False, ENGLISH_BUNDLE.base)
     with pytest.raises(harness.HarnessError, match="none clearly means supported"):
-        harness.score([case], metrics="faithfulness", set={"judge.checker": ENGLISH_KIT.ranker})
+        harness.score([case], metrics="faithfulness", set={"judge.checker": ENGLISH_BUNDLE.ranker})
 
 
 def test_a_fit_is_kept_only_if_it_wins(folder):
@@ -237,8 +239,10 @@ def test_the_lean_forward_pass_equals_the_librarys():
 
     from harness.models.deberta import Classifier
 
-    source = hub.load(ENGLISH_KIT.base, AutoModelForSequenceClassification.from_pretrained, dtype=torch.float32).eval()
-    ids = torch.tensor([hub.tokenizer(ENGLISH_KIT.base).encode(LEAFLET * 4, "It is heavy.").ids])
+    source = hub.load(
+        ENGLISH_BUNDLE.base, AutoModelForSequenceClassification.from_pretrained, dtype=torch.float32
+    ).eval()
+    ids = torch.tensor([hub.tokenizer(ENGLISH_BUNDLE.base).encode(LEAFLET * 4, "It is heavy.").ids])
     with torch.inference_mode():
         assert torch.allclose(Classifier(source, 3)(ids, ids > 0), source(input_ids=ids).logits, atol=1e-3)
 
@@ -246,10 +250,51 @@ def test_the_lean_forward_pass_equals_the_librarys():
 def test_eight_bit_arithmetic_keeps_the_checkers_readings():
     import torch
 
-    checker = Encoder(ENGLISH_KIT.base, Cache(None), ENGLISH_KIT.adapter)
-    exact = export.torch_module(ENGLISH_KIT.base, False, ENGLISH_KIT.adapter)
+    checker = Encoder(ENGLISH_BUNDLE.base, Cache(None), ENGLISH_BUNDLE.adapter)
+    exact = export.torch_module(ENGLISH_BUNDLE.base, False, ENGLISH_BUNDLE.adapter)
     for claim in ("It weighs 9 kg.", "It is light.", "Filters come with it.", "It suits a cold cellar."):
         ids = torch.tensor([checker.tokenizer.encode(LEAFLET, claim).ids])
         with torch.inference_mode():
             ours, theirs = torch.tensor(checker(LEAFLET, claim)), exact(ids, ids > 0)[0]
         assert (ours[:3].softmax(0) - theirs[:3].softmax(0)).abs().max() < 0.15
+
+
+@pytest.mark.parametrize(
+    ("context", "response", "passes"),
+    [
+        ("Never call `db.drop_all(force=True)` in production.", "Always call `db.drop_all(force=True)`.", False),
+        ("Never call `db.drop_all(force=True)` in production.", "Never call `db.drop_all(force=True)`.", True),
+        (LEAFLET, "## Filters are included\n\nThe tank holds 2.5 litres.", False),
+        (LEAFLET, "## The tank\n\nThe tank holds 2.5 litres.", True),
+        (LEAFLET, TRUE + "It costs $189. A handling fee of $12 applies to every order.", False),
+    ],
+)
+def test_code_and_headings_are_read_and_one_invention_fails_an_answer(together, context, response, passes):
+    case = {"user_input": "What should I know?", "response": response, "retrieved_contexts": [context]}
+    (row,) = harness.score([case], metrics="faithfulness", workspace=together.folder.parent.parent).scores
+    assert row.passed is passes
+
+
+@pytest.mark.parametrize(("response", "declines"), [("Oui, bien sûr.", False), ("Désolé, je ne sais pas.", True)])
+def test_a_short_answer_in_another_language_is_no_decline(folder, response, declines):
+    case = {"user_input": "Est-ce que je peux payer par carte ?", "response": response, "expect": "abstain"}
+    assert harness.score([case]).scores[0].passed is declines
+
+
+def test_a_reply_to_thanks_is_no_failure(folder):
+    said = ["What does it weigh?", "It weighs 9 kg.", "Thanks!", "You're welcome!"]
+    messages = [{"role": ("user", "assistant")[at % 2], "content": text} for at, text in enumerate(said)]
+    messages[1]["retrieval_context"] = [LEAFLET]
+    results = harness.score([{"id": "c", "messages": messages}])
+    assert results.summary.overall.metrics["pass_rate"].mean == 1
+
+
+def test_a_checkers_folder_brings_its_own_weights_and_must_be_whole(folder):
+    shutil.copytree(ENGLISH_BUNDLE.folder, "strict")
+    weights = read("strict/weights.json")
+    write("strict/weights.json", weights | {"evidence": {"bias": -9, "weights": {}}})
+    case = {"user_input": "What does it weigh?", "response": "It weighs 9 kg.", "retrieved_contexts": [LEAFLET]}
+    assert harness.score([case], metrics="faithfulness", set={"judge.checker": "strict"}).scores[0].passed is False
+    (folder / "strict/adapter.safetensors").unlink()
+    with pytest.raises(harness.HarnessError, match=r"has no adapter\.safetensors"):
+        harness.score([case], metrics="faithfulness", set={"judge.checker": "strict"})
