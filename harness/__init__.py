@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from harness.api.calibrating import calibrate
     from harness.api.decisions import compare, gate
     from harness.api.engine import Engine
+    from harness.api.monitoring import monitor
     from harness.api.phases import answer, run, score
     from harness.api.results import Results, load
     from harness.api.spec import RunSpec
@@ -47,6 +48,7 @@ __all__ = [
     "gate",
     "golden_tests",
     "load",
+    "monitor",
     "run",
     "score",
     "sweep",
@@ -55,7 +57,8 @@ __all__ = [
 os.environ.update(ORT_DISABLE_TELEMETRY="1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 _MODULES = ("errors", "api.spec", "records", "judges.base", "retrieval.base", "metrics.base", "api.engine",
-            "api.results", "api.phases", "api.decisions", "api.sweeps", "api.testing", "api.calibrating")  # fmt: skip
+            "api.results", "api.phases", "api.decisions", "api.sweeps", "api.testing", "api.calibrating",
+            "api.monitoring")  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:

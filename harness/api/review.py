@@ -11,7 +11,7 @@ from harness.formats.traces import TraceOptions
 from harness.goldens import generate, mine, review
 from harness.goldens.queue import Queue, version_of
 from harness.goldens.store import read_if_present
-from harness.records import Candidate, Golden, Json
+from harness.records import EVIDENCE_FIELDS, EXPECTATION_FIELDS, TOOL_FIELDS, Candidate, Golden, Json
 from harness.records.conversations import spoken
 from harness.retrieval.follow_ups import blended
 from harness.retrieval.library import catalog_of
@@ -19,6 +19,7 @@ from harness.runtime.context import Context
 
 PASSES_ANYWAY = "The bad answer would pass this golden, so it would not catch that failure again."
 _PASSAGES = 5
+_SHARED_BY_WORDINGS = (*EXPECTATION_FIELDS, *EVIDENCE_FIELDS, *TOOL_FIELDS, "added_by")
 
 
 class Review:
@@ -55,6 +56,21 @@ class Review:
 
     def accept(self, candidate: Candidate, golden: Golden) -> Golden:
         return review.accept(str(candidate.id), golden, self.plan.goldens_path, self.context, version_of(candidate))
+
+    def other_wordings(self, candidate: Candidate) -> list[Candidate]:
+        """The other candidates of its topic."""
+        return [
+            other
+            for other in self.candidates()
+            if candidate.topic
+            and (other.topic, other.suite) == (candidate.topic, candidate.suite)
+            and other.id != candidate.id
+        ]
+
+    def draft_alike(self, other: Candidate, golden: Golden) -> Golden:
+        """The golden that another wording makes with the same answer."""
+        shared = {name: value for name, value in golden.to_json().items() if name in _SHARED_BY_WORDINGS and value}
+        return review.from_candidate(other, shared, self.context)
 
     def reject(self, candidate: Candidate) -> None:
         review.reject(str(candidate.id), self.context, version_of(candidate))

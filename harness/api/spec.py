@@ -46,7 +46,9 @@ class RunSpec:
     trace_port: int | None = _option(
         "Take contexts and tool calls from spans sent to this port.", int, key="trace_port"
     )
-    metrics: str | Sequence[Any] | None = _option("Score only these, with commas between them.", list[str])
+    metrics: str | Sequence[Any] | None = _option(
+        "Score only these, with commas between them; for monitor, or none.", list[str]
+    )
     criterion: Names | None = _option("Something that must hold of every response, in plain words.", list[str])
     judge: str | None = _option("local, llm, cascade, ragas or deepeval.", key="judge.name")
     judge_model: str | None = _option("The judge's chat model.", key="judge.model")

@@ -5,7 +5,7 @@ from pathlib import Path
 from harness.errors import HarnessError
 
 _PARTS = ("goldens.json", "goldens.log.jsonl", "catalog", "configs")
-_IGNORED = b".harness/\n__pycache__/\n/phase1/*\n!/phase1/baseline/\n/phase2/*\n!/phase2/baseline/\n"
+_IGNORED = b".harness/\n__pycache__/\n/monitor/\n/phase1/*\n!/phase1/baseline/\n/phase2/*\n!/phase2/baseline/\n"
 _EMPTY = {
     "goldens.json": b"[]\n",
     "catalog/default/.gitkeep": b"",

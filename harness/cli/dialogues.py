@@ -8,7 +8,7 @@ from harness.api.review import PASSES_ANYWAY, Review
 from harness.cli.flags import value_of
 from harness.errors import Conflict, HarnessError
 from harness.goldens.review import calls_made, excerpt
-from harness.records import Candidate, Json
+from harness.records import Candidate, Golden, Json
 from harness.records.conversations import spoken, transcript
 from harness.records.exchange import read_call, read_calls
 from harness.report import goldens, scorecard
@@ -54,6 +54,8 @@ def review_queue(queue: Review, added_by: str | None) -> dict[str, list[str]]:
     candidates = queue.candidates()
     with suppress(EOFError):
         for number, candidate in enumerate(candidates, 1):
+            if str(candidate.id) in done["accepted"]:
+                continue
             say(
                 f"\n── Candidate {number} of {len(candidates)}: {candidate.id}, seen {candidate.count} time(s) ──",
                 "bold cyan",
@@ -64,8 +66,9 @@ def review_queue(queue: Review, added_by: str | None) -> dict[str, list[str]]:
                 "decline is right",
             ):
                 answers = _expectations(candidate, passages, queue) if choice == "accept" else {"expect": "abstain"}
-                if _accept(candidate, answers | ({"added_by": added_by} if added_by else {}), queue):
+                if saved := _accept(candidate, answers | ({"added_by": added_by} if added_by else {}), queue):
                     done["accepted"].append(str(candidate.id))
+                    _accept_other_wordings(candidate, saved, queue, done["accepted"])
                     break
             if choice == "quit":
                 break
@@ -80,8 +83,9 @@ def review_queue(queue: Review, added_by: str | None) -> dict[str, list[str]]:
 
 def _present(candidate: Candidate, queue: Review) -> list[str]:
     """Shows a candidate, and gives the ids of the passages that it listed."""
-    shown = {"Question": "user_input", "Data": "data", "The bad answer": "response", "The complaint": "why_bad",
-             "Proposed reference": "reference", "Proposed behaviour": "expect", "Source": "source"}  # fmt: skip
+    shown = {"Topic": "topic", "Question": "user_input", "Data": "data", "The bad answer": "response",
+             "The complaint": "why_bad", "Proposed reference": "reference", "Proposed behaviour": "expect",
+             "Source": "source"}  # fmt: skip
     scorecard.section("Earlier turns", transcript(spoken(candidate.get("history"))))
     for title, name in shown.items():
         scorecard.section(title, candidate.get(name))
@@ -132,16 +136,27 @@ def _expected_calls(candidate: Candidate) -> list[Json]:
     return expected
 
 
-def _accept(candidate: Candidate, answers: Json, queue: Review) -> bool:
+def _accept(candidate: Candidate, answers: Json, queue: Review) -> Golden | None:
     try:
         golden, bad_answer_passes = queue.draft(candidate, answers)
         if bad_answer_passes:
             say(f"Warning: {PASSES_ANYWAY} Keep it all the same?", "yellow")
             if _choose(["yes", "no"]) == "no":
-                return False
+                return None
         saved = queue.accept(candidate, golden)
     except HarnessError as error:
         say(str(error), "red")
-        return False
+        return None
     say(f"Added {saved.id} to the {saved.split} split.", "green")
-    return True
+    return saved
+
+
+def _accept_other_wordings(candidate: Candidate, golden: Golden, queue: Review, accepted: list[str]) -> None:
+    for other in queue.other_wordings(candidate):
+        say(f"\nIs that also the answer to: {other.user_input}")
+        if _choose(["yes", "no"]) == "yes":
+            try:
+                queue.accept(other, queue.draft_alike(other, golden))
+                accepted.append(str(other.id))
+            except HarnessError as error:
+                say(str(error), "red")

@@ -220,6 +220,9 @@ def mine(
 def review(
     spec: RunSpec,
     accept: Annotated[str | None, option("Accept this candidate, without being asked.")] = None,
+    also: Annotated[
+        list[str] | None, option("Give this candidate the same answer, or with `topic` all of that topic.")
+    ] = None,
     reject: Annotated[list[str] | None, option("Reject this candidate, without being asked.")] = None,
     listing: Annotated[bool, option("Only list the candidates.", "--list")] = False,
     reference: Reference = None,
@@ -244,7 +247,7 @@ def review(
         must_not_include=must_not_include,
         expected_tools=tool and [value_of(text) for text in tool],
     )
-    if answers and not accept:
+    if (answers or also) and not accept:
         raise HarnessError("Say which candidate that is for, with --accept ID.")
     with _review(spec) as queue:
         if listing:
@@ -259,7 +262,11 @@ def review(
             golden, done["bad_answer_passes"] = queue.draft(candidate, answers | _given(added_by=added_by))
             if done["bad_answer_passes"]:
                 log.warning("%s Add --must-include or --must-not-include phrases to it.", PASSES_ANYWAY)
-            queue.accept(candidate, golden)
+            others = queue.other_wordings(candidate) if also == ["topic"] else list(map(queue.get, also or ()))
+            drafts = [(other, queue.draft_alike(other, golden)) for other in others if other.id != candidate.id]
+            for drafted in [(candidate, golden), *drafts]:
+                queue.accept(*drafted)
+            done["accepted"] += [str(other.id) for other, _ in drafts]
         for candidate in rejected:
             queue.reject(candidate)
         if not accept and not reject:

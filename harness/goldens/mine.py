@@ -30,7 +30,8 @@ def _history(trace: Trace) -> Json:
     return {"history": trace.history} if trace.history else {}
 
 
-def _understood(trace: Trace, context: Context) -> Trace:
+def understood(trace: Trace, context: Context) -> Trace:
+    """The trace, with feedback in another language read as a complaint or as none."""
     if trace.unclear is None or (complains := is_complaint(trace, context)) is None:
         return trace
     return replace(
@@ -86,20 +87,37 @@ def mine(
     checks: Sequence[str],
 ) -> Json:
     """`checks` names those of CHECKS that a trace with no complaint is put to."""
+    unreadable = Unreadable()
+    with closing(read_traces(paths, options, unreadable)) as traces:  # type: ignore[type-var]
+        counts = queue_traces(traces, goldens, suite, context, everything=everything, checks=checks)
+    return counts | {"unreadable": unreadable.count, "unreadable_records": unreadable.named}
+
+
+def queue_traces(
+    traces: Iterable[Trace],
+    goldens: Sequence[Golden],
+    suite: str,
+    context: Context,
+    *,
+    everything: bool,
+    checks: Sequence[str] = (),
+    topic: str | None = None,
+) -> Json:
+    """Adds traces to the review queue, under `topic` if there is one, and counts what became of them."""
     config = context.config
     structured = config.suite(suite).kind == "structured"
     judge = Scorer(context, [CHECKS[name] for name in checks]) if checks else None
     counts = Counter(
         dict.fromkeys(("traces", "picked", "added", "merged", "seen_before", "already_golden", "rejected", "errors"), 0)
     )
-    unreadable, hit, unclear, example = Unreadable(), Counter[str](), 0, None
-    with queue.editing(context.workspace) as review, closing(read_traces(paths, options, unreadable)) as traces:  # type: ignore[type-var]
+    hit, unclear, example = Counter[str](), 0, None
+    with queue.editing(context.workspace) as review:
         known, waiting = review.known(goldens, suite, config.first_suite), review.waiting(suite, config.first_suite)
         queued = review.candidates
         seen = {key: position for position, candidate in enumerate(queued) for key in candidate.traces}
         new_traces: dict[int, list[str]] = defaultdict(list)
         taken = {str(candidate.id) for candidate in queued} | {golden.id for golden in goldens}
-        for trace, reasons in _with_reasons((_understood(trace, context) for trace in traces), judge, counts):
+        for trace, reasons in _with_reasons((understood(trace, context) for trace in traces), judge, counts):
             counts["traces"] += 1
             if not reasons and not everything:
                 unclear += bool(trace.unclear)
@@ -111,7 +129,7 @@ def mine(
             about = setting(asked)
             if trace.key in seen:  # its comment or its correction may have come since
                 counts["seen_before"] += 1
-                queued[seen[trace.key]] = _noted(queued[seen[trace.key]], trace, reasons)
+                queued[seen[trace.key]] = _noted(queued[seen[trace.key]], trace, reasons, topic)
                 continue
             if skipped := known.find(question, about):
                 counts[skipped[0]] += 1
@@ -125,7 +143,7 @@ def mine(
                 waiting.add(question, about, position := len(queued))
                 queued.append(_candidate(asked, suite, taken))
             seen[trace.key] = position
-            queued[position] = _noted(queued[position], trace, reasons)
+            queued[position] = _noted(queued[position], trace, reasons, topic)
             new_traces[position].append(trace.key)
         for position, keys in new_traces.items():
             candidate = queued[position]
@@ -134,8 +152,6 @@ def mine(
             "goldens_hit": dict(hit.most_common()),
             "waiting": len(review.candidates),
             "unclear_feedback": {"count": unclear, "example": example},
-            "unreadable": unreadable.count,
-            "unreadable_records": unreadable.named,
         }
 
 
@@ -146,7 +162,7 @@ def _candidate(asked: Json, suite: str, taken: set[str]) -> Candidate:
     return Candidate.of({"id": name, **asked, "suite": suite, "tags": ["production"], "count": 0, "why_bad": ""})
 
 
-def _noted(candidate: Candidate, trace: Trace, reasons: list[str]) -> Candidate:
+def _noted(candidate: Candidate, trace: Trace, reasons: list[str], topic: str | None) -> Candidate:
     changes: Json = {}
     # The answer on show is the first that somebody complained of.
     if "response" not in candidate or (reasons and (not candidate.why_bad or candidate.response is None)):
@@ -159,4 +175,6 @@ def _noted(candidate: Candidate, trace: Trace, reasons: list[str]) -> Candidate:
         changes["why_bad"] = " | ".join(known + new)
     if trace.correction and "reference" not in candidate:
         changes["reference"] = trace.correction
+    if topic:
+        changes["topic"] = topic
     return candidate.replace(**changes) if changes else candidate

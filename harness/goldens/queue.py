@@ -1,5 +1,6 @@
 """The review queue: candidates that wait for a person, and the ones that were turned down."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -93,12 +94,21 @@ class Queue:
         return known
 
 
+def _commonest_first(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """The candidates of one topic stay together, and count as one."""
+    groups: dict[object, list[Candidate]] = defaultdict(list)
+    for candidate in sorted(candidates, key=lambda candidate: -candidate.count):
+        groups[str(candidate.topic) if candidate.topic else id(candidate)].append(candidate)
+    ordered = sorted(groups.values(), key=lambda group: -sum(candidate.count for candidate in group))
+    return [candidate for group in ordered for candidate in group]
+
+
 @contextmanager
 def editing(workspace: Workspace) -> Iterator[Queue]:
-    """Saves the queue, commonest first, if the block ends without an error."""
+    """Saves the queue if the block ends without an error."""
     path = workspace.path(QUEUE)
     with workspace.lock_file(path):
         queue = Queue(workspace)
         yield queue
         if queue.candidates or path.exists():
-            files.write_lines(path, sorted(queue.candidates, key=lambda candidate: -candidate.count))
+            files.write_lines(path, _commonest_first(queue.candidates))

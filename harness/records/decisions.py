@@ -125,4 +125,5 @@ class Candidate(Document):
     retrieved_contexts: Any = None
     why_bad: str | None = ""
     source: Any = None
+    topic: Any = None
     traces: list[str] = []

@@ -3,6 +3,7 @@
 import json
 import shlex
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 from harness.formats.turns import by_turn
@@ -100,13 +101,14 @@ def listing(goldens: Sequence[Golden]) -> None:
 
 
 def candidates(queued: Sequence[Json]) -> None:
-    table(
-        ["id", ">count", "question", "why"],
-        (
+    for topic, group in groupby(queued, lambda candidate: candidate.get("topic")):
+        if any(candidate.get("topic") for candidate in queued):
+            heading(f"Topic: {topic}" if topic else "No topic")
+        rows = (
             [c["id"], c["count"], shorten(c["user_input"], 60), shorten(c.get("why_bad") or c.get("source", ""), 45)]
-            for c in queued
-        ),
-    )
+            for c in group
+        )
+        table(["id", ">count", "question", "why"], rows)
     say(f"{len(queued)} candidates", "dim")
 
 

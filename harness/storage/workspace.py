@@ -13,7 +13,7 @@ from harness.records import digest
 from harness.storage.cache import Cache
 from harness.storage.files import locked
 
-Phase = Literal["phase1", "phase2"]
+Phase = Literal["phase1", "phase2", "monitor"]
 _NAME = re.compile(r"\w(?:[\w .=+@-]{0,118}[\w=+@-])?")
 _NAMING = threading.Lock()
 _GIVEN: set[tuple[Path, str]] = set()

@@ -10,7 +10,7 @@ from fastapi.responses import JSONResponse
 from harness.api.spec import RunSpec
 from harness.config.secrets import scrub_known
 from harness.errors import Conflict, HarnessError, describe
-from harness.ui import goldens, labels, review, runs
+from harness.ui import goldens, labels, monitor, review, runs
 from harness.ui.site import Site
 
 _HEADERS = {
@@ -45,7 +45,7 @@ def make_app(spec: RunSpec, port: int, token: str) -> FastAPI:
 
     app = FastAPI(openapi_url=None, lifespan=lifespan)
     app.state.site = site
-    for part in (runs, labels, review, goldens):
+    for part in (runs, labels, review, goldens, monitor):
         app.include_router(part.router)
 
     @app.middleware("http")

@@ -18,7 +18,7 @@ from harness.formats.readers import read_rows
 from harness.formats.rows import field_name
 from harness.formats.traces import langfuse, langsmith, mlflow, otel, plain
 from harness.formats.traces.mask import masked
-from harness.formats.traces.spans import Span, TraceOptions, asked_in
+from harness.formats.traces.spans import Span, TraceOptions, asked_in, decoded
 from harness.formats.traces.steps import merged, steps_of
 from harness.formats.traces.times import moment
 from harness.records import Exchange, Json, TestCase, Traced, digest
@@ -43,6 +43,7 @@ class Trace:
     complaints: list[str]
     correction: str | None
     unclear: str | None
+    group: str | None = None
 
     @property
     def answer(self) -> str | None:
@@ -148,7 +149,7 @@ def _all_spans(paths: Sequence[Path], options: TraceOptions, unreadable: Unreada
                     raise ValueError(row.problem)
                 unseen = {name: place for name, place in unseen.items() if plain.at(row.values, place) is None}
                 present.update(row.columns or row.values if unseen and len(present) < 200 else ())
-                yield from [_stored(span, row.where) for span in _spans(row.values, options, copies)]
+                yield from [_stored(span, row.where, options) for span in _spans(row.values, options, copies)]
             except (ValueError, TypeError, KeyError, AttributeError, IndexError, RecursionError) as error:
                 why = str(error) if isinstance(error, ValueError) else f"an unknown shape ({describe(error)})"
                 unreadable.add(row.where, why)
@@ -193,7 +194,19 @@ def _spans(record: Json, options: TraceOptions, copies: Counter[int]) -> Iterato
     yield span
 
 
-def _stored(span: Span, where: str) -> Stored:
+def _group_of(span: Span, name: str) -> str | None:
+    if name == "version" and span.version:
+        return span.version
+    for record in span.described_by:
+        for fields in (record, decoded(record.get("metadata"))):
+            if isinstance(fields, dict) and (value := plain.at(fields, name)) not in (None, ""):
+                return str(masked(value, field_name(name)))
+    return None
+
+
+def _stored(span: Span, where: str, options: TraceOptions) -> Stored:
+    span.group = _group_of(span, options.group_by) if options.group_by else None
+    span.described_by = []
     names = {name: str(value) if (value := getattr(span, name)) else None for name in ("trace", "id", "parent")}
     content = {name: value for name, value in vars(span).items() if value or name == "contexts"}
     personal = {
@@ -286,6 +299,7 @@ def _assembled(name: str, records: list[Span]) -> Trace | None:
         complaints=list(dict.fromkeys(text for span in spans for text in span.complaints)),
         correction=next((span.correction for span in spans if span.correction), None),
         unclear=next((span.unclear for span in spans if span.unclear), None),
+        group=next((span.group for span in outermost if span.group), None),
         # A model's earlier messages may be a prompt's examples, so the chat's own traces are the better witness.
         history=next(
             (

@@ -110,6 +110,7 @@ def span(record: Json, options: TraceOptions) -> Span:
     found.session, found.start = None if get("session") is None else str(get("session")), str(get("time") or "")
     found.contexts, found.correction = documents_in(get("contexts")), answer_in(get("correction"))
     found.count({"version": get("version"), "cost": get("cost")}, spelt.get("usage"))
+    found.described_by = [record]
     for name, unit in (("latency", 1), ("latency_ms", 0.001)):
         with suppress(ValueError, TypeError):
             found.latency_s = float(get(name)) * unit

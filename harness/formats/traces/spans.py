@@ -107,6 +107,7 @@ class TraceOptions:
     feedback_key: str | None = None
     threshold: float = 0.0
     retriever_span: str | None = None
+    group_by: str | None = None  # the field or attribute that gives each trace its `group`
 
 
 @dataclass
@@ -132,6 +133,8 @@ class Span:
     end: str = ""
     latency_s: float | None = None
     version: str | None = None
+    group: str | None = None
+    described_by: list[Json] = field(default_factory=list)  # its fields and attributes, until it is stored
     error: str | None = None
     complaints: list[str] = field(default_factory=list)
     correction: str | None = None
@@ -173,6 +176,7 @@ class Span:
     def count(self, *records: Any) -> None:
         """Notes tokens, cost and the application's version, under any usual names."""
         for record in (record for record in map(decoded, records) if isinstance(record, dict)):
+            self.described_by.append(record)
             for name, value in record.items():
                 ours = _COUNTS.get(name) or _COUNTS.get(field_name(name) if name.isalpha() else "")
                 if ours == "version" and isinstance(value, str | int | float) and value != "":

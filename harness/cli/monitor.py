@@ -1,0 +1,53 @@
+"""The command that watches production."""
+
+from pathlib import Path
+from typing import Annotated
+
+from harness.api.spec import RunSpec
+from harness.cli.flags import CONFIG, JUDGE, Outcome, argument, command, new_app, option
+from harness.errors import HarnessError
+
+app = new_app()
+
+
+@command(app, *CONFIG, "goldens", "suite", "catalog", "map", "metrics", "criterion", *JUDGE, "executor", "address")
+def monitor(
+    spec: RunSpec,
+    logs: Annotated[
+        list[Path] | None, argument("Exports from a tracing tool, or logs; gzipped or not.", "LOG...")
+    ] = None,
+    by: Annotated[str, option("day, week, or a field such as version; week by default.")] = "week",
+    sample: Annotated[int, option("How many traces of each period to score; 200 by default.", min=1)] = 200,
+    queue: Annotated[list[str] | None, option("Queue this topic's most typical failures for review.")] = None,
+    name: Annotated[str | None, option("The report's name; production by default.")] = None,
+    overwrite: Annotated[bool, option("Judge the sample again.", "--overwrite")] = False,
+    feedback_key: Annotated[str | None, option("The name of your users' feedback score.")] = None,
+    feedback_threshold: Annotated[float, option("A score at or below this is a complaint; 0 by default.")] = 0.0,
+    retriever_span: Annotated[str | None, option("The name of the step that retrieves.")] = None,
+) -> Outcome:
+    """Say whether production is getting worse, where, and what should become a golden."""
+    from harness.api import monitoring
+    from harness.api.engine import working
+    from harness.api.plan import plan_of
+    from harness.formats.traces import TraceOptions
+    from harness.report import monitor as terminal
+
+    if not logs and not queue:
+        raise HarnessError("Give a log to read, or --queue TOPIC for a topic of the last report.")
+    report = {}
+    if logs:
+        reading = TraceOptions(dict(spec.map or {}), feedback_key, feedback_threshold, retriever_span)
+        report = monitoring.monitor(logs, spec, by=by, sample=sample, reading=reading, name=name, overwrite=overwrite)
+    queued = []
+    if queue:
+        with working(plan := plan_of(spec)) as context:
+            stored = report or monitoring.stored_report(plan.workspace, name or monitoring.USUAL_NAME)
+            queued = [monitoring.queue_topic(stored, topic, plan.goldens_path, context) for topic in queue]
+
+    def render() -> None:
+        if report:
+            terminal.summary(report)
+        terminal.queued(queued)
+
+    status = 1 if report.get("is_worse") else 3 if report and report["judge_errors"]["count"] else 0
+    return Outcome(report | ({"queued": queued} if queue else {}), render, status)
