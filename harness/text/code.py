@@ -23,7 +23,7 @@ _OWN_METHODS = frozenset(
     {name for kind in (str, list, dict, io.StringIO) for name in dir(kind)} | {"then", "catch", "length"}
 ) - {"get"}
 _OWN_COMMANDS = frozenset("cat cd chmod cp curl echo export grep ls mkdir mv rm set source tail touch".split())
-_IN_PROSE = re.compile(r"`([^`\n]{1,300})`|(?<![\w-])(--[a-z][\w-]{0,60}|[A-Za-z_][\w.]{0,60}(?:\(\)|=(?=[^\s=])))")
+_IN_PROSE = re.compile(r"`([^`\n]{1,300})`|(?<![\w#?&-])(--[a-z][\w-]{0,60}|[A-Za-z_][\w.]{0,60}(?:\(\)|=(?=[^\s=])))")
 _PATH = re.compile(r"(?<![\w./~:-])[~.]?/?\.?\w[\w.-]{0,60}(?:/\.?\w[\w.-]{0,60}){1,12}")
 _FLAG = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*")
 

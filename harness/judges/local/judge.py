@@ -192,6 +192,8 @@ class CaseReader:
         """The probability that a piece holds, or asserts nothing. Where there is no evidence, no claim holds."""
         if reading.is_claim and not self.comparison(ask).evidence.units:
             return 0.0
+        if reading.is_vetoed and ask.against != "answer":
+            return 0.0
         weights = self.models.weights
         odds = log_odds(getattr(weights, ask.against)(reading.features))
         return probability_of(odds + getattr(weights.leniency, ask.against))
@@ -213,7 +215,7 @@ class CaseReader:
         weights = self.models.weights
         if ask.against == "answer":
             return weights.complete(whole.of_completeness(self.chances(ask))) if ask.role == "reference" else None
-        if references := self._references_given(ask):
+        if not any(reading.is_vetoed for reading in self.readings(ask)) and (references := self._references_given(ask)):
             return weights.faithful_if_complete(self.faithfulness(ask, references[0]))
         return weights.faithful(self.faithfulness(ask))
 

@@ -22,11 +22,15 @@ _NEARBY = 3  # pieces on either side, whose figures may be part of a working
 
 @dataclass(frozen=True)
 class Noted:
-    """A claim with its notes, and the figures and names in it that have no source."""
+    """A claim with its notes, and the figures and names in it that have no source.
+
+    `altered_figures` have the digits of a figure in the evidence, with another sign, unit, currency or scale.
+    """
 
     text: str
     unknown_figures: tuple[str, ...] = ()
     unknown_names: tuple[str, ...] = ()
+    altered_figures: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ def with_notes(pieces: Sequence[Piece], language: Language, sources: Sources, *,
             if working := working_for(figure, [*sources.asked, *shown], sources.near[index]):
                 notes[index, figure] = f"= {working}"
     return [
-        _noted(piece, {figure: note for (at, figure), note in notes.items() if at == index and note}, sources.text)
+        _noted(piece, {figure: note for (at, figure), note in notes.items() if at == index and note}, sources, index)
         for index, piece in enumerate(pieces)
     ]
 
@@ -100,13 +104,20 @@ def _is_rounding(figure: Quantity, other: Quantity) -> bool:
     return False
 
 
-def _noted(piece: Piece, figure_notes: dict[Quantity, str], source_text: str) -> Noted:
+def _is_altered(figure: Quantity, other: Quantity) -> bool:
+    if figure.is_moment or other.is_moment or abs(figure.written) != abs(other.written):
+        return False
+    are_money = all(kind and kind != "percent" and not kind.startswith("[") for kind in (figure.kind, other.kind))
+    return are_money or figure.kind == other.kind or figure.written == -other.written
+
+
+def _noted(piece: Piece, figure_notes: dict[Quantity, str], sources: Sources, index: int) -> Noted:
     statement = piece.statement
     if statement.kind == "code":
         terms = code.terms_of(statement.text, statement.language)
     else:
         terms = code.terms_in_prose(piece.source)
-    names = tuple(dict.fromkeys(term.name for term in terms if not term.is_in(source_text)))
+    names = tuple(dict.fromkeys(term.name for term in terms if not term.is_in(sources.text)))
     notes = {figure.end: note for figure, note in figure_notes.items()}
     for name in names:
         if place := re.search(rf"(?<!\w){re.escape(name)}(?!\w)", piece.text):
@@ -114,4 +125,6 @@ def _noted(piece: Piece, figure_notes: dict[Quantity, str], source_text: str) ->
     text = piece.text
     for end in sorted(notes, reverse=True):
         text = f"{text[:end]} ({notes[end]}){text[end:]}"
-    return Noted(text, tuple(figure.text for figure, note in figure_notes.items() if note == _NO_SOURCE), names)
+    unknown = [figure for figure, note in figure_notes.items() if note == _NO_SOURCE]
+    altered = [figure for figure in unknown if any(_is_altered(figure, other) for other in sources.near[index])]
+    return Noted(text, tuple(figure.text for figure in unknown), names, tuple(figure.text for figure in altered))

@@ -30,9 +30,14 @@ class Reading:
         return _claim_share(self.labels) > 0.5
 
     @property
+    def is_vetoed(self) -> bool:
+        """The checker often overlooks a sign, a unit or a name in code, so a claim with a wrong one cannot pass."""
+        return self.is_claim and bool(self.noted.unknown_names or self.noted.altered_figures)
+
+    @property
     def is_contradicted(self) -> bool:
         """Which of the two it is, if it is false."""
-        return self.labels["contradicted"] > 2 * self.labels["unsupported"]
+        return bool(self.noted.altered_figures) or self.labels["contradicted"] > 2 * self.labels["unsupported"]
 
 
 def _claim_share(labels: Probabilities) -> float:
@@ -90,7 +95,11 @@ def _gaps(piece: Piece, comparison: Comparison, excerpt: list[Unit]) -> Features
 
 def _deciding(piece: Piece, comparison: Comparison, excerpt: list[Unit]) -> list[Unit]:
     """The nearest unit, and each other one that adds a word of the piece."""
-    wanted = set(comparison.evidence.language.terms(piece.text))
+    terms = comparison.evidence.language.terms
+    wanted, subject = set(terms(piece.text)), set(terms(piece.subject))
+    # What `It` says of one product is decided under that product's title, even if another has the very words.
+    of_subject = [unit for unit in excerpt if unit.title and set(terms(unit.title)) <= subject and unit.terms & wanted]
+    excerpt = sorted(of_subject, key=lambda unit: -len(unit.terms & wanted)) or excerpt
     deciding = excerpt[:1]
     for unit in excerpt:
         if (unit.terms & wanted).difference(*(known.terms for known in deciding)):
