@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 Vectors = NDArray[np.float32]
 Labels = NDArray[np.int64]
 _MOST_CLUSTERED = 3000
-_CUTS = np.arange(0.45, 0.91, 0.05)  # cosine distances at which the tree may be cut
-_NEIGHBOUR, _MEMBER, _RELATED, _SAME_SUBJECT = 0.2, 0.4, 0.35, 0.55  # cosines
+_MANY_GROUPS = 20
+_CUTS = np.arange(0.4, 0.91, 0.05)  # cosine distances at which the tree may be cut
+_NEIGHBOUR, _MEMBER, _RELATED, _SAME_SUBJECT = 0.2, 0.4, 0.28, 0.55  # cosines
 
 
 def cluster(vectors: Vectors) -> Labels:
@@ -34,7 +35,7 @@ def nearest(vectors: Vectors, known: Vectors) -> Labels:
 
 
 def _clustered(vectors: Vectors) -> Labels:
-    """Average linkage, cut where the groups stand apart best."""
+    """Average linkage, cut finely. Where there are few topics that splits them, so it is cut where they part best."""
     from scipy.cluster.hierarchy import fcluster, linkage
 
     # All of one assistant's questions share a direction, which says nothing of their topics. A few don't show it well.
@@ -42,8 +43,9 @@ def _clustered(vectors: Vectors) -> Labels:
     smoothed = _smoothed(_smoothed(centred))
     tree = linkage(smoothed, "average", "cosine")
     choices = [_reassigned(centred, fcluster(tree, cut, "distance")) for cut in _CUTS]
-    blend = _unit(centred + smoothed)
-    labels = max(choices, key=lambda choice: _silhouette(blend, choice))
+    labels, blend = choices[0], _unit(centred + smoothed)
+    if (np.bincount(labels) >= 4).sum() < _MANY_GROUPS:
+        labels = max(choices, key=lambda choice: _silhouette(blend, choice))
     is_stray = _to_own_group(vectors, labels) < _RELATED
     return _numbered(np.where(is_stray, len(labels) + np.arange(len(labels)), labels))
 
@@ -59,7 +61,7 @@ def _numbered(labels: Labels) -> Labels:
 def _smoothed(vectors: Vectors) -> Vectors:
     """Moves each question towards its nearest neighbours, which leaves less of its own wording."""
     cosines = vectors @ vectors.T
-    count = min(len(vectors), max(2, round(len(vectors) ** 0.5 / 2)) + 1)
+    count = min(len(vectors), max(2, round(len(vectors) ** 0.5 / 2.7)) + 1)
     least = np.partition(cosines, -count, axis=1)[:, [-count]]
     return _unit(np.where(cosines >= least, np.maximum(cosines - _NEIGHBOUR, 0), 0) @ vectors)
 
