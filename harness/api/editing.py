@@ -1,20 +1,26 @@
 """The golden set, for a front end that edits it. An edit names the version that it was made to."""
 
 import difflib
+import json
+import logging
 import re
 
 from harness.api import upkeep
 from harness.api.plan import Plan
-from harness.errors import HarnessError, choices
+from harness.errors import Conflict, HarnessError, choices
+from harness.formats.catalog import Entry
 from harness.formats.goldens import build
 from harness.formats.rows import Row
 from harness.formats.turns import by_turn, in_turn
 from harness.goldens import check, staleness, store
 from harness.records import Golden, Json
+from harness.retrieval.evidence import Catalog
 from harness.retrieval.library import catalog_of
 from harness.runtime.context import Context
 from harness.text.phrases import stands_whole
 from harness.text.scripts import PIECE
+
+log = logging.getLogger(__name__)
 
 
 class Goldens:
@@ -37,50 +43,131 @@ class Goldens:
                     return golden, whole
         raise HarnessError(f"{self.plan.goldens_path} has no golden '{name}'. {choices(name, (g.id for g in stored))}")
 
+    def _catalog(self, golden: Golden) -> Catalog | None:
+        suite = self.plan.config.suites.get(self.plan.config.suite_name(golden))
+        return catalog_of(suite, self.context) if suite and suite.catalog else None
+
     def stale(self, golden: Golden) -> list[Json]:
         """Each quotation that the catalog has lost, and how the text that is there now differs from it."""
-        suite = self.plan.config.suites.get(self.plan.config.suite_name(golden))
-        if not suite or not suite.catalog or not golden.reference_contexts:
+        if not golden.reference_contexts or not (catalog := self._catalog(golden)):
             return []
+        relocated = golden.model_copy(update={"reference_context_ids": _entry_ids(golden, golden, catalog)})
         return [
             {"was": quote, "now": found and found[0], "diff": _diff(quote, found[0] if found else "")}
-            for quote, found in staleness.moved(golden, catalog_of(suite, self.context))
+            for quote, found in staleness.moved(relocated, catalog)
         ]
 
+    def lost_entries(self, golden: Golden) -> Json | None:
+        """The entries of its evidence that are gone, and those that hold its quotations now."""
+        if not golden.reference_context_ids or not (catalog := self._catalog(golden)):
+            return None
+        named = golden.reference_context_ids
+        gone = [name for name in named if name not in catalog.by_id]
+        now = [name for name in _entry_ids(golden, golden, catalog) if name not in named]
+        return {"gone": gone, "now": now} if gone else None
+
     def add(self, fields: Json) -> Golden:
+        refuse_unused(build(Golden, Row("The new golden", fields), fields), fields)
         return upkeep.add(self.plan, fields, self.context)
 
-    def update(self, name: str, version: str, fields: Json) -> Golden:
-        """Refuses a change after which the golden could not fail, or could not pass."""
+    def remove(self, name: str, version: str) -> None:
+        with store.editing(self.plan.workspace, self.plan.goldens_path) as draft:
+            draft.remove(draft.position(name, version))
+
+    def outdated_expectations(self, name: str, fields: Json) -> list[str]:
+        """What a golden would still expect of the evidence that this edit replaces."""
+        old, _ = self.get(name)
+        new = build(Golden, Row(f"The golden {name}", fields), old.to_json() | fields)
+        return list(staleness.outdated_expectations(old, new))
+
+    def update(self, name: str, version: str, fields: Json, seen: Json | None = None) -> Golden:
+        """Refuses a change after which the golden could not fail, or could not pass.
+
+        `seen` is the golden as the editor saw it. Another's change to other fields is then no conflict.
+        """
         old, whole = self.get(name)
+        if seen is not None and version != store.golden_hash(whole):
+            _refuse_clash(old, fields, seen)
+            version = store.golden_hash(whole)
         new = build(Golden, Row(f"The golden {name}", fields), old.to_json() | fields)
         before, after = (golden.model_dump(mode="json") for golden in (old, new))
         changes = {
             key: after.get(key) for key in fields if key not in ("id", "split") and after.get(key) != before.get(key)
         }
-        if "reference_contexts" in changes:
-            changes |= self._located(new, set(new.reference_context_ids) - set(old.reference_context_ids))
-        is_part = bool(new.turn_number) or len(by_turn([whole])) > 1
+        refuse_unused(new, changes)
+        changes |= self._located(old, new)
+        is_part = bool(new.turn_number or new.played_turns)
         for problem in check.unsound(new, self.plan.config.suite_of(new), is_part):
             raise HarnessError(f"The golden {problem.kind.replace('_', ' ')}. {problem.message}")
-        changes = in_turn(whole, old.turn_number, changes)
         with store.editing(self.plan.workspace, self.plan.goldens_path) as draft:
-            draft.update(draft.position(whole.id, version), changes | {"id": whole.id})
-        return self.get(name)[0]
+            position = draft.position(whole.id, version)
+            if not old.turn_number and new.input_hash() != old.input_hash():
+                check.refuse_duplicate(new, draft.goldens, self.plan.config)
+            if changes:
+                draft.update(position, in_turn(whole, old.turn_number, changes) | {"id": whole.id})
+        saved = self.get(name)[0]
+        if catalog := self._catalog(saved):
+            for message in staleness.changes(saved, catalog):
+                log.warning("%s is still stale. %s", name, message)
+        return saved
 
-    def _located(self, golden: Golden, named: set[str]) -> Json:
+    def _located(self, old: Golden, new: Golden) -> Json:
         """The ids of the entries that hold its quotations, and whether those are whole sentences there."""
-        suite = self.plan.config.suite_of(golden)
-        if not suite.catalog:
-            return {"whole_quotes": False}
-        catalog, ids, is_whole = catalog_of(suite, self.context), dict.fromkeys(named), bool(golden.reference_contexts)
-        for quote in golden.reference_contexts:
-            entry = next(catalog.holding(quote, golden.reference_context_ids), None) or next(
-                catalog.holding(quote), None
-            )
-            ids |= dict.fromkeys([entry.id] if entry else golden.reference_context_ids)
-            is_whole = is_whole and entry is not None and stands_whole(entry.content, quote)
-        return {"reference_context_ids": list(ids), "whole_quotes": is_whole}
+        is_requoted, catalog = new.reference_contexts != old.reference_contexts, self._catalog(new)
+        if catalog is None:
+            return {"whole_quotes": False} if is_requoted else {}
+        if not is_requoted and not self.lost_entries(new):
+            return {}
+        holders = {quote: _holder(quote, new, catalog) for quote in new.reference_contexts}
+        # An application of the user's own may retrieve from other documents than the catalog's.
+        if not self.plan.config.suite_of(new).target:
+            for quote in holders.keys() - old.reference_contexts:
+                if holders[quote] is None:
+                    raise HarnessError(f'The catalog does not hold "{quote[:200]}", so it cannot be evidence.')
+        ids = _entry_ids(old, new, catalog)
+        located: Json = {} if ids == new.reference_context_ids else {"reference_context_ids": ids}
+        if is_requoted:
+            wholes = [entry is not None and stands_whole(entry.content, quote) for quote, entry in holders.items()]
+            located["whole_quotes"] = bool(wholes) and all(wholes)
+        return located
+
+
+def refuse_unused(golden: Golden, given: Json) -> None:
+    """What a person has just typed must not be saved only to be ignored."""
+    for name in golden.unused_fields:
+        if given.get(name):
+            raise HarnessError(f"`{name}` cannot be read in that shape. {Golden.model_fields[name].description}")
+    if golden.expect != "answer" and given.get("reference"):
+        raise HarnessError(
+            f"This golden expects the application to {golden.expect}, so a right answer would not be used. "
+            "Set the right behaviour to `answer`, or leave the answer empty."
+        )
+
+
+def _refuse_clash(current: Golden, fields: Json, seen: Json) -> None:
+    stored = current.to_json()
+    for name in fields:
+        if stored.get(name) not in (seen.get(name), fields[name]):
+            theirs = json.dumps(stored.get(name), ensure_ascii=False)
+            raise Conflict(f"`{name}` of {current.id} has been changed meanwhile, to {theirs}.")
+
+
+def _holder(quote: str, golden: Golden, catalog: Catalog) -> Entry | None:
+    named = [name for name in golden.reference_context_ids if name in catalog.by_id]
+    return next(catalog.holding(quote, named), None) or next(catalog.holding(quote), None)
+
+
+def _entry_ids(old: Golden, new: Golden, catalog: Catalog) -> list[str]:
+    """An id goes only with the quotations that it held, or if its entry is gone and they are all found elsewhere."""
+    holders = [_holder(quote, new, catalog) for quote in new.reference_contexts]
+    removed = (_holder(quote, old, catalog) for quote in old.reference_contexts if quote not in new.reference_contexts)
+    dropped = {entry.id for entry in removed if entry}
+    if holders and all(holders):
+        dropped |= set(new.reference_context_ids) - catalog.by_id.keys()
+    held = [entry.id for entry in holders if entry]
+    return list(
+        dict.fromkeys([*(name for name in new.reference_context_ids if name in held or name not in dropped), *held])
+    )
 
 
 def _diff(old: str, new: str) -> list[tuple[str, str]]:

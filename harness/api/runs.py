@@ -1,17 +1,24 @@
 """A workspace's runs, for any front end: their history, single cases and pages."""
 
-from collections.abc import Sequence
+import logging
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from harness.api import decisions
 from harness.api.results import Results, load
-from harness.errors import HarnessError, choices
+from harness.errors import HarnessError, choices, describe
 from harness.formats import trec
 from harness.records import CaseScores, Comparison, Comparisons, Json, Manifest, Summary, Sweep, TestCase
 from harness.report import html
-from harness.storage import files
+from harness.storage import commands, files
 from harness.storage.runs import Run, read_document
 from harness.storage.workspace import Phase, Workspace, safe_name
+
+log = logging.getLogger(__name__)
+D = TypeVar("D", Manifest, Summary, Sweep)
 
 
 class Runs:
@@ -21,35 +28,44 @@ class Runs:
     def load(self, run: str) -> Results:
         return load(run, self.workspace.root)
 
+    def _readable(self, pattern: str, kind: type[D]) -> Iterator[tuple[Path, D]]:
+        """One damaged run must not hide the others, so it is left out with a warning."""
+        for path in sorted(self.workspace.root.glob(pattern)):
+            try:
+                yield path.parent, read_document(path, kind)
+            except (HarnessError, OSError) as error:
+                if path.exists():
+                    log.warning("%s is left out. %s", path.parent.name, describe(error))
+
     def summaries(self) -> list[Summary]:
         """Those of every scored run, oldest first."""
-        paths = (folder / "summary.json" for folder in self.workspace.runs("phase2"))
-        return sorted((read_document(path, Summary) for path in paths if path.exists()), key=lambda item: item.created)
+        summaries = [summary for _, summary in self._readable("phase2/*/summary.json", Summary)]
+        return sorted(summaries, key=lambda summary: summary.created)
 
     def sweeps(self) -> list[Sweep]:
-        return [read_document(path, Sweep) for path in sorted((self.workspace.root / "phase2").glob("*/sweep.json"))]
+        return [sweep for _, sweep in self._readable("phase2/*/sweep.json", Sweep)]
 
     def unfinished(self) -> list[Json]:
         """The runs that are in progress or were stopped, and those that are answered and not scored."""
         found = []
-        for phase, rows in (("phase1", "cases.jsonl"), ("phase2", "scores.jsonl")):
-            for folder in self.workspace.runs(phase):  # type: ignore[arg-type]
-                scored = self.workspace.root / "phase2" / folder.name
-                manifest = read_document(folder / "run.json", Manifest)
-                if not manifest.complete or (phase == "phase1" and not (scored / "run.json").exists()):
-                    with (folder / rows).open("rb") as lines:
-                        done = sum(1 for _ in lines)
-                    busy = self.workspace.is_busy(folder.name)
-                    step = "answering" if phase == "phase1" and not manifest.complete else "scoring"
-                    state = step if busy else "not scored" if manifest.complete else "stopped"
-                    found.append(
-                        {
-                            "name": folder.name,
-                            "state": state,
-                            "done": 0 if busy and manifest.complete else done,
-                            "planned": manifest.planned_cases,
-                        }
-                    )
+        for folder, manifest in self._readable("phase[12]/*/run.json", Manifest):
+            is_answering = folder.parent.name == "phase1"
+            is_scored = (self.workspace.root / "phase2" / folder.name / "run.json").exists()
+            if manifest.complete and is_scored:
+                continue
+            rows, done = folder / ("cases.jsonl" if is_answering else "scores.jsonl"), 0
+            is_busy = self.workspace.is_busy(folder.name)
+            if not (is_busy and manifest.complete):
+                with suppress(FileNotFoundError), rows.open("rb") as lines:
+                    done = sum(1 for _ in lines)
+            if is_busy:
+                state, command = "answering" if is_answering and not manifest.complete else "scoring", None
+            elif manifest.complete:
+                state, command = "not scored", shlex.join(["harness", "phase2", folder.name])
+            else:
+                state, command = "stopped", commands.resuming(self.workspace, folder)
+            planned = manifest.planned_cases
+            found.append({"name": folder.name, "state": state, "done": done, "planned": planned, "command": command})
         return found
 
     def history(self, metric: str | None = None) -> list[Json]:

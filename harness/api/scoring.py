@@ -87,8 +87,8 @@ class Scoring:
             done = {case.key: decider.of_stored(case, stored[case.key]) for case in cases if case.key in stored}
             manifest = self._manifest(name, source, settings, version, scorer.models(cases))
             old = Results(folder).manifest if done else None
-            if old and len(done) == len(cases):  # nothing new, so it keeps its place in the history
-                manifest = manifest.replace(created=old.created)
+            if (folder / "run.json").exists() and not self.plan.spec.overwrite:  # it keeps its place in the history
+                manifest = manifest.replace(created=Results(folder).manifest.created)
             spent = _spent_on(folder) if done else []
             is_new = len(done) < len(cases) or any(done[key].passed != stored[key].passed for key in done)
             kept = [scores.to_json() for scores in done.values()]

@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import NoReturn
 
 from harness.runtime import events
@@ -30,15 +31,20 @@ class Stopping:
             self._name = self._name or event.name
         # A sweep's own name is never written: its later runs would still have to be replaced.
         self._written |= event == events.Written(self._name or "")
+        if isinstance(event, events.Written):
+            from harness.storage import commands, workspace
+
+            commands.remember(workspace.Workspace(Path()), event.name, self._command())
         events.show_bars(event)
 
     def message(self) -> str:
-        if not self._name:
-            return "Stopped."
+        return f"Stopped. Finish it with: {self._command()}" if self._name else "Stopped."
+
+    def _command(self) -> str:
         arguments = [item for item in self.arguments if not (self._written and item == "--overwrite")]
-        if not any(item.partition("=")[0] == "--name" for item in arguments):
+        if self._name and not any(item.partition("=")[0] == "--name" for item in arguments):
             arguments += ["--name", self._name]
-        return f"Stopped. Finish it with: {shlex.join(['harness', *arguments])}"
+        return shlex.join(["harness", *arguments])
 
     def stop(self) -> NoReturn:
         """All that is done is on disk, and a model's thread may still be busy, so nothing is waited for."""

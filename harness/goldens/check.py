@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from harness.config import Suite
+from harness.config import Config, Suite
 from harness.errors import HarnessError
 from harness.formats.turns import by_turn, clashing_ids, overridden_expectations
 from harness.goldens.oracle import Oracle
@@ -103,15 +103,24 @@ def stale(golden: Golden, catalog: Catalog) -> Iterator[Problem]:
     return (Problem(golden.id, "stale", message) for message in changes(golden, catalog))
 
 
+def _what_it_asks(golden: Golden, first_suite: str) -> str:
+    return digest(golden.suite or first_suite, normalise(golden.user_input).strip(f"¿ {STOPS}"), setting(golden))
+
+
+def refuse_duplicate(golden: Golden, goldens: Sequence[Golden], config: Config) -> None:
+    asks = _what_it_asks(golden, config.first_suite)
+    for other in goldens:
+        if other.id != golden.id and _what_it_asks(other, config.first_suite) == asks:
+            raise HarnessError(f"The golden {other.id} already asks that. Edit that one.")
+
+
 def _duplicates(goldens: Sequence[Golden], first_suite: str) -> Iterator[Problem]:
     ids: set[str] = set()
     asked: dict[str, Golden] = {}
     similar: dict[str, Questions[Golden]] = {}
     for golden in goldens:
         suite = golden.suite or first_suite
-        twin = asked.setdefault(
-            digest(suite, normalise(golden.user_input).strip(f"¿ {STOPS}"), setting(golden)), golden
-        )
+        twin = asked.setdefault(_what_it_asks(golden, first_suite), golden)
         near = similar.setdefault(suite, Questions()).find(golden.user_input, setting(golden))
         if golden.id in ids:
             yield Problem(golden.id, "duplicate", "Another golden has this id.")

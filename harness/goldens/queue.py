@@ -17,6 +17,7 @@ from harness.storage.workspace import Workspace
 
 QUEUE = "review.jsonl"
 REJECTED = "rejected.jsonl"
+ASKED_AS = "asked_as"  # a golden's field for the user's own wording, where a reviewer has changed it
 
 
 def _read(workspace: Workspace, name: str) -> list[Candidate]:
@@ -82,7 +83,9 @@ class Queue:
         for reason, rows in sources.items():
             for row in rows:
                 if (row.get("suite") or first_suite) == suite:
-                    known.add(row["user_input"], setting(row), (reason, row["id"]))
+                    for wording in (row["user_input"], row.get(ASKED_AS)):
+                        if isinstance(wording, str):
+                            known.add(wording, setting(row), (reason, row["id"]))
         return known
 
     def waiting(self, suite: str, first_suite: str) -> Questions[int]:

@@ -78,6 +78,8 @@ def from_candidate(candidate: Json, answers: Json, context: Context) -> Golden:
         log.warning("The user's correction holds a masked address or number, which no right answer has. Edit it.")
     if candidate.get("why_bad"):
         fields.setdefault("reason", f"Seen {candidate.get('count', 1)} time(s) in production: {candidate['why_bad']}")
+    if answers.get("user_input", candidate["user_input"]) != candidate["user_input"]:
+        fields[queue.ASKED_AS] = candidate["user_input"]
     return compose(fields | answers, context)
 
 
@@ -109,6 +111,7 @@ def bad_answer_passes(candidate: Json, golden: Golden, context: Context) -> bool
 
 def add(golden: Golden, path: Path, context: Context) -> Golden:
     with store.editing(context.workspace, path) as draft:
+        check.refuse_duplicate(golden, draft.goldens, context.config)
         stamped = draft.stamped(golden)
         draft.add(stamped)
     return stamped
@@ -137,6 +140,6 @@ def undo(candidate: Candidate, accepted: Golden | None, path: Path, context: Con
     """Takes back a rejection, or the golden that was made of a candidate if nobody has edited it."""
     with queue.editing(context.workspace) as review:
         review.restore(candidate)
-        if accepted:
+        if accepted and any(golden.id == accepted.id for golden in store.read_if_present(path)):
             with store.editing(context.workspace, path) as draft:
                 draft.remove(draft.position(accepted.id, store.golden_hash(accepted)))

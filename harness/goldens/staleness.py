@@ -11,6 +11,7 @@ from harness.records import Golden
 from harness.retrieval.evidence import Catalog
 from harness.text.language import Language
 from harness.text.phrases import stands_whole, surroundings
+from harness.text.words import terms
 
 _REVERSED = re.compile(r"\b(?:(?:no|not|never|only|not all) |non-?|un)$")
 
@@ -31,6 +32,17 @@ def moved(golden: Golden, catalog: Catalog) -> Iterator[tuple[str, tuple[str, st
         holding = catalog.holding(quote, golden.reference_context_ids)
         if not any(_is_intact(quote, entry, catalog.language, whole=golden.whole_quotes) for entry in holding):
             yield quote, _successor(quote, golden, catalog)
+
+
+def outdated_expectations(old: Golden, new: Golden) -> Iterator[str]:
+    """The expectations that hold a figure or a word which the evidence had, and has no more."""
+    was, now = (set(terms(" ".join(golden.reference_contexts))) for golden in (old, new))
+    lost = was - now - set(terms(new.user_input)) if now else set()
+    for name in ("reference", "also_correct", "expected_facts", "must_include"):
+        value = getattr(new, name)
+        for text in [value] if isinstance(value, str) else value or ():
+            if value == getattr(old, name) and lost.intersection(terms(text)):
+                yield f'The evidence has changed, and `{name}` still has "{text}".'
 
 
 def _is_intact(quote: str, entry: Entry, language: Language, *, whole: bool) -> bool:

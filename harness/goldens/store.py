@@ -53,10 +53,13 @@ class Draft:
     def add(self, golden: Golden) -> None:
         if golden.id in self._ids:
             raise HarnessError(f"{self.path} already has a golden '{golden.id}'. Give another --id, or edit that one.")
+        by_turn([golden])  # which refuses a turn that cannot be read
         self._ids.add(golden.id)
         self._added.append(golden.to_json())
 
     def update(self, position: int, fields: Json) -> None:
+        if fields.get("turns"):
+            by_turn([Golden.model_validate(self.goldens[position].to_json() | fields)])
         self._changes[position] = fields
 
     def edits(self) -> list[tuple[Golden, Golden]]:

@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from harness.report.marks import Mark
+from harness.text import markdown
 
 _MARKUP = re.compile(r"(?m)[*_`|~]|\]\(|^\s*(?:[-+#>]|\d+[.)])")
 _LINK_END = re.compile(r"[*_`~]{0,6}\]\((?:[^()]|\([^()]{0,200}\)){0,2000}\)")
@@ -66,13 +67,21 @@ def _rule(renderer: Any, tokens: Sequence[Token], index: int, options: Any, envi
 
 
 _PARSER = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
-_PARSER.disable(["code", "reference", "text_join"])
+_PARSER.use(markdown.keep_literal_marks).disable(["code", "reference", "text_join"])
 for _kind in ("text", "text_special", "code_inline", "fence", "link_open", "link_close", "image"):
     _PARSER.add_render_rule(_kind, _rule)
 
 
 def rendered(text: str, marks: Sequence[Mark] = (), *, as_written: bool = False) -> str:
     source = _Source(text, marks)
-    if as_written or len(text) > _LONGEST or not _MARKUP.search(text):
+    if as_written or len(text) > _LONGEST or not _MARKUP.search(text) or markdown.has_extra_cells(text):
         return f'<p class="written">{source.take(text)}</p>'
     return str(_PARSER.render(text, {"source": source}))
+
+
+def both_views(text: str | None, marks: Sequence[Mark] = (), *, as_written: bool = False) -> dict[str, str | None]:
+    """A response as rendered, and as it was written if that is another thing."""
+    if text is None:
+        return {"response": None}
+    shown, written = rendered(text, marks, as_written=as_written), rendered(text, marks, as_written=True)
+    return {"response": shown} if shown == written else {"response": shown, "as_written": written}

@@ -12,6 +12,7 @@ from harness.retrieval.evidence import ranks
 from harness.storage.runs import ScoredRun
 
 FILTERS = ("outcome", "cause", "suite", "tags", "flags", "change", "run")
+_EMPHASIS = str.maketrans("", "", "*_`")
 _SHOWN_APART = ("reference", *EVIDENCE_FIELDS)
 
 
@@ -72,20 +73,20 @@ class CaseViews:
     @cached_property
     def _searched(self) -> list[str]:
         return [
-            "\n".join(
+            _searchable(
                 [
                     *(case.id, case.user_input, case.response or "", case.reference or "", row["reason"]),
                     *(case.retrieved_contexts or ()),
                     *(score.reason for score in scores.scores.values()),
                     "" if case.data is None else json.dumps(case.data, ensure_ascii=False),
                 ]
-            ).lower()
+            )
             for row, (case, scores) in self.listed
         ]
 
     def find(self, query: Mapping[str, str]) -> list[Json]:
         """The rows that match a text under `q`, and a value under any of FILTERS."""
-        text, chosen = query.get("q", "").lower(), [name for name in FILTERS if query.get(name)]
+        text, chosen = _searchable([query.get("q", "")]), [name for name in FILTERS if query.get(name)]
         return [
             row
             for at, (row, _) in enumerate(self.listed)
@@ -93,10 +94,13 @@ class CaseViews:
         ]
 
     def get(self, name: str, repeat: int | None, run: str | None) -> tuple[Json, ScoredCase] | None:
+        """With no `repeat`, the worst."""
         matches = (
-            item for item in self.listed if name in (item[0]["id"], item[0]["golden"]) and run in (None, item[0]["run"])
+            (row, scored)
+            for row, scored in self.listed
+            if name in (row["id"], row["golden"]) and run in (None, row["run"]) and repeat in (None, row["repeat"])
         )
-        return next((item for item in matches if repeat in (None, item[0]["repeat"])), None)
+        return next(matches, None)
 
     def whole(self) -> Json:
         """Every case, for a page with no server. A context that many cases share is stored once."""
@@ -183,9 +187,7 @@ def exchange(case: TestCase, response_marks: Sequence[marks.Mark] = (), wrong_ca
         "reference": case.reference,
         "expects": {name: value for name, value in expects.items() if value != "answer"}
         | ({"criteria": criteria} if criteria else {}),
-        "response": None
-        if case.response is None
-        else answers.rendered(case.response, response_marks, as_written=case.data is not None),
+        **answers.both_views(case.response, response_marks, as_written=case.data is not None),
         "truncated": case.truncated,
         "contexts": case.evidence or [],
         "kinds": _kinds_of_evidence(case),
@@ -215,6 +217,11 @@ def _steps(case: TestCase, wrong_calls: Sequence[Json]) -> list[Json] | None:
         }
         for position, call in enumerate(case.calls_so_far)
     ]
+
+
+def _searchable(texts: Sequence[str]) -> str:
+    """In lower case, and without the marks of emphasis and code, which may stand inside a phrase."""
+    return " ".join(" ".join(texts).translate(_EMPHASIS).lower().split())
 
 
 def _values(row: Json, name: str) -> list[str]:

@@ -38,8 +38,21 @@ def p_value(p: float) -> str:
 
 
 def count(figure: Json) -> str:
-    lost = [f"{figure[kind]} {kind}" for kind in ("errors", "unchecked") if figure.get(kind)]
-    return ", ".join([f"{figure['scored']}/{figure['total']}", *lost])
+    parts = [f"{figure['scored']}/{figure['total']}"]
+    if figure.get("errors"):
+        parts.append(counted(figure["errors"], "error"))
+    if figure.get("unchecked"):
+        parts.append(f"{figure['unchecked']} unchecked")
+    return ", ".join(parts)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def merit(metric: str, value: float, summary: Summary) -> float:
+    """A value on a scale where 1 is best."""
+    return value if traits_of(metric, summary).higher_is_better else 1 - value
 
 
 def label(metric: str, summary: Summary) -> str:
@@ -102,7 +115,7 @@ def expense(figures: Json) -> str:
 
 def with_code(text: str) -> Markup:
     """For a page, with what stands in backticks as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def standing(run: Json, sweep: Json) -> str:
@@ -114,7 +127,7 @@ def standing(run: Json, sweep: Json) -> str:
         "within margin": score.get("within_margin"),
         "best for its cost": score.get("efficient") and run["name"] != sweep["best"],
         "over the ceiling": score.get("over_ceiling"),
-        f"{run['errors']} errors": run["errors"],
+        counted(run["errors"], "error"): run["errors"],
         f"{score.get('declined')} declined": score.get("declined"),
     }
     return ", ".join(mark for mark, applies in marks.items() if applies)

@@ -82,6 +82,11 @@ def of(run: ScoredRun) -> Headline:
     counts = {name: tally[name] for name in OUTCOMES if tally[name]}
     unsure = sum(outcome.is_unsure and outcome.rank != 2 for outcome in outcomes)
     result = _result(counts, unsure, max((len(outcome.repeats) for outcome in outcomes), default=1))
+    if rate := run.summary.overall.get("corrected_pass_rate"):
+        result += (
+            f" Corrected by {rate['labelled']} labels, the pass rate is "
+            f"{rate['mean']:.2f} [{rate['low']:.2f}, {rate['high']:.2f}]."
+        )
     causes = [
         (count, name, cause, step)
         for name, suite in suites.items()

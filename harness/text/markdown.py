@@ -6,11 +6,30 @@ from dataclasses import dataclass
 from typing import Literal
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block.table import escapedSplit
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
+
+_PRODUCT = re.compile(r"(?<=[A-Za-z0-9)])\*{1,2}(?=[A-Za-z0-9(])")
+_SPECIAL_NAME = re.compile(r"__[a-z]\w*__")
+
+
+def keep_literal_marks(parser: MarkdownIt) -> None:
+    """CommonMark takes the stars of `5*3*2` and the underscores of `__init__` for emphasis, and drops them."""
+
+    def literal(state: StateInline, silent: bool) -> bool:
+        match = _PRODUCT.match(state.src, state.pos) or _SPECIAL_NAME.match(state.src, state.pos)
+        if match and not silent:
+            state.pending += match[0]
+        state.pos = match.end() if match else state.pos
+        return bool(match)
+
+    parser.inline.ruler.before("emphasis", "literal_marks", literal)
+
 
 # Indented text is prose far more often than code, and `[1]: address` must stay in view as a source.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["code", "reference", "inline"])
-_INLINE = MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
+_INLINE = MarkdownIt("commonmark", {"html": False}).enable("strikethrough").use(keep_literal_marks)
 _PIECE = 4000  # characters; the inline parser's time grows faster than its text
 _LINE_END = re.compile(r"\r\n?|\n")
 _MARKUP = re.compile(r"[*_`\[<\\&~]")
@@ -64,6 +83,12 @@ def blocks(text: str) -> Iterator[Block]:
             yield Block(kind, start + len(source) - len(source.lstrip()), source.strip(), depth)
 
 
+def has_extra_cells(text: str) -> bool:
+    """Whether a row of a table has more cells than its header, which rendering would lose."""
+    rows = (block for block in blocks(text) if block.kind == "row") if "|" in text else ()
+    return any(row.cells and not row.cells[-1].header and row.cells[-1].source for row in rows)
+
+
 def fences(text: str) -> list[tuple[int, int]]:
     """The offsets of the fenced blocks of code, with their fences."""
     if "```" not in text and "~~~" not in text:
@@ -93,8 +118,10 @@ def _cell_texts(tokens: list[Token], index: int) -> list[str]:
 
 
 def _row(line: str, start: int, header: list[str], texts: list[str]) -> Block:
+    """The parser drops the cells past the header's last. Here they are kept, with no header."""
     cells, position = [], 0
-    for name, source in zip(header, texts, strict=False):
+    written = [cell.strip() for cell in escapedSplit(line.strip().lstrip("> ").removeprefix("|"))]
+    for name, source in [*zip(header, texts, strict=False), *(("", cell) for cell in written[len(header) :] if cell)]:
         position = max(position, line.find(source, position))
         cells.append(Cell(name, source, start + position))
         position += len(source)

@@ -1,5 +1,6 @@
 """Puts the app together, behind its guard."""
 
+import re
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
@@ -11,6 +12,7 @@ from harness.api.spec import RunSpec
 from harness.config.secrets import scrub_known
 from harness.errors import Conflict, HarnessError, describe
 from harness.ui import goldens, labels, monitor, review, runs
+from harness.ui.limits import TOO_LARGE, BodyLimit
 from harness.ui.site import Site
 
 _HEADERS = {
@@ -19,19 +21,19 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
-_MOST_BYTES = 2_000_000
+_LOOPBACK = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?")  # on any port, since a tunnel may have its own
 
 
 def _refusal(request: Request, port: int, token: str) -> tuple[int, str] | None:
     """Another site's page can reach loopback too, by a request of its own or under a name that it points there."""
     host, headers = request.headers.get("host"), request.headers
-    if host not in (f"127.0.0.1:{port}", f"localhost:{port}") or headers.get("origin") not in (None, f"http://{host}"):
+    if not _LOOPBACK.fullmatch(host or "") or headers.get("origin") not in (None, f"http://{host}"):
         return 403, f"This app answers only its own pages, at http://127.0.0.1:{port}."
     if request.method in ("GET", "HEAD"):
         return None
     if not secrets.compare_digest(headers.get("x-harness-token", "").encode(), token.encode()):
         return 403, "To make changes, open the address that `harness ui` printed."
-    return (413, "That is over the limit of 2 MB.") if int(headers.get("content-length", 0)) > _MOST_BYTES else None
+    return None
 
 
 def make_app(spec: RunSpec, port: int, token: str) -> FastAPI:
@@ -47,6 +49,9 @@ def make_app(spec: RunSpec, port: int, token: str) -> FastAPI:
     app.state.site = site
     for part in (runs, labels, review, goldens, monitor):
         app.include_router(part.router)
+
+    app.add_middleware(BodyLimit)
+    app.add_exception_handler(413, lambda request, error: JSONResponse({"error": TOO_LARGE}, 413))
 
     @app.middleware("http")
     async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:

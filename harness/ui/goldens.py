@@ -1,23 +1,37 @@
 """The golden set: searching, checking, adding and editing."""
 
 import json
+from contextlib import suppress
 
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
+from harness.errors import HarnessError
 from harness.goldens.store import golden_hash
 from harness.records import Json
+from harness.storage.labels import changed_expectation
+from harness.ui.notices import warnings_given
 from harness.ui.site import Here, reply
 
 router = APIRouter()
 
 
 class Edit(BaseModel):
-    """With no `id`, it adds a golden."""
+    """With no `id`, it adds a golden. `seen` is the golden as the form showed it.
+
+    With `asks_first`, an edit that leaves an expectation out of date gets a `warning`, and is not saved.
+    """
 
     id: str | None = None
     version: str = ""
     fields: Json
+    seen: Json | None = None
+    asks_first: bool = False
+
+
+class Removal(BaseModel):
+    id: str
+    version: str
 
 
 @router.get("/goldens")
@@ -32,7 +46,7 @@ def listing(site: Here, q: str = "", start: int = 0, count: int = 50) -> Respons
     found = [
         item
         for item in stored
-        if not q or q.lower() in json.dumps(list(item.to_json().values()), ensure_ascii=False).lower()
+        if q.strip().lower() in json.dumps(list(item.to_json().values()), ensure_ascii=False).lower()
     ]
     rows = [item.to_json() for item in found[start : start + count]]
     return reply({"total": len(stored), "matches": len(found), "rows": rows, "suites": suites})
@@ -48,11 +62,34 @@ def problems(site: Here) -> Response:
 def one(site: Here, id: str) -> Response:
     with site.services() as (goldens, _):
         golden, whole = goldens.get(id)
-        return reply({"golden": golden.to_json(), "version": golden_hash(whole), "stale": goldens.stale(golden)})
+        evidence = {"stale": goldens.stale(golden), "lost_entries": goldens.lost_entries(golden)}
+    return reply({"golden": golden.to_json(), "version": golden_hash(whole), "is_turn": golden is not whole} | evidence)
+
+
+@router.get("/api/golden/change")
+def change(site: Here, run: str, id: str) -> Response:
+    """The name of a field in which the golden now differs from the one that a run was scored on."""
+    scored = next((case for case in site.results(run).cases if case.id == id), None)
+    with site.services() as (goldens, _), suppress(HarnessError):
+        return reply(scored and changed_expectation(scored, goldens.get(id)[0]))
+    return reply(None)
 
 
 @router.post("/api/golden")
 def save(site: Here, edit: Edit) -> Response:
+    with warnings_given() as warnings, site.services() as (goldens, _):
+        if edit.id is None:
+            return reply({"id": goldens.add(edit.fields).id, "changed": True, "warnings": warnings})
+        outdated = goldens.outdated_expectations(edit.id, edit.fields)
+        if outdated and edit.asks_first:
+            return reply({"warning": " ".join(outdated)})
+        before = goldens.get(edit.id)[0]
+        saved = goldens.update(edit.id, edit.version, edit.fields, edit.seen)
+    return reply({"id": saved.id, "changed": saved != before, "warnings": outdated + warnings})
+
+
+@router.post("/api/golden/remove")
+def remove(site: Here, removal: Removal) -> Response:
     with site.services() as (goldens, _):
-        saved = goldens.add(edit.fields) if edit.id is None else goldens.update(edit.id, edit.version, edit.fields)
-    return reply({"id": saved.id})
+        goldens.remove(removal.id, removal.version)
+    return reply({"id": removal.id})

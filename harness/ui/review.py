@@ -1,18 +1,19 @@
 """The review queue."""
 
-import secrets
 from typing import Literal
 
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
-from harness.api.review import PASSES_ANYWAY
-from harness.errors import Conflict
+from harness.api.editing import refuse_unused
+from harness.api.review import PASSES_ANYWAY, Review
+from harness.goldens.decisions import Decisions, Outcome
 from harness.goldens.queue import version_of
-from harness.goldens.review import excerpt
-from harness.records import Json
+from harness.goldens.review import calls_made, excerpt
+from harness.records import Candidate, Json
 from harness.records.conversations import spoken
 from harness.report import answers
+from harness.ui.notices import warnings_given
 from harness.ui.site import Here, reply
 
 router = APIRouter()
@@ -20,13 +21,14 @@ _LISTED = 200
 
 
 class Decision(BaseModel):
-    """With `anyway`, a golden is kept although the bad answer would pass it."""
+    """With `anyway`, a golden is kept although the bad answer would pass it. The candidates of `also` share it."""
 
     id: str
     version: str
     choice: Literal["accept", "reject"]
     fields: Json = {}
     anyway: bool = False
+    also: list[str] = []
 
 
 @router.get("/review")
@@ -39,43 +41,63 @@ def waiting(site: Here, id: str | None = None) -> Response:
     """The queue, and in full the candidate that is asked for or else the first."""
     with site.services() as (_, queue):
         candidates = queue.candidates()
-        rows = [{"id": str(item.id), "question": item.user_input, "count": item.count} for item in candidates[:_LISTED]]
-        item, shown = next((item for item in candidates if str(item.id) == id), next(iter(candidates), None)), None
-        if item:
-            suite = queue.suite_of(item)
-            shown = {name: item.get(name) for name in ("data", "reference", "why_bad", "source", "count")} | {
-                "id": str(item.id),
-                "version": version_of(item),
-                "question": item.user_input,
-                "history": [[message.role, message.content] for message in spoken(item.get("history"))],
-                "response": None if item.response is None else answers.rendered(str(item.response)),
-                "expect": item.expect,
-                "kind": suite.kind,
-                "labels": suite.labels,
-                "passages": [[entry.id, excerpt(entry, item.user_input)] for entry in queue.passages(item) or ()],
-            }
-    return reply({"total": len(candidates), "rows": rows, "item": shown})
+        item = next((item for item in candidates if str(item.id) == id), next(iter(candidates), None))
+        shown = item and _in_full(item, queue)
+    rows = [
+        {"id": str(item.id), "question": item.user_input, "count": item.count, "topic": item.topic}
+        for item in candidates[:_LISTED]
+    ]
+    undo = None
+    if latest := Decisions(site.runs.workspace).latest():
+        candidate, golden = latest.outcomes[0]
+        undo = {"key": latest.key, "question": candidate.user_input, "accepted": golden is not None}
+    return reply({"total": len(candidates), "rows": rows, "item": shown, "undo": undo})
+
+
+def _in_full(item: Candidate, queue: Review) -> Json:
+    suite = queue.suite_of(item)
+    return {name: item.get(name) for name in ("data", "reference", "why_bad", "source", "count")} | {
+        "id": str(item.id),
+        "version": version_of(item),
+        "question": item.user_input,
+        "history": [[message.role, message.content] for message in spoken(item.get("history"))],
+        **answers.both_views(None if item.response is None else str(item.response)),
+        "expect": item.expect,
+        "kind": suite.kind,
+        "labels": suite.labels,
+        "calls": calls_made(item),
+        "passages": [[entry.id, excerpt(entry, item.user_input)] for entry in queue.passages(item) or ()],
+        "wordings": [[str(other.id), other.user_input] for other in queue.other_wordings(item)],
+    }
 
 
 @router.post("/api/review")
 def decide(site: Here, decision: Decision) -> Response:
-    with site.services() as (_, queue):
-        candidate, saved = queue.get(decision.id, decision.version), None
+    outcomes: list[Outcome] = []
+    with warnings_given() as warnings, site.services() as (_, queue):
+        candidate = queue.get(decision.id, decision.version)
         if decision.choice == "reject":
             queue.reject(candidate)
+            drafts, outcomes = [], [(candidate, None)]
         else:
             golden, passes_anyway = queue.draft(candidate, decision.fields)
+            refuse_unused(golden, decision.fields)
             if passes_anyway and not decision.anyway:
-                return reply({"warning": PASSES_ANYWAY})
-            saved = queue.accept(candidate, golden)
-    site.decided[key := secrets.token_hex(8)] = candidate, saved
-    return reply({"undo": key, "golden": saved and saved.id})
+                return reply({"warning": PASSES_ANYWAY, "warnings": warnings})
+            others = map(queue.get, decision.also)
+            drafts = [(candidate, golden), *((other, queue.draft_alike(other, golden)) for other in others)]
+        try:
+            for asked, drafted in drafts:
+                outcomes.append((asked, queue.accept(asked, drafted)))
+        finally:  # so that what was saved before a failure can be undone
+            key = Decisions(site.runs.workspace).add(outcomes) if outcomes else None
+    saved = [golden.id for _, golden in outcomes if golden]
+    return reply({"undo": key, "golden": next(iter(saved), None), "goldens": saved, "warnings": warnings})
 
 
 @router.post("/api/review/undo/{key}")
 def undo(site: Here, key: str) -> Response:
-    if key not in site.decided:
-        raise Conflict("That decision has been undone already, or is from before the app was started.")
-    with site.services() as (_, queue):
-        queue.undo(*site.decided[key])
-    return reply({"id": str(site.decided.pop(key)[0].id)})
+    with Decisions(site.runs.workspace).undoing(key) as decision, site.services() as (_, queue):
+        for outcome in reversed(decision.outcomes):
+            queue.undo(*outcome)
+    return reply({"id": str(decision.outcomes[0][0].id)})

@@ -1,6 +1,7 @@
 """The pages of runs, sweeps and comparisons, and their cases."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
@@ -11,6 +12,7 @@ from harness.report import figures, html
 from harness.report.cases import CaseViews
 from harness.storage.labels import response_hash
 from harness.storage.runs import read_document
+from harness.ui.notices import warnings_given
 from harness.ui.site import Here, Site, reply
 
 router = APIRouter()
@@ -19,9 +21,23 @@ _TREND = 30
 
 
 def _figure(summary: Summary, suite: str) -> Json | None:
-    metrics = summary.suites[suite].metrics
-    name = next(iter(figures.headlines([metrics], 1)), None)
-    return {"metric": name, **metrics[name]} if name and metrics[name].mean is not None else None
+    own = summary.suites[suite]
+    name = next(iter(figures.headlines([own.metrics], 1)), None)
+    if name is None or own.metrics[name].mean is None:
+        return None
+    errors = own.causes.get("error", 0)
+    return {"metric": name, **own.metrics[name], "goldens": own.goldens, "errors": errors, "lost": errors >= own.cases}
+
+
+def _comparable(points: list[Json]) -> list[Json]:
+    """The runs of the usual selection of each golden set. One of a few goldens, or of errors alone, is no trend."""
+    points = [point for point in points if not point["lost"]]
+    sizes: dict[str, Counter[int]] = defaultdict(Counter)
+    for point in points:
+        sizes[point["run"]["goldens"]["hash"]][point["goldens"]] += 1
+    # The whole set is the usual one as soon as it has been run twice.
+    usual = {version: max(counts, key=lambda size: (counts[size] > 1, size)) for version, counts in sizes.items()}
+    return [point for point in points if point["goldens"] == usual[point["run"]["goldens"]["hash"]]][-_TREND:]
 
 
 def _listing(site: Site) -> Json:
@@ -38,10 +54,13 @@ def _listing(site: Site) -> Json:
         groups[entry["sweep"] or entry["name"], bool(entry["sweep"])].append(entry)
         for suite, figure in entry["figures"].items() if not entry["sweep"] else ():
             trends[suite, figure["metric"]].append(figure | {"run": entry})
-    listed = [{"sweep": sweeps[name] if is_sweep else None, "runs": runs} for (name, is_sweep), runs in groups.items()]
+    listed = [
+        {"sweep": sweeps.get(name) if is_sweep else None, "runs": runs} for (name, is_sweep), runs in groups.items()
+    ]
+    comparable = {key: _comparable(points) for key, points in trends.items()}
     return {
         "groups": listed[::-1],
-        "trends": {key: points[-_TREND:] for key, points in trends.items() if len(points) > 1},
+        "trends": {key: points for key, points in comparable.items() if len(points) > 1},
         "unfinished": site.runs.unfinished(),
     }
 
@@ -49,17 +68,19 @@ def _listing(site: Site) -> Json:
 @router.get("/")
 def listing(site: Here) -> Response:
     site.read_ahead()
-    return site.page("runs.html", **_listing(site))
+    with warnings_given() as damaged:
+        runs = _listing(site)
+    return site.page("runs.html", **runs, damaged=dict.fromkeys(damaged))
 
 
 @router.get("/api/state")
 def state(site: Here) -> Response:
     """What the list of runs watches: the runs in progress, and which are scored."""
-    scored = [
-        [path.parent.name, path.stat().st_mtime]
-        for name in ("summary", "sweep")
-        for path in site.runs.workspace.root.glob(f"phase2/*/{name}.json")
-    ]
+    scored = []
+    for name in ("summary", "sweep"):
+        for path in site.runs.workspace.root.glob(f"phase2/*/{name}.json"):
+            with suppress(FileNotFoundError):  # the run is being overwritten
+                scored.append([path.parent.name, path.stat().st_mtime])
     return reply({"unfinished": site.runs.unfinished(), "scored": sorted(scored)})
 
 

@@ -2,6 +2,8 @@
 
 import secrets
 import socket
+import threading
+import time
 import webbrowser
 from contextlib import suppress
 
@@ -23,6 +25,12 @@ def listening(port: int | None) -> socket.socket:
         raise HarnessError(f"Port {port} cannot be used ({error.strerror}). Give another --port.") from error
 
 
+def _open_when_serving(server: uvicorn.Server, address: str) -> None:
+    while not server.started:
+        time.sleep(0.05)
+    webbrowser.open(address)
+
+
 def serve(spec: RunSpec, port: int | None, *, opens_browser: bool) -> None:
     with listening(port) as listener:
         port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
@@ -30,6 +38,6 @@ def serve(spec: RunSpec, port: int | None, *, opens_browser: bool) -> None:
         address = f"http://127.0.0.1:{port}/?token={token}"
         print(f"Open {address}\nThe token in it allows changes. Stop with Ctrl-C.", flush=True)
         if opens_browser:
-            webbrowser.open(address)
+            threading.Thread(target=_open_when_serving, args=(server, address), daemon=True).start()
         with suppress(KeyboardInterrupt):
             server.run([listener])

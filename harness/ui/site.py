@@ -23,7 +23,6 @@ from harness.api.review import Review
 from harness.api.runs import Runs
 from harness.api.spec import RunSpec
 from harness.errors import HarnessError
-from harness.records import Candidate, Golden
 from harness.report import html
 from harness.report.cases import CaseViews
 from harness.storage.files import stamp
@@ -39,7 +38,6 @@ class Site:
         plan_of(spec)  # so that a bad config stops the command
         self.spec = spec
         self.runs = Runs(spec.workspace)
-        self.decided: dict[str, tuple[Candidate, Golden | None]] = {}  # what can be undone
         self._engine = Engine(lambda event: None)
         self._reading = threading.RLock()
         self._chores = ThreadPoolExecutor(1)
@@ -58,6 +56,10 @@ class Site:
     def results(self, name: str) -> Results:
         """It is read again only when its files have changed."""
         folder = self.folder(name)
+        if not (folder / "summary.json").exists():
+            raise HarnessError(
+                f"The run '{name}' is being scored, or was stopped. The list of runs shows how far it is."
+            )
         with self._reading:
             results = self._results(folder, stamp(*(folder / file for file in _RUN_FILES)))
             vars(results).pop("summary", None)  # labels change it, and nothing else

@@ -31,7 +31,10 @@ def test_a_run_is_seen_in_progress_and_then_compared(visit, cli):
             Path("go").touch()
     for name in ("slow", "bold"):
         page.get_by_label(f"Compare {name}").check()
+    page.get_by_label("Baseline").select_option("slow")
     page.get_by_role("button", name="Compare 2 runs").click()
+    expect(page.locator("h1")).to_have_text("bold against slow")
+    page.get_by_role("link", name="Swap").click()
     expect(page.locator("h1")).to_have_text("slow against bold")
     page.locator(".row", has_text="ladder").click()
     expect(page.locator(".answer")).to_have_text(["It costs $80.", "Nobody sells rungs."])
@@ -42,6 +45,7 @@ def test_from_a_failed_case_to_an_overruled_verdict_and_a_corrected_golden(visit
     assert "token" not in page.url
     page.get_by_role("button", name="Overrule: it passes").click()
     expect(page.locator(".actions")).to_contain_text("A person passed this answer.")
+    expect(page.locator(".case h2")).to_contain_text("overruled: passes")
     cli("run", "--name", "again", "--target", "app.py:bold")
     assert [row["passed"] for row in read("phase2/again/scores.jsonl") if row["id"] == "saw"] == [True]
 
@@ -49,11 +53,15 @@ def test_from_a_failed_case_to_an_overruled_verdict_and_a_corrected_golden(visit
     page.get_by_label("The right answer").fill("It costs $80.")
     page.get_by_role("button", name="Save").click()
     expect(page.locator("#said")).to_contain_text("Saved saw.")
+    expect(page.locator(".corrected")).to_contain_text("corrected since this run")
     page.locator("[data-context] .text").select_text()
+    page.get_by_role("button", name="Mark selected text").click()
+    expect(page.locator("#said")).to_contain_text("The catalog does not hold")
+    replace("catalog/entries.json", "weighs 2 kg.", "weighs 2 kg. It costs $80.")
     page.get_by_role("button", name="Mark selected text").click()
     expect(page.locator("#said")).to_contain_text("Saved as evidence")
     saved = read("goldens.json")[1]
-    assert saved["reference"] == "It costs $80."
+    assert (saved["reference"], saved["reference_context_ids"]) == ("It costs $80.", ["saw", "drill"])
     assert saved["reference_contexts"] == ["The Birch saw costs $45.", "It costs $80."]
 
 
@@ -61,9 +69,9 @@ def test_labelling_by_keyboard_corrects_the_rate_and_chosen_cases_do_not(visit, 
     scored_file("many", [True] * 12, cli=cli)
     page = visit("/runs/many/label")
     expect(page.locator("#agreement")).to_contain_text("No labels yet")
-    for key in "pppppppffs":
+    for following, key in enumerate("pppppppffs", 2):
         page.keyboard.press(key)
-    expect(page.locator("#actions")).to_contain_text("11 of 12")
+        expect(page.locator("#actions")).to_contain_text(f"{following} of 12")
     last = client.get("/api/runs/many/label", params={"at": 11}).json()["item"]
     client.post("/api/runs/many/label", json=last | {"label": False}).raise_for_status()
     page.reload()
@@ -91,9 +99,9 @@ def test_review_accepts_rejects_and_undoes(visit, cli):
     assert read("goldens.json")[-1]["reference_contexts"] == ["The Cedar ladder folds flat."]
     page.keyboard.press("r")
     expect(page.locator("#item")).to_contain_text("Nothing waits")
-    page.keyboard.press("u")
-    page.keyboard.press("u")
-    expect(page.locator("#count")).to_contain_text("2 questions wait")
+    for left in ("1 question waits", "2 questions wait"):
+        page.keyboard.press("u")
+        expect(page.locator("#count")).to_contain_text(left)
     assert (Path("goldens.json").read_text(), read("rejected.jsonl")) == (before, [])
 
 
@@ -104,6 +112,9 @@ def test_stale_evidence_is_mended_from_its_diff_and_a_second_tab_is_refused(visi
     page.locator(".problem", has_text="stale").click()
     expect(page.locator("ins")).to_have_text("$50.")
     page.get_by_role("button", name="Take the new text").click()
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("alert")).to_contain_text('`reference` still has "The Birch saw costs $45."')
+    page.get_by_label("The right answer").fill("The Birch saw costs $50.")
     page.get_by_role("button", name="Save").click()
     expect(page.locator("#problems")).to_contain_text("no problem")
     assert is_as_wide_as_the_window(page)

@@ -16,6 +16,23 @@ function marked(text, marks) {
 
 const answer = (html) => element("div", { className: "text answer", dir: "auto", innerHTML: html });
 
+// A response as rendered, with a switch to the characters that were written.
+function responseViews({ response, as_written: source }) {
+  let shown = answer(response);
+  const change = button("Show as written", () => {
+    const isSource = change.textContent === "Show as written";
+    shown.replaceWith(shown = answer(isSource ? source : response));
+    change.textContent = isSource ? "Show as rendered" : "Show as written";
+  }, "small");
+  return [shown, source && change];
+}
+
+function legend(marks) {
+  const meanings = { evidence: "the golden's evidence", deciding: "decided a claim", citation: "cited" };
+  const used = Object.keys(meanings).filter((kind) => (marks?.contexts ?? []).flat().some((mark) => mark[2] === kind));
+  return used.length > 0 && element("p", "legend quiet", used.map((kind) => element("span", "key", element("i", kind), ` ${meanings[kind]}`)));
+}
+
 function conversation(item) {
   const turns = [...item.history, ["user", item.question]];
   return section(item.history.length ? "Conversation" : "Question", null,
@@ -62,7 +79,7 @@ function followClaims(response, root) {
 // It has nothing of the scores unless `item` does, so blind labelling shows it too.
 function exchange(item) {
   const response = item.response !== null && section(`Response${item.truncated ? ", cut off at the token limit" : ""}`,
-    item.checked && "click a claim to see its deciding passage", answer(item.response));
+    item.checked && "click a claim to see its deciding passage", responseViews(item));
   const others = (item.others ?? []).map((other) => section([`In ${other.run} `, other.outcome && pill(other.outcome)], null,
     other.response && answer(other.response), other.note && prose("quiet", other.note)));
   const contexts = item.contexts.map((text, rank) => {
@@ -72,7 +89,7 @@ function exchange(item) {
   });
   const root = element("div", "exchange",
     element("div", "stack", conversation(item), toolSteps(item), response, others, expectations(item), evidence(item)),
-    contexts.length > 0 && element("div", "stack", contexts));
+    contexts.length > 0 && element("div", "stack", legend(item.marks), contexts));
   if (response) followClaims(response, root);
   return root;
 }

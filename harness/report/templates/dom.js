@@ -7,8 +7,18 @@ const byId = (id) => document.getElementById(id);
 function element(tag, given, ...children) {
   const node = Object.assign(document.createElement(tag), typeof given === "string" ? given && { className: given } : given);
   node.append(...children.flat().filter((child) => child || child === 0));
+  if (node.dir === "auto" && !node.matches("input, textarea")) orient(node);
   return node;
 }
+
+// A browser goes by the first letter, which in Arabic or Hebrew is often that of a product's Latin name.
+const RIGHT_TO_LEFT = /[\p{Script=Arabic}\p{Script=Hebrew}]/u;
+function orient(node) {
+  if (!RIGHT_TO_LEFT.test(node.textContent)) return;
+  const words = node.textContent.match(/\p{L}+/gu) ?? [];
+  if (5 * words.filter((word) => RIGHT_TO_LEFT.test(word)).length >= words.length) node.dir = "rtl";
+}
+document.querySelectorAll("[dir=auto]:not(input)").forEach(orient);
 
 const written = (value) => (typeof value === "string" ? value : JSON.stringify(value));
 const pill = (kind, text = kind) => element("span", `pill ${kind}`, text);
@@ -30,7 +40,9 @@ const address = (values) => `#${new URLSearchParams(Object.entries(values).filte
 function onKeys(actions) {
   document.addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
-    if (event.target.closest("input, textarea, select, dialog") || !Object.hasOwn(actions, event.key)) return;
+    if (event.target.closest("dialog")) return;
+    if (event.target.closest("input:not([type=checkbox]), textarea, select")) return void (event.key === "Escape" && event.target.blur());
+    if (!Object.hasOwn(actions, event.key)) return;
     event.preventDefault();
     actions[event.key]();
   });

@@ -48,7 +48,7 @@ function browse(source) {
     view.querySelector("h2")?.focus({ preventScroll: true });
   }
 
-  async function show(event) {
+  async function show() {
     const [isCase, wasCase] = ["case" in state(), !byId("case").hidden];
     if (isCase && !wasCase) scrolled = scrollY;
     [byId("overview").hidden, byId("case").hidden] = [isCase, !isCase];
@@ -56,7 +56,7 @@ function browse(source) {
     const isSame = listed === address(filtered());
     if (!isSame) await showList(0);
     if (wasCase && isSame) scrollTo(0, scrolled);
-    else if (wasCase || location.hash.length > 1) byId("cases").scrollIntoView({ block: event ? "nearest" : "start" });
+    else if (wasCase || location.hash.length > 1) byId("cases").scrollIntoView({ block: "start" });
   }
 
   for (const select of filters) {

@@ -1,13 +1,15 @@
 // The cases of a page that has no server.
-const searched = (item) => (item.searched ??= [
+const searchable = (text) => text.replace(/[*_`]/g, "").replace(/\s+/g, " ").trim().toLowerCase();
+const searched = (item) => (item.searched ??= searchable([
   item.id, item.question, item.reference, item.reason, ...item.scores.map((score) => score[4]),
   new DOMParser().parseFromString(item.response ?? "", "text/html").body.textContent,
   item.data === null ? "" : JSON.stringify(item.data),
-].join("\n").toLowerCase());
+].join("\n")));
+let searchedTexts;
 
 function matching(query) {
-  const text = (query.q ?? "").toLowerCase();
-  const inContext = data.texts.map((context) => text && context.toLowerCase().includes(text));
+  const text = searchable(query.q ?? "");
+  const inContext = text && (searchedTexts ??= data.texts.map(searchable)).map((context) => context.includes(text));
   const chosen = Object.keys(data.options).filter((name) => query[name]);
   return data.cases.filter((item) => chosen.every((name) => [item[name]].flat().includes(query[name])) &&
     (!text || item.contexts.some((index) => inContext[index]) || searched(item).includes(text)));

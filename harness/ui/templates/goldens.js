@@ -28,7 +28,6 @@ async function edit(id) {
   const saved = await editGolden(id, { suites: id ? [] : suites });
   history.replaceState(null, "", linkTo(null));
   if (!saved) return;
-  say(`Saved ${saved}.`);
   await Promise.all([showList(), showProblems()]);
 }
 

@@ -25,10 +25,10 @@ async function load(at) {
 }
 
 const move = (step) => inTurn(() => load(Math.max(0, Math.min(shown.at + step, shown.total))));
-const give = (label) => inTurn(async () => {
+const give = (label) => once(() => shown?.item && `${label ? "Passing" : "Failing"} ${caseName(shown.item)}`, async () => {
   const { item, at } = shown;
-  if (!item) return;
   await post(labelPath(data.run), { id: item.id, repeat: item.repeat, hash: item.hash, label, seen: item.given, chosen: mode() !== "sample" });
+  say(`${label ? "Passed" : "Failed"} ${caseName(item)}.`);
   await load(at + 1);
 });
 const start = inTurn(() => load(state().at));

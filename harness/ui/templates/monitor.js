@@ -1,6 +1,6 @@
 // Sends a topic's most typical failures to the review queue.
 for (const control of document.querySelectorAll("[data-topic]")) {
-  control.addEventListener("click", inTurn(async () => {
+  control.addEventListener("click", once(() => "Queueing the topic", async () => {
     const { report, topic } = control.dataset;
     const { told } = await post("/api/monitor/queue", { report, topic });
     control.replaceWith(element("span", { role: "status" }, `${told} `, element("a", { href: "/review" }, "Review them.")));

@@ -1,17 +1,20 @@
 // A run's cases from the app, each with what a person can do about it.
 const RESCORE = "Runs from now on use it.";
 
-function verdictButtons(item) {
+function verdictButtons(item, view) {
   const status = element("span", { className: "quiet", role: "status" });
   const show = () => {
     const label = item.given ?? item.label;
     status.textContent = label === null ? "" : `A person ${label ? "passed" : "failed"} this answer.`;
+    view.querySelector(".overruled")?.remove();
+    if (label === null || item.outcome === "error" || item.outcome === (label ? "passed" : "failed")) return;
+    view.querySelector("h2 .pill").after(pill(`overruled ${label ? "passed" : "failed"}`, `overruled: ${label ? "passes" : "fails"}`));
   };
-  const give = (label) => inTurn(async () => {
+  const give = (label) => once(() => `Saving the verdict on ${caseName(item)}`, async () => {
     await post(labelPath(item.run), { id: item.id, repeat: item.repeat, hash: item.hash, label, seen: item.given });
     item.given = label;
     show();
-    say("Saved. This label decides the same answer in later runs.");
+    say(`Saved the verdict on ${caseName(item)}. It decides the same answer in later runs.`);
   });
   show();
   if (item.response === null || item.outcome === "error") return [];
@@ -34,8 +37,14 @@ async function markEvidence(item) {
   const { golden, version } = await get("/api/golden", { id: item.id });
   if (golden.user_input !== item.question) throw new Error("The golden asks something else by now, so this was not saved.");
   const reference_contexts = [...new Set([...(golden.reference_contexts ?? []), quote])];
-  await post("/api/golden", { id: item.id, version, fields: { reference_contexts } });
-  say(`Saved as evidence of ${item.id}. ${RESCORE}`);
+  const done = await post("/api/golden", { id: item.id, version, fields: { reference_contexts } });
+  sayDone(done.changed ? `Saved as evidence of ${item.id}. ${RESCORE}` : `${item.id} has that evidence already.`, done);
+}
+
+async function noteCorrection(view, item) {
+  const field = await get("/api/golden/change", { run: item.run, id: item.id });
+  view.querySelector(".corrected")?.remove();
+  if (field) view.querySelector("h2").after(element("p", "note warn corrected", `The golden has been corrected since this run (${field}). These scores are from before.`));
 }
 
 browse({
@@ -43,10 +52,11 @@ browse({
   find: (query, start, count) => get("/api/cases", { ...query, runs: data.runs, start, count }),
   open: (query) => get("/api/case", { ...query, runs: data.runs }),
   decorate(view, item) {
-    const correct = async () => (await editGolden(item.id)) && say(`Saved ${item.id}. ${RESCORE}`);
-    const mark = item.contexts.length > 0 && button("Mark selected text as evidence", inTurn(() => markEvidence(item)));
+    const correct = async () => (await editGolden(item.id, { after: RESCORE })) && noteCorrection(view, item);
+    const mark = item.contexts.length > 0 && button("Mark selected text as evidence", once(() => `Saving the evidence of ${item.id}`, () => markEvidence(item)));
     if (mark) mark.onmousedown = (event) => event.preventDefault(); // which would clear the selection
     view.querySelector(".exchange").before(element("div", "card actions pinned",
-      verdictButtons(item), element("span", "gap"), button("Correct the golden", correct), mark));
+      verdictButtons(item, view), element("span", "gap"), button("Correct the golden", correct), mark));
+    noteCorrection(view, item);
   },
 });

@@ -11,15 +11,19 @@ let fading;
 function say(text, kind = "good") {
   Object.assign(byId("said"), { textContent: text, className: `note ${kind}`, hidden: false });
   clearTimeout(fading);
-  fading = setTimeout(() => (byId("said").hidden = true), kind === "good" ? 5000 : 15000);
+  if (kind !== "working") fading = setTimeout(() => (byId("said").hidden = true), kind === "good" ? 5000 : 15000);
 }
+
+// Says what was done, with the server's warnings about it.
+const sayDone = (text, { warnings = [] }) => say([text, ...warnings].join(" "), warnings.length ? "warn" : "good");
+const quoted = (text) => `"${text.length > 60 ? `${text.slice(0, 59)}…` : text}"`;
 
 async function request(path, options) {
   const response = await fetch(path, options).catch(() => {
     throw new Error("The app does not answer. Start it again with `harness ui`.");
   });
   const body = await response.json().catch(() => null);
-  if (!response.ok) throw new Error(body?.error ?? `The app refused that (${response.status}).`);
+  if (!response.ok) throw Object.assign(new Error(body?.error ?? `The app refused that (${response.status}).`), { status: response.status });
   return body;
 }
 
@@ -32,8 +36,24 @@ const post = (path, body = {}) => request(path, {
 });
 const labelPath = (run) => `/api/runs/${encodeURIComponent(run)}/label`;
 
-// Runs actions in the order of their keys or clicks, each after the one before has been saved.
-let lastAction = Promise.resolve();
-const inTurn = (action) => (...given) => (lastAction = lastAction.then(() => action(...given)).catch((error) => say(error.message, "bad")));
+// Runs steps that decide nothing in the order of their keys or clicks, each after the one before.
+let [lastStep, stepsWaiting] = [Promise.resolve(), 0];
+const inTurn = (step) => (...given) => {
+  stepsWaiting += 1;
+  return (lastStep = lastStep.then(() => step(...given)).catch((error) => say(error.message, "bad")).finally(() => (stepsWaiting -= 1)));
+};
+
+// A decision is about what is on the screen. So it is dropped while that may be changing, and on a double click.
+// `doing` gives the words that show meanwhile, or nothing if there is nothing to decide.
+const once = (doing, decide) => (event) => {
+  const told = !stepsWaiting && !(event?.detail > 1) && doing();
+  if (!told) return;
+  say(`${told}…`, "working");
+  document.body.ariaBusy = "true";
+  return inTurn(decide)().finally(() => {
+    document.body.ariaBusy = null;
+    byId("said").hidden ||= byId("said").classList.contains("working");
+  });
+};
 
 addEventListener("unhandledrejection", (event) => say(event.reason.message, "bad"));
