@@ -87,3 +87,17 @@ def small_batches(limit: int, status: int) -> Reply:
     return lambda request: (
         error(status, f"batch size is over the maximum of {limit}") if len(request.get("input", ())) > limit else None
     )
+
+
+# OpenRouter's failures, which come with the status 200.
+ERROR_IN_BODY = Raw(200, {"error": {"code": 502, "message": "Provider returned error"}})
+BROKEN_OFF = completion("It is", "error")
+WINDOW_FULL = completion("It is", "model_context_window_exceeded")
+
+
+class BedrockError(Exception):
+    """As botocore's ClientError, which has its status in a dict."""
+
+    def __init__(self, status: int, code: str) -> None:
+        super().__init__(f"An error occurred ({code}) when calling the Converse operation")
+        self.response = {"Error": {"Code": code}, "ResponseMetadata": {"HTTPStatusCode": status}}

@@ -10,6 +10,7 @@ from harness.api.plan import Plan
 from harness.config import secrets
 from harness.errors import HarnessError
 from harness.formats.turns import by_turn
+from harness.models import hub
 from harness.models.dropped import DroppedOptions
 from harness.phase1.cases import CaseMaker, Task
 from harness.phase1.pipeline import Pipeline
@@ -109,6 +110,7 @@ class Answering:
                 if "catalog" in settings
             },
             models={model: revision for maker in self.makers for model, revision in maker.target.models().items()},
+            device=hub.device(),
             settings=self.settings,
             config_file=self.plan.config_file,
             gate_changes=self.plan.gate_changes,

@@ -7,6 +7,7 @@ from typing import Self
 
 from harness.api.plan import Plan
 from harness.config import secrets
+from harness.models import hub
 from harness.runtime import events
 from harness.runtime.context import Context
 from harness.runtime.pool import Pool
@@ -33,6 +34,7 @@ class Engine:
     @contextmanager
     def context(self, plan: Plan) -> Iterator[Context]:
         workspace = plan.workspace
+        hub.use_device(plan.config.device)
         secrets.remember_environment()
         secrets.remember_files(workspace.root)
         # A relative root is part of the slot, since what is kept holds paths under it.

@@ -118,7 +118,7 @@ def of_sweep(grid: sweeps.Grid, spec: RunSpec) -> Json:
 
 
 def of_scoring(source: Any, spec: RunSpec) -> Json:
-    found = Source.find(workspace_of(spec), source, spec.map)
+    found = Source.find(workspace_of(spec), source, spec.file_map)
     plan = plan_of(spec, found.manifest)
     with working(plan) as context:
         scoring = Scoring(plan, context, retrieval_only=found.retrieval_only)

@@ -48,7 +48,7 @@ def monitor(
     plan = plan_of(spec if has_judge else replace(spec, metrics=None))
     name, workspace = spec.name or USUAL_NAME, plan.workspace
     folder = workspace.folder("monitor", name)
-    reading = reading or TraceOptions(dict(spec.map or {}))
+    reading = reading or TraceOptions(spec.file_map)
     reading = reading if by in ("day", "week") else replace(reading, group_by=by)
     paths = [workspace.path(log) for log in ([logs] if isinstance(logs, str | Path) else logs)]
     goldens = [golden for golden in read_if_present(plan.goldens_path) if plan.config.suite_name(golden) == plan.suite]

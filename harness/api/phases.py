@@ -39,7 +39,7 @@ def answer(spec: RunSpec | None = None, *, engine: Engine | None = None, **optio
 def score(source: Any = None, spec: RunSpec | None = None, *, engine: Engine | None = None, **options: Any) -> Results:
     """Phase 2: scores a run, the latest by default, or test cases in a file or in memory."""
     spec = RunSpec.of(options, spec)
-    found = Source.find(workspace_of(spec), source, spec.map)
+    found = Source.find(workspace_of(spec), source, spec.file_map)
     plan = plan_of(spec, found.manifest)
     with working(plan, engine) as context:
         scoring = Scoring(plan, context, retrieval_only=found.retrieval_only)

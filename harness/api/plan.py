@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from harness import config as configs
-from harness.api.spec import FIELDS, RunSpec, names
+from harness.api.spec import FIELDS, OF_CATALOG, RunSpec, names
 from harness.config import Config, secrets
 from harness.errors import HarnessError
 from harness.formats.memory import is_path
@@ -106,6 +106,10 @@ def _flags(spec: RunSpec, objects: _Objects) -> Iterator[tuple[str, Any]]:
         yield "judge.model", None
     if spec.catalog is not None and spec.target is None:
         yield "target", None
+    if columns := {
+        name.removeprefix(OF_CATALOG): path for name, path in (spec.map or {}).items() if name.startswith(OF_CATALOG)
+    }:
+        yield "catalog_columns", columns
     if spec.param:
         yield "params", dict(spec.param)
     for name, about in FIELDS.items():

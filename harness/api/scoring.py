@@ -16,6 +16,7 @@ from harness.config import Config, secrets
 from harness.errors import HarnessError
 from harness.formats.turns import by_turn
 from harness.goldens.store import set_hash
+from harness.models import hub
 from harness.phase2.scorer import Scorer
 from harness.records import CaseScores, Golden, Json, ScoredManifest, Summary, TestCase, Usage, digest, golden_fields
 from harness.report import html
@@ -169,6 +170,7 @@ class Scoring:
             goldens=version,
             catalogs=ran.catalogs if ran else {},
             models=(ran.models if ran else {}) | judges,
+            device=hub.device(),
             judge=self.scorer.judge,
             settings=settings,
             config_file=self.plan.config_file,

@@ -8,6 +8,7 @@ from typing import Any
 from harness.errors import HarnessError, choices
 
 Names = str | Sequence[str]
+OF_CATALOG = "catalog."  # before a field of --map that is the catalog's
 
 
 def _option(description: str, flag: Any = str, *, key: str | None = None) -> Any:
@@ -27,7 +28,9 @@ class RunSpec:
     config: str | Path | None = _option("A config file, or a run whose stored config to use.")
     set: Mapping[str, Any] | None = _option("Change a config key, as KEY=VALUE.", list[str])
     goldens: Any = _option("The golden set.", key="goldens")
-    map: Mapping[str, str] | None = _option("Which column or path is which field, as FIELD=PATH.", list[str])
+    map: Mapping[str, str] | None = _option(
+        "Which column or path is which field, as FIELD=PATH or catalog.id=COLUMN.", list[str]
+    )
     suite: Names | None = _option("Only this suite; flags for the pipeline then apply to it.", list[str])
     split: Names | None = _option("dev, test or holdout.", list[str])
     tag: Names | None = _option("Only goldens with one of these tags.", list[str])
@@ -60,6 +63,11 @@ class RunSpec:
             values = given if isinstance(given, list | tuple) else [given]
             if any(isinstance(value, str) and not value.strip(", \t\n") for value in values):
                 raise HarnessError(f"--{name.replace('_', '-')} is empty. Give it a value, or leave it out.")
+
+    @property
+    def file_map(self) -> dict[str, str]:
+        """The part of `map` that is about the file of goldens, cases or traces."""
+        return {name: path for name, path in (self.map or {}).items() if not name.startswith(OF_CATALOG)}
 
     @classmethod
     def of(cls, options: Mapping[str, Any], base: "RunSpec | None" = None) -> "RunSpec":

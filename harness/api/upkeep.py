@@ -12,7 +12,7 @@ from harness.api.plan import Plan
 from harness.api.spec import names
 from harness.errors import HarnessError
 from harness.formats import export, trec
-from harness.formats.conversations import rubric_criterion
+from harness.formats.conversations import rubric_criteria
 from harness.formats.goldens import read_goldens
 from harness.formats.readers import valid_rows
 from harness.formats.reading import Reading
@@ -130,7 +130,7 @@ def import_file(
 ) -> Json:
     """All or nothing: without `update`, a golden that differs from the one of its id stops the import."""
     blanks: dict[str, set[str]] = {}
-    reading = Reading(plan.spec.map or {})
+    reading = Reading(plan.spec.file_map)
     incoming = read_goldens(file, blanks=blanks if update else None, reading=reading, qrels=qrels)
     if not incoming:
         raise HarnessError(f"{file} holds no goldens.")
@@ -145,8 +145,8 @@ def import_file(
         positions = {golden.id: position for position, golden in enumerate(draft.goldens)}
         contents = {(plan.config.suite_name(golden), golden.content_hash()) for golden in draft.goldens}
         for golden in incoming:
-            if not golden.stated_criteria and (graded := rubric_criterion((golden.model_extra or {}).get("rubrics"))):
-                golden = golden.model_copy(update={"criteria": [graded]})
+            if not golden.stated_criteria and (graded := rubric_criteria((golden.model_extra or {}).get("rubrics"))):
+                golden = golden.model_copy(update={"criteria": graded})
             if plan.suites and not golden.suite:
                 golden = golden.model_copy(update={"suite": plan.suite})
             known = golden.id in positions

@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from harness.cli import analysis, goldens, monitor, runs
+from harness.cli import analysis, catalog, goldens, monitor, runs
 from harness.cli.flags import new_app, option
 from harness.cli.stopping import Stopping
 from harness.errors import HarnessError, describe
@@ -21,6 +21,7 @@ app = new_app("Evaluate a RAG application against a golden set. Commands work on
 app.add_typer(runs.app)
 app.add_typer(analysis.app)
 app.add_typer(monitor.app)
+app.add_typer(catalog.app)
 app.add_typer(goldens.app, name="goldens")
 
 

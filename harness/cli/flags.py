@@ -41,6 +41,7 @@ RUN = ("name", "overwrite", *CONFIG, "goldens", "suite", "executor", "address")
 SELECT = ("split", "tag", "id", "limit", "failed")
 PIPELINE = (
     "catalog",
+    "map",
     "retriever",
     "top_k",
     "repeats",

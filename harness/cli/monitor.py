@@ -36,7 +36,7 @@ def monitor(
         raise HarnessError("Give a log to read, or --queue TOPIC for a topic of the last report.")
     report = {}
     if logs:
-        reading = TraceOptions(dict(spec.map or {}), feedback_key, feedback_threshold, retriever_span)
+        reading = TraceOptions(spec.file_map, feedback_key, feedback_threshold, retriever_span)
         report = monitoring.monitor(logs, spec, by=by, sample=sample, reading=reading, name=name, overwrite=overwrite)
     queued = []
     if queue:

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from harness.config.schema import Config, Suite
 from harness.errors import HarnessError, choices
 from harness.records import Json
+from harness.text import yaml_text
 from harness.text.reading import read_text
 
 DEFAULT_FILE = "configs/default.yaml"
@@ -34,7 +35,7 @@ def read(path: Path, children: Sequence[Path] = ()) -> Json:
     if path.resolve() in children:
         raise HarnessError(f"{path} extends itself. Remove one `extends`.")
     try:
-        values = yaml.load(read_text(path), _Loader)
+        values = yaml_text.load(read_text(path), _Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise HarnessError(f"{path}, line {line}: {error.problem}. Mend the YAML; indent with spaces.") from error

@@ -140,6 +140,7 @@ class Suite(Settings):
     """One pipeline, and how its results are scored."""
 
     catalog: str | None = key(None, "A file or folder to retrieve from.")
+    catalog_columns: dict[str, str] = key({}, "Which column of a catalog's table is its `id`, `title` or `text`.")
     language: str | None = key(None, "An ISO 639 code, such as `de`; by default it is found from the text.")
     prompt: str | None = key(None, "A file with `{context}`, `{question}`, `{history}`, `{data}` and `{labels}`.")
     prompt_text: str | None = key(None, "The prompt itself, in place of a file.")
@@ -293,6 +294,9 @@ class Config(Settings):
     goldens: str = key("goldens.json", "The golden set.")
     seed: int = key(0, "Seeds sampling.")
     repeats: int = key(1, "How often each golden runs.", ge=1, le=1000)
+    device: str = key(
+        "auto", "Where local models run: auto, cpu, cuda, cuda:N or mps.", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$"
+    )
     trace_port: int | None = key(None, "Receive the target's OpenTelemetry spans on this port.", ge=1, le=65535)
     trace_wait_s: float = key(12.0, "The longest wait for a case's spans, after its reply.", gt=0)
     cache: bool = key(True, "Reuse generations and verdicts from earlier runs.")

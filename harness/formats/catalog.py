@@ -3,27 +3,28 @@
 import json
 import logging
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from harness.errors import HarnessError, describe
-from harness.formats import cells, office, trec
+from harness.errors import HarnessError, choices
+from harness.formats import cells, document_text, trec
 from harness.formats.readers import JSON_LINES, TABLES, valid_rows
 from harness.formats.rows import Row, field_name
 from harness.formats.tables import ANY_SHEET
 from harness.records import digest
-from harness.text.front_matter import visible
-from harness.text.reading import check_file, read_text
+from harness.text.reading import read_text
 
 log = logging.getLogger(__name__)
-_TEXT_NAMES = ("text", "content", "page_content", "body")
+_TEXT_NAMES = ("text", "content", "page_content", "body", "contents")
+_ID_NAMES = ("doc_id", "document_id", "docid", "passage_id", "chunk_id", "pid")  # taken if no two rows share one
+COLUMNS = ("id", "title", "text")
 _DOCUMENTS = frozenset(
     """.md .markdown .mdx .txt .text .rst .adoc .py .js .jsx .ts .tsx .java .kt .go .rs .c .h .cpp
-    .hpp .cs .rb .php .swift .scala .sh .sql .r .yaml .yml .toml .xml .html .htm .pdf .docx .pptx .trec .sgml""".split()
+    .hpp .cs .rb .php .swift .scala .sh .sql .r .yaml .yml .toml .xml .html .htm .pdf .docx .pptx
+    .ipynb .trec .sgml""".split()
 )
-_BLOCKS = ("p", "div", "li", "tr", "br", "h1", "h2", "h3", "h4", "h5", "h6", "section", "article", "pre", "dt", "dd")
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,14 +52,15 @@ def file_state(path: Path) -> list[tuple[Path, int, int]]:
     ]
 
 
-def read_catalog(path: Path) -> list[Entry]:
+def read_catalog(path: Path, columns: Mapping[str, str] | None = None) -> list[Entry]:
+    """`columns` names the column of a table that holds any of COLUMNS."""
     if not path.exists():
         raise HarnessError(f"The catalog {path} does not exist. Check the path.")
     root = path if path.is_dir() else path.parent
     entries: dict[str, Entry] = {}
     places: dict[str, str] = {}
     for file in _files(path):
-        for where, entry in _entries(file, file.relative_to(root).as_posix()):
+        for where, entry in _entries(file, file.relative_to(root).as_posix(), columns or {}):
             if entry.id in entries and entries[entry.id] != entry:
                 raise HarnessError(f"{where}: duplicate id '{entry.id}', first seen in {places[entry.id]}. Rename one.")
             entries[entry.id], places[entry.id] = entry, where
@@ -74,7 +76,9 @@ def _files(path: Path) -> list[Path]:
         return [path / trec.CORPUS]
     visible = [
         file
-        for file in sorted(path.rglob("*"))
+        for file in sorted(
+            path.rglob("*"), key=lambda file: file.parts
+        )  # on Windows, paths sort without regard to case
         if file.is_file()
         and not any(part.startswith((".", "__pycache__", "~$")) for part in file.relative_to(path).parts)
     ]
@@ -86,7 +90,7 @@ def _files(path: Path) -> list[Path]:
     return [file for file in visible if file.suffix.lower() in readable]
 
 
-def _entries(file: Path, name: str) -> Iterator[tuple[str, Entry]]:
+def _entries(file: Path, name: str, columns: Mapping[str, str]) -> Iterator[tuple[str, Entry]]:
     suffix = file.suffix.lower()
     if suffix in (".trec", ".sgml"):
         yield from ((str(file), Entry(*document)) for document in trec.documents(file))
@@ -95,14 +99,15 @@ def _entries(file: Path, name: str) -> Iterator[tuple[str, Entry]]:
         yield from ((f"{file}, row {number}", Entry(key, "", text)) for number, (key, text) in enumerate(pairs, 1))
         return
     if suffix not in (".json", *JSON_LINES, *TABLES):
-        title, text = _pdf(file) if suffix == ".pdf" else _html(file) if suffix in (".html", ".htm") else _plain(file)
+        title, text = document_text.read(file)
         if text.strip():
             yield str(file), Entry(name, title, text.strip())
         elif suffix in (".pdf", ".docx", ".pptx"):
             log.warning("%s holds no text, and was left out. If it is a scan, run it through OCR.", file)
         return
     left_out: set[str] = set()
-    for row in valid_rows(file, (*_TEXT_NAMES, "title", ANY_SHEET)):
+    rows = list(valid_rows(file, (*_TEXT_NAMES, "title", *map(field_name, columns.values()), ANY_SHEET)))
+    for row in _under_our_names(file, rows, columns):
         yield row.where, _of_row(row, None if suffix in TABLES else left_out)
     if left_out:
         log.warning(
@@ -110,6 +115,28 @@ def _entries(file: Path, name: str) -> Iterator[tuple[str, Entry]]:
             file,
             ", ".join(sorted(left_out))[:200],
         )
+
+
+def _under_our_names(file: Path, rows: Sequence[Row], columns: Mapping[str, str]) -> Iterator[Row]:
+    present = {field_name(name): name for row in rows[:200] for name in row.values}
+    for ours, given in columns.items():
+        if ours not in COLUMNS:
+            raise HarnessError(f"A catalog has no field '{ours}' to map. {choices(ours, COLUMNS)}")
+        if rows and field_name(given) not in present:
+            raise HarnessError(f"{file} has no column '{given}' for the {ours}. {choices(given, present.values())}")
+    sources = {ours: present.get(field_name(given), given) for ours, given in columns.items()}
+    if "id" not in present.keys() | sources.keys():
+        for column in (present[name] for name in _ID_NAMES if name in present):
+            if len({str(row.values.get(column)) for row in rows}) == len(rows):
+                sources.setdefault("id", column)
+    for row in rows:
+        mapped = {ours: row.values.get(column) for ours, column in sources.items()}
+        others = {
+            f"source_{name}" if field_name(name) in sources else name: value
+            for name, value in row.values.items()
+            if name not in sources.values()
+        }
+        yield replace(row, values=mapped | others)
 
 
 def _of_row(row: Row, left_out: set[str] | None) -> Entry:
@@ -151,42 +178,3 @@ def _without_header(file: Path) -> list[list[str]]:
 def _id(value: Any, from_table: bool) -> str:
     text = "" if value is None else str(value).strip()
     return cells.whole(text) if from_table or isinstance(value, float) else text
-
-
-def _plain(file: Path) -> tuple[str, str]:
-    is_office = file.suffix.lower() in (".docx", ".pptx")
-    text = (office.read(file) if is_office else read_text(file)).strip()
-    is_markdown = file.suffix.lower() in (".md", ".markdown", ".mdx")
-    title, text = visible(text) if is_markdown else ("", text)
-    first, _, rest = text.partition("\n")
-    if (is_office or is_markdown) and first.startswith("# ") and rest.strip():
-        return first[2:].strip(), rest
-    return title, text
-
-
-def _html(file: Path) -> tuple[str, str]:
-    from bs4 import BeautifulSoup
-
-    # A line break in HTML source is only a space.
-    page = BeautifulSoup(read_text(file).replace("\n", " "), "html.parser")
-    title = " ".join(page.title.get_text().split()) if page.title else ""
-    for tag in page(["script", "style", "title", "template", "noscript"]):
-        tag.decompose()
-    for tag in page(list(_BLOCKS)):
-        tag.insert_before("\n")
-        tag.insert_after("\n")
-    for tag in page(["td", "th"]):
-        tag.insert_after(" | ")
-    lines = (" ".join(line.split()).removesuffix(" |") for line in page.get_text().split("\n"))
-    return title, "\n".join(line for line in lines if line)
-
-
-def _pdf(file: Path) -> tuple[str, str]:
-    from pypdf import PdfReader
-
-    check_file(file)
-    logging.getLogger("pypdf").setLevel(logging.ERROR)
-    try:
-        return "", "\n\n".join(page.extract_text() for page in PdfReader(file).pages)
-    except Exception as error:
-        raise HarnessError(f"{file} cannot be read ({describe(error)}). Save it again without a password.") from error

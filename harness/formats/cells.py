@@ -90,6 +90,16 @@ def structure(cell: str) -> Any:
     return cell
 
 
+def unwrapped(cell: str) -> str:
+    """The text of a cell that holds it as JSON: in quotes, or as the one field of an object."""
+    if cell[:1] in ('"', "{"):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(cell)
+            (value,) = value.values() if isinstance(value, dict) else [value]
+            return value if isinstance(value, str) else cell
+    return cell
+
+
 def typed_list(cell: str, *, commas: bool) -> list[str]:
     """A list as a person types it: items apart by lines, semicolons or pipes, or failing those by commas."""
     cell = cell[1:-1] if re.fullmatch(r"\[[^\[\]]*\]", cell) else cell

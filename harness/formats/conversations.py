@@ -112,9 +112,11 @@ def _recorded(messages: Sequence[ChatMessage], first: int, values: Json) -> Json
     return fields | ({"history": as_history(messages[:first])} if first else {}) | values
 
 
-def rubric_criterion(rubrics: Any) -> Json | None:
-    """RAGAS's `rubrics`, such as `score1_description`, as a graded criterion."""
-    if not isinstance(rubrics, dict) or len(rubrics) < 2:
-        return None
-    graded = sorted(rubrics, key=lambda name: int(re.sub(r"\D", "", name) or 0))
-    return {"name": "rubrics", "text": "Grade the response.", "levels": [rubrics[name] for name in graded]}
+def rubric_criteria(rubrics: Any) -> list[Json]:
+    """RAGAS's `rubrics`. Numbered ones, such as `score1_description`, are the levels of one criterion."""
+    if not isinstance(rubrics, dict) or not rubrics:
+        return []
+    if len(rubrics) < 2 or not all(re.search(r"\d", name) for name in rubrics):
+        return [{"name": name, "text": text} for name, text in rubrics.items()]
+    graded = sorted(rubrics, key=lambda name: int(re.sub(r"\D", "", name)))
+    return [{"name": "rubrics", "text": "Grade the response.", "levels": [rubrics[name] for name in graded]}]

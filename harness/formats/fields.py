@@ -2,10 +2,13 @@
 
 import logging
 import re
+from contextlib import suppress
+from itertools import islice, product
 from typing import Any
 
 from harness.formats import cells
 from harness.formats.conversations import CHAT_NAMES, with_conversation
+from harness.formats.messages import last_reply, read_messages
 from harness.formats.rows import JSON_COLUMN, Row, field_name
 from harness.records import CONVERSATION_FIELDS, EXPECTATION_FIELDS, TOOL_FIELDS, Json, TestCase
 from harness.records.conversations import read_turns
@@ -28,6 +31,7 @@ ALIASES = {
     "tool_calls": ("tools_called",),
     "expected_tools": ("reference_tool_calls", "expected_tool_calls"),
 }  # fmt: skip
+_MOST_COMBINATIONS = 32
 EXPORTED = "golden_harness"  # in an export for DeepEval, the metadata key for the fields that it lacks
 NO_ERROR = ("", *r"none null nil undefined nan n/a na - \n false f falsch faux falso 0 0.0 no ok {} []".split())
 QUESTION_NAMES = ("user_input", *ALIASES["user_input"], *CHAT_NAMES, "scenario")
@@ -73,16 +77,35 @@ def our_fields(row: Row, *, as_golden: bool) -> Json:
         )
     if isinstance(values.get("expected"), str | int | float) and "reference" not in values:
         values["reference"] = _text(values.pop("expected"))
+    if isinstance(values.get("response"), list):
+        values = _of_reply(values.pop("response")) | values
     if isinstance(right := values.get("reference"), list) or (isinstance(right, dict) and "text" in right):
         values["ground_truths"] = [_text(item) for item in _answers(values.pop("reference"))]
     if (truths := values.pop("ground_truths", None)) and "reference" not in values:
-        values["reference"], *others = truths
+        values["reference"], *others = _with_alternatives(truths)
         values |= {"also_correct": others} if others else {}
     values = with_conversation(row, values, as_golden=as_golden)
     for turn in [values, *values["turns"]] if read_turns(values.get("turns")) else [values]:
         if any(not isinstance(item, str) for item in turn.get("retrieved_contexts") or ()):
             turn |= _of_objects(row, "retrieved_contexts", turn["retrieved_contexts"])
     return values
+
+
+def _of_reply(given: list[Any]) -> Json:
+    """A response that is given as messages, or as a list of one text."""
+    with suppress(ValueError):
+        if reply := last_reply(read_messages(given) or ()):
+            return {"response": reply.text} | ({"tool_calls": reply.calls} if reply.calls else {})
+    texts = _answers(given)
+    return {"response": texts[0] if len(texts) == 1 and isinstance(texts[0], str) else given}
+
+
+def _with_alternatives(answers: list[Any]) -> list[Any]:
+    """Lists within the list are the parts of one answer, each with its alternatives."""
+    if not any(isinstance(part, list) for part in answers):
+        return answers
+    parts = [part if isinstance(part, list) else [part] for part in answers if part != []]
+    return ["; ".join(str(_text(item)) for item in choice) for choice in islice(product(*parts), _MOST_COMBINATIONS)]
 
 
 def _of_objects(row: Row, name: str, items: list[Any]) -> Json:
@@ -165,6 +188,8 @@ def _typed(row: Row, name: str, given: str, value: Any) -> Any:
         return _of_tools(row, name, value)
     if name == "id" and row.from_table and name not in row.exact:
         return cells.whole(value)
+    if name in ("reference", "user_input") and given != name and row.from_table and isinstance(value, str):
+        return cells.unwrapped(value)
     if name in ("id", "reference", "response", "user_input"):
         return _text(value)
     if not isinstance(value, str):

@@ -2,9 +2,11 @@
 
 import difflib
 import logging
+import shlex
 from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,8 +17,8 @@ from harness.formats import memory, trec
 from harness.formats.fields import ALIASES, LISTS, blank_fields, our_fields
 from harness.formats.mapping import Mapper
 from harness.formats.readers import valid, valid_rows
-from harness.formats.reading import Reading
-from harness.formats.roles import QuestionNames
+from harness.formats.reading import SHEET, Reading
+from harness.formats.roles import QuestionNames, is_passage
 from harness.formats.rows import Row, field_name
 from harness.formats.turns import by_turn
 from harness.records import CONVERSATION_FIELDS, RESULT_FIELDS, Golden, Json, TestCase, digest
@@ -24,6 +26,7 @@ from harness.records.cases import GRADES
 from harness.records.conversations import TURN, other_turns
 
 log = logging.getLogger(__name__)
+_PASSAGE_FIELDS = ("retrieved_contexts", "retrieved_context_ids")
 G = TypeVar("G", bound=Golden)
 
 
@@ -44,7 +47,19 @@ def build(kind: type[G], row: Row, values: Json) -> G:
     except ValidationError as error:
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"]))
-        raise row.fail(f"{place}: {problem['msg']}, not {str(problem['input'])[:60]!r}.") from None
+        told = f"{place}: {problem['msg']}, not {str(problem['input'])[:60]!r}."
+        raise row.fail(told + _way_in(str(problem["loc"][0]), problem["input"], row)) from None
+
+
+def _way_in(field: str, wrong: Any, row: Row) -> str:
+    """For a field that holds a list or an object in place of a text, the --map that takes its first text."""
+    path = row.mapped.get(field) or next((name for name, value in row.values.items() if value == wrong), None)
+    if path is None or not isinstance(wrong, list | dict):
+        return ""
+    while wrong and isinstance(wrong, list | dict):
+        key = 0 if isinstance(wrong, list) else max(wrong, key=lambda name: len(str(wrong[name])))
+        path, wrong = f"{path}.{key}", wrong[key]
+    return f" Name the part to take, as in: --map {shlex.quote(f'{field}={path}')}"
 
 
 def _rows(source: Any, reading: Reading | None, *, as_golden: bool, qrels: Path | None = None) -> tuple[str, list[Row]]:
@@ -57,7 +72,10 @@ def _rows(source: Any, reading: Reading | None, *, as_golden: bool, qrels: Path 
         own.used = {"queries": "user_input", "qrels": f"reference_context_ids, {GRADES}"}
         return origin, rows
     else:
-        origin, rows = str(source), list(valid_rows(Path(source), QuestionNames(own.given.values())))
+        origin, rows = (
+            str(source),
+            list(valid_rows(Path(source), QuestionNames(own.given.values()), own.given.get(SHEET))),
+        )
     if reading is None and as_golden and all(not row.from_table and "user_input" in row.values for row in rows):
         return origin, rows
     rows = list(Mapper(origin, rows, own, as_golden=as_golden, at_door=reading is not None).rows(rows))
@@ -114,7 +132,10 @@ def read_goldens(
             if first == golden:
                 log.warning("%s is the same as %s, and was skipped.", row.where, place)
                 continue
-            what = f"duplicate id '{golden.id}'" if values.get("id") else "duplicate question with no id"
+            if not values.get("id"):
+                if repeated := _repeated(golden, row, place, seen):
+                    goldens.append(repeated)
+                continue
             column = next((name for name, field in (reading or Reading()).used.items() if field == "id"), None)
             is_shared = column and first.user_input != golden.user_input
             hint = (
@@ -122,12 +143,45 @@ def read_goldens(
                 if is_shared
                 else ""
             )
-            raise row.fail(f"{what}, first seen in {place}. Give each golden an id of its own.{hint}")
+            raise row.fail(
+                f"duplicate id '{golden.id}', first seen in {place}. Give each golden an id of its own.{hint}"
+            )
         goldens.append(golden)
         if blanks is not None:
             blanks[golden.id] = blank_fields(row) - values.keys()
     _warn_of_misspellings(path, goldens)
     return goldens
+
+
+def _repeated(golden: Golden, row: Row, place: str, seen: dict[str, tuple[Golden, str]]) -> Golden | None:
+    """A question that came before with other fields, under an id of its own. None if those came before too."""
+    renamed = golden.model_copy(update={"id": f"{golden.id}-{digest(golden.to_json(), length=6)}"})
+    if renamed.id in seen:
+        log.warning("%s is the same as %s, and was skipped.", row.where, seen[renamed.id][1])
+        return None
+    seen[renamed.id] = renamed, row.where
+    advice = " To take one sheet only, add --map sheet=NAME." if place.startswith("sheet ") else ""
+    log.warning("%s asks the same as %s, and is kept as %s.%s", row.where, place, renamed.id, advice)
+    return renamed
+
+
+def _by_case(path: str, rows: list[tuple[Row, Json]], reading: Reading | None) -> list[tuple[Row, Json]]:
+    """A table may have a row for each passage, with the response on only one of a question's rows."""
+    cases = []
+    for _, group in groupby(rows, lambda row: (str(row[1].get("id")), str(row[1].get("user_input")))):
+        own = list(group)
+        answered = [(row, values) for row, values in own if values.get("response")]
+        passages = [values.get("retrieved_contexts") or [] for _, values in own]
+        if len(own) > len(answered) == 1 and own[0][0].from_table and "repeat" not in own[0][1]:
+            if all(len(texts) == 1 for texts in passages) and len({texts[0] for texts in passages}) > 1:
+                joined = {
+                    name: [item for _, values in own for item in values.get(name, ())] for name in _PASSAGE_FIELDS
+                }
+                own = [(answered[0][0], answered[0][1] | {name: items for name, items in joined.items() if items})]
+            elif reading and not any(passages) and (column := next(filter(is_passage, reading.unused), None)):
+                raise reading.refusal(path, "it seems to have a row for each passage.", {"retrieved_contexts": column})
+        cases += own
+    return cases
 
 
 def read_cases(source: Any, reading: Reading | None = None) -> list[TestCase]:
@@ -144,6 +198,7 @@ def read_cases(source: Any, reading: Reading | None = None) -> list[TestCase]:
         raise reading.refusal(
             path, "there is no response or context to score.", {"response": reading.likeliest(asking=False)}
         )
+    rows = _by_case(path, rows, reading)
     asked = Counter(derived_id(values) for _, values in rows if "id" not in values)
     # In a table, an empty cell under `response` is an empty response.
     answered = bool({"response", *ALIASES["response"]}.intersection(map(field_name, rows[0][0].columns)))

@@ -15,7 +15,7 @@ from harness.errors import HarnessError, choices
 from harness.formats import assertions, cells, paths
 from harness.formats.conversations import CHAT_NAMES, HISTORY_NAMES
 from harness.formats.fields import ALIASES, known_names
-from harness.formats.reading import Reading, leads_to
+from harness.formats.reading import SHEET, Reading, leads_to
 from harness.formats.roles import behaviour, by_values, is_given, is_measure, role_of
 from harness.formats.rows import JSON_COLUMN, Row, field_name
 from harness.records import Json, TestCase
@@ -93,6 +93,8 @@ class Mapper:
 
     def _take_given(self) -> None:
         for given, path in self.reading.given.items():
+            if given == SHEET:
+                continue
             if (name := _BY_ALIAS.get(field_name(given))) is None:
                 raise HarnessError(f"--map cannot set '{given}'. {choices(given, _FIELDS)}")
             if path and path not in self.reading.columns and all(_value(row, path) is None for row in self._sample):
@@ -150,6 +152,7 @@ class Mapper:
                 self._paths[role] = columns[0]
             else:
                 self._unsure(f"{' or '.join(columns[:4])} could be the {role}.", {role: columns[0]})
+        self._mind_passages(answer, found.get("reference", []))
         self._mind_context(exact)
         self._mind_behaviours(exact, answer)
 
@@ -180,6 +183,17 @@ class Mapper:
                 f"beside `{measure}`, `{column}` looks like an application's answer. "
                 f"If it is the right answer, add --map {shlex.quote(f'reference={column}')} instead.",
                 {"response": column},
+            )
+
+    def _mind_passages(self, answer: str | None, guessed: list[str]) -> None:
+        """A column such as `reference_text` may hold the passage that a short `answer` was taken from."""
+        if not (self.as_golden and answer and len(guessed) == 1):
+            return
+        short, long = (sum(len(str(value)) for value in self._values(column)) for column in (answer, guessed[0]))
+        if long > 4 * short > 0:
+            self._unsure(
+                f"`{guessed[0]}` looks like a passage, and `{answer}` like the right answer.",
+                {"reference": answer, "reference_contexts": guessed[0]},
             )
 
     def _mind_context(self, exact: dict[str, str]) -> None:
@@ -242,7 +256,7 @@ class Mapper:
             *filter(None, map(kept, row.columns)),
             *(name for name, path in self._paths.items() if path and row.columns),
         ]
-        return replace(row, values=values, columns=tuple(columns))
+        return replace(row, values=values, columns=tuple(columns), mapped=self._paths)
 
     def rows(self, rows: Sequence[Row]) -> Iterator[Row]:
         """The rows, mapped. The reading then knows what became of each column."""

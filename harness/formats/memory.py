@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from harness.errors import HarnessError
+from harness.errors import HarnessError, describe
 from harness.formats.rows import Row
 from harness.formats.tables import decoded_row
 from harness.records import Golden
@@ -23,12 +23,17 @@ def is_path(source: Any) -> bool:
 def rows_of(data: Any) -> Iterator[Row]:
     for number, item in enumerate(_items(data), 1):
         where = f"{ORIGIN.capitalize()}, row {number}"
-        fields = _fields(item)
-        if not isinstance(fields, Mapping):
-            raise HarnessError(f"{where}: this is a {type(item).__name__}. Give a dict or a record with named fields.")
-        plain = to_jsonable_python(
-            {str(name): value for name, value in fields.items()}, inf_nan_mode="null", fallback=_plain
-        )
+        try:
+            fields = _fields(item)
+            if not isinstance(fields, Mapping):
+                kind = type(item).__name__
+                raise HarnessError(f"{where}: this is a {kind}. Give a dict or a record with named fields.")
+            named = {str(name): value for name, value in fields.items()}
+            plain = to_jsonable_python(named, inf_nan_mode="null", fallback=_plain)
+        except (ValueError, RecursionError) as error:
+            raise HarnessError(
+                f"{where}: it holds itself, is nested too deeply, or is not JSON ({describe(error)[:80]}). Flatten it."
+            ) from error
         yield decoded_row(
             where,
             {name: value for name, value in plain.items() if value is not None and value == value},

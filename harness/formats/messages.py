@@ -14,12 +14,13 @@ from harness.records.conversations import text_of
 from harness.records.exchange import as_json, read_call
 
 _ROLES = dict.fromkeys(("user", "human", "customer"), "user") | dict.fromkeys(
-    ("assistant", "ai", "model", "bot", "agent"), "assistant"
+    ("assistant", "ai", "model", "bot", "agent", "gpt"), "assistant"
 )
 _RESULT_ROLES = ("tool", "function", "function_call_output")
 _SILENT_ROLES = ("system", "developer", "reasoning")
 _CALL_PARTS = ("tool_use", "tool_call", "function_call", "server_tool_use")
 _RESULT_PARTS = ("tool_result", "tool_call_response")
+_TEXT_FIELDS = ("content", "parts", "text", "value")
 _SPEAKER = re.compile(rf"(?im)^[ \t]*({'|'.join(_ROLES)})[ \t]*:[ \t]*")
 
 
@@ -83,6 +84,12 @@ def _items(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else []
 
 
+def _speaker(item: Json) -> Any:
+    return next(
+        (item[name] for name in ("role", "speaker", "from", "author", "sender", "type") if item.get(name)), None
+    )
+
+
 def _role_and_fields(item: Any) -> tuple[str, Json]:
     if isinstance(item, BaseModel):
         item = item.model_dump()
@@ -90,7 +97,7 @@ def _role_and_fields(item: Any) -> tuple[str, Json]:
         item = {"role": item[0], "content": item[1]}
     if not isinstance(item, dict):
         return "", {}
-    role, fields = item.get("role") or item.get("type"), item.get("kwargs") or item.get("data") or item
+    role, fields = _speaker(item), item.get("kwargs") or item.get("data") or item
     if role == "constructor":
         role = str(item.get("id", [""])[-1]).removesuffix("Chunk").removesuffix("Message")
     return (str(role).lower(), fields) if isinstance(fields, dict) else ("", {})
@@ -107,7 +114,7 @@ class _Chat:
         return self.messages[-1]
 
     def add(self, role: str, fields: Json) -> None:
-        text = text_of(fields.get("content") or fields.get("parts")).strip()
+        text = text_of(next((fields[name] for name in _TEXT_FIELDS if fields.get(name)), None)).strip()
         if role == "user":
             self.add_parts(fields)  # Anthropic and Gemini send results as the user's
             if text:

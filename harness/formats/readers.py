@@ -2,6 +2,7 @@
 
 import io
 import json
+import logging
 import re
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
@@ -10,12 +11,14 @@ from typing import Any
 import yaml
 
 from harness.errors import HarnessError, describe
-from harness.formats import spreadsheets, tables
+from harness.formats import assertions, spreadsheets, tables
 from harness.formats.fields import QUESTION_NAMES
 from harness.formats.roles import QuestionNames
 from harness.formats.rows import MAX_DEPTH, Row, field_name, make_row
+from harness.text import yaml_text
 from harness.text.reading import MAX_FILE_BYTES, check_file, decode, is_packed, opened, read_bytes, read_text, suffix_of
 
+log = logging.getLogger(__name__)
 JSON_LINES = (".jsonl", ".ndjson")
 TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
 _WRAPPERS = (
@@ -35,7 +38,7 @@ _WRAPPERS = (
 _LIST_WORDS = ("cases", "tests", "results", "goldens", "examples", "questions", "samples", "rows", "items")
 
 
-def read_rows(path: Path, keys: Collection[str]) -> Iterator[Row]:
+def read_rows(path: Path, keys: Collection[str], sheet: str | None = None) -> Iterator[Row]:
     """`keys` are the names of which a table must have one. A row that cannot be read has a `problem`."""
     suffix = suffix_of(path)
     if is_packed(path) and suffix not in (".json", *TABLES):
@@ -51,16 +54,16 @@ def read_rows(path: Path, keys: Collection[str]) -> Iterator[Row]:
     if suffix in (".csv", ".tsv"):
         return tables.read_csv(path, keys)
     if suffix == ".xlsx":
-        return spreadsheets.read_xlsx(path, keys)
+        return spreadsheets.read_xlsx(path, keys, sheet)
     if suffix == ".txt":
         return tables.read_pipe_lines(path, keys)
     check_file(path)
     raise HarnessError(f"{path} is of no kind that can be read. Save it as .json, .jsonl, .csv, .xlsx or .parquet.")
 
 
-def valid_rows(path: Path, keys: Collection[str]) -> Iterator[Row]:
+def valid_rows(path: Path, keys: Collection[str], sheet: str | None = None) -> Iterator[Row]:
     """Like `read_rows`, but the first unreadable row stops the command."""
-    return valid(read_rows(path, keys))
+    return valid(read_rows(path, keys, sheet))
 
 
 def valid(rows: Iterable[Row]) -> Iterator[Row]:
@@ -73,12 +76,12 @@ def valid(rows: Iterable[Row]) -> Iterator[Row]:
 def _yaml(path: Path, keys: Collection[str]) -> Iterator[Row]:
     """Every value is text, so that `No` and `3.10` stay as they were written."""
     try:
-        content = yaml.load(read_text(path), yaml.BaseLoader) or []
+        content = yaml_text.load(read_text(path), yaml.BaseLoader) or []
     except (yaml.YAMLError, RecursionError) as error:
         raise HarnessError(
-            f"{path} is not valid YAML ({' '.join(str(error).split())[:160]}). Mend it there."
+            f"{path} cannot be read as YAML ({' '.join(str(error).split())[:160]}). Mend it there."
         ) from error
-    return (make_row(f"{path}, row {number}", item) for number, item in enumerate(_records(content, keys), 1))
+    return _rows_in(path, content, keys)
 
 
 def _no_nan(_: str) -> None:
@@ -129,7 +132,18 @@ def _json(path: Path, keys: Collection[str]) -> Iterator[Row]:
         if getattr(error, "msg", "") == "Extra data" and re.match(r"\s*\{.*\}[ \t]*\n\s*\{", text):
             return _json_lines(path, keys)
         raise HarnessError(f"{path}, line {getattr(error, 'lineno', 1)}: {_explain(error)}") from error
-    return (make_row(f"{path}, row {number}", item) for number, item in enumerate(_records(content, keys), 1))
+    return _rows_in(path, content, keys)
+
+
+def _rows_in(path: Path, content: Any, keys: Collection[str]) -> Iterator[Row]:
+    if not isinstance(keys, QuestionNames) or not isinstance(content, dict):
+        records = _records(content, keys)
+    else:
+        records = _records(content := assertions.with_defaults(path, content), keys)
+        for name in [name for name, value in content.items() if value and isinstance(value, list)][:20]:
+            if _records({key: value for key, value in content.items() if key != name}, keys) == records:
+                log.warning("%s: the list `%s` was left out. To take it, save it as a file of its own.", path, name)
+    return (make_row(f"{path}, row {number}", item) for number, item in enumerate(records, 1))
 
 
 def _records(content: Any, keys: Collection[str]) -> list[Any]:

@@ -9,6 +9,8 @@ from typing import Any
 from harness.errors import HarnessError
 from harness.records import Json
 
+SHEET = "sheet"  # in --map, it picks one sheet of a workbook
+
 
 @dataclass
 class Reading:

@@ -51,6 +51,10 @@ def is_measure(name: str, value: Any) -> bool:
     return bool(is_figure and words & _MEASURES and not words & {*_RIGHT, "min", "max", "threshold"})
 
 
+def is_passage(name: str) -> bool:
+    return bool(words := _words(name) - _GIVEN) and words <= _PASSAGE
+
+
 def is_given(name: str) -> bool:
     """Whether a name says that its values come from the application."""
     return bool(_words(name) & _GIVEN)

@@ -1,7 +1,8 @@
 """One row of any file, and the limits on it."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
@@ -29,6 +30,7 @@ class Row:
     problem: str | None = None
     columns: tuple[str, ...] = ()  # a table's header, since its empty cells are left out
     exact: frozenset[str] = frozenset()  # cells of a table that were JSON, and need no further reading
+    mapped: Mapping[str, str] = field(default_factory=dict)  # for each field that was mapped, its column or path
 
     def fail(self, message: str) -> HarnessError:
         return HarnessError(f"{self.where}: {message}")

@@ -10,7 +10,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from harness.errors import HarnessError, describe
+from harness.errors import HarnessError, choices, describe
 from harness.formats import office, tables
 from harness.formats.rows import Row
 from harness.text.reading import read_bytes
@@ -20,16 +20,22 @@ _LITERAL = re.compile(r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|([$€£¥% ])|\[[
 _DIGITS = re.compile(r"([#,0]*0)(?:\.(0*)#*)?")
 
 
-def read_xlsx(path: Path, keys: Collection[str]) -> Iterator[Row]:
-    """Every visible sheet that has one of the `keys` columns, or all if none has. A warning names the others."""
+def read_xlsx(path: Path, keys: Collection[str], only: str | None = None) -> Iterator[Row]:
+    """Every visible sheet that has one of the `keys` columns, or all if none has. A warning names the others.
+
+    `only` picks one sheet by its name.
+    """
     left_out, sheets, others = {}, [], []
-    for sheet in _open(path).worksheets:
-        sheet.reset_dimensions()
-        lines = ([_shown(cell) for cell in line] for line in sheet.iter_rows())
+    worksheets = _open(path).worksheets
+    chosen = [sheet for sheet in worksheets if only is None or sheet.title.casefold() == only.casefold()]
+    if only and not chosen:
+        raise HarnessError(f"{path} has no sheet '{only}'. {choices(only, [sheet.title for sheet in worksheets])}")
+    for sheet in chosen:
+        lines = _lines(path, sheet)
         head = list(islice(lines, tables.TITLE_ROWS))
         if not any(map(any, head)):
             continue
-        if sheet.sheet_state != "visible":
+        if sheet.sheet_state != "visible" and not only:
             left_out[sheet.title] = "it is hidden"
         elif (index := tables.header_at(head, keys)) is None:
             left_out[sheet.title] = f"it has no column named {' or '.join(list(keys)[:2])}"
@@ -61,6 +67,18 @@ def _open(path: Path) -> Any:
         return openpyxl.load_workbook(content, read_only=True, data_only=True)
     except Exception as error:
         raise HarnessError(f"{path} cannot be read ({describe(error)}). Save it again as .xlsx or CSV.") from error
+
+
+def _lines(path: Path, sheet: Any) -> Iterator[list[str]]:
+    """A sheet is parsed as it is read, so its damage shows only here."""
+    sheet.reset_dimensions()
+    try:
+        for line in sheet.iter_rows():
+            yield [_shown(cell) for cell in line]
+    except Exception as error:
+        raise HarnessError(
+            f"{path}, sheet {sheet.title} cannot be read ({describe(error)}). Save it again as .xlsx or CSV."
+        ) from error
 
 
 def _shown(cell: Any) -> str:

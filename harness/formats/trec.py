@@ -67,10 +67,13 @@ def _splits(folder: Path) -> dict[str, Path]:
 def queries(source: Path, qrels: Path | None) -> Iterator[Row]:
     """A golden for each query that has a relevant document."""
     topics = _topics(source / "queries.jsonl" if source.is_dir() else source)
+    unpadded = {name.lstrip("0"): text for name, text in topics.items() if name.isdigit()}
     for split, path in ({"dev": qrels} if qrels else _splits(source)).items():
         judged = {
             name: {doc: grade for doc, grade in own.items() if grade > 0} for name, own in _judgments(path).items()
         }
+        # Topic files write `051` where judgments write `51`, and the judgments' name is the one that scorers know.
+        topics = {name: unpadded[name.lstrip("0")] for name in judged if name.lstrip("0") in unpadded} | topics
         kept = {name: grades for name, grades in judged.items() if grades and name in topics}
         if not kept:
             raise HarnessError(

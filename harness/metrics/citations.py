@@ -10,7 +10,8 @@ from harness.text.cited import Pointer, pointers
 
 
 def _citations(case: TestCase) -> list[list[Pointer]]:
-    return pointers(case.response or "", case.retrieved_context_ids or (), len(case.retrieved_contexts or ()))
+    contexts = case.retrieved_contexts or ()
+    return pointers(case.response or "", case.retrieved_context_ids or (), len(contexts), contexts)
 
 
 def _pairs(citations: list[list[Pointer]]) -> tuple[tuple[int, int, int], ...]:

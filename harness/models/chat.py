@@ -11,13 +11,14 @@ from harness.models.context_window import PADDING, ContextWindow
 from harness.models.dialects import FORMATS, Dialect, Messages, Wanted, dialect_of
 from harness.models.endpoints import server_name
 from harness.records import Json, Usage
-from harness.runtime.requests import BadGeneration, Caller, Refused, TooLong
+from harness.runtime.requests import BadGeneration, BrokenOff, Caller, Refused, TooLong
 
 _ABOUT_FORMAT = re.compile(r"response.format|output.(?:format|config)|schema|json|grammar|structured|tool", re.I)
 _FILTERED_PROMPT = re.compile(r"content_filter|content_policy_violation")
 # How OpenAI and Azure, Anthropic, Bedrock and Gemini say that they kept a reply back.
 _WITHHELD = ("content_filter", "refusal", "guardrail_intervened", "content_filtered", "safety", "prohibited_content",
              "blocklist", "recitation", "spii")  # fmt: skip
+_CUT_OFF = ("length", "max_tokens", "model_context_window_exceeded")
 _GENERATIONS = 3
 
 
@@ -78,7 +79,10 @@ class Chat:
             # Made when its turn comes, to leave out what the server has refused meanwhile.
             nonlocal sent
             sent = dialect.options(wanted, self._refused)
-            return await dialect.send(messages, sent)
+            message = await dialect.send(messages, sent)
+            if _stop_reason(message) == "error":
+                raise BrokenOff(f"{self.caller.server} broke off its reply with an error.")
+            return message
 
         while True:
             try:
@@ -109,13 +113,18 @@ class Chat:
         return tuple(sorted(names - ({"max_tokens"} if "max_completion_tokens" in sent else set())))
 
 
+def _stop_reason(message: Any) -> str:
+    about = getattr(message, "response_metadata", {})
+    names = ("finish_reason", "stop_reason", "stopReason", "done_reason")
+    return next((str(about[name]).lower() for name in names if about.get(name)), "")
+
+
 def _read(message: Any, seconds: float) -> Reply:
     text = message if isinstance(message, str) else str(message.text)
     counts = getattr(message, "usage_metadata", None) or {}
-    about = getattr(message, "response_metadata", {})
-    stop = str(about.get("finish_reason") or about.get("stop_reason") or about.get("done_reason")).lower()
+    stop = _stop_reason(message)
     if said := getattr(message, "additional_kwargs", {}).get("refusal"):
         text, stop = text or str(said), "refusal"
     usage = Usage(input_tokens=counts.get("input_tokens"), output_tokens=counts.get("output_tokens"))
     refusal = stop if stop in _WITHHELD else None
-    return Reply(secrets.scrub_keys(text), usage, stop in ("length", "max_tokens"), seconds, refusal)
+    return Reply(secrets.scrub_keys(text), usage, stop in _CUT_OFF, seconds, refusal)

@@ -1,6 +1,5 @@
 """Encoder models for the judge and the reranker: ONNX Runtime on a CPU, torch on a GPU."""
 
-import shutil
 import threading
 from collections.abc import Callable
 from functools import cached_property
@@ -64,9 +63,7 @@ class Encoder:
     def load(self) -> Callable[[dict[str, Any]], Any]:
         with _LOADING:
             if self._run is None:
-                # Asking torch takes seconds, so look for NVIDIA's driver first.
-                on_gpu = shutil.which("nvidia-smi") and hub.device() == "cuda"
-                self._run = self._on_gpu() if on_gpu else self._on_cpu()
+                self._run = self._on_gpu() if hub.device().startswith("cuda") else self._on_cpu()
             return self._run
 
     def _on_cpu(self) -> Callable[[dict[str, Any]], Any]:
@@ -83,11 +80,11 @@ class Encoder:
     def _on_gpu(self) -> Callable[[dict[str, Any]], Any]:
         import torch
 
-        module = export.torch_module(self.name, self.pooled, self.adapter).to("cuda")
+        module = export.torch_module(self.name, self.pooled, self.adapter).to(device := hub.device())
 
         def run(inputs: dict[str, Any]) -> Any:
             with torch.inference_mode():
-                return module(*(torch.from_numpy(value).to("cuda") for value in inputs.values())).cpu().numpy()
+                return module(*(torch.from_numpy(value).to(device) for value in inputs.values())).cpu().numpy()
 
         return run
 

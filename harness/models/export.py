@@ -24,7 +24,9 @@ def version(name: str, adapter: Path | None) -> str:
 
 
 def file_hash(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()[:12]
+    """A checkout may give a text file other line ends, which change nothing."""
+    content = path.read_bytes()
+    return hashlib.sha256(content.replace(b"\r\n", b"\n") if path.suffix == ".json" else content).hexdigest()[:12]
 
 
 def torch_module(name: str, pooled: bool, adapter: Path | None = None) -> Any:

@@ -3,6 +3,8 @@
 import json
 import logging
 import os
+import shutil
+import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
@@ -16,6 +18,7 @@ from harness.records import digest
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
+_DEVICE = "HARNESS_CHOSEN_DEVICE"
 _announced: set[str] = set()
 
 os.environ.setdefault("HF_HUB_VERBOSITY", "error")
@@ -161,7 +164,17 @@ def tokenizer(name: str) -> Any:
     return loaded
 
 
+def use_device(name: str) -> None:
+    """For every model of this process, and of those that it starts."""
+    os.environ[_DEVICE] = name
+
+
 def device() -> str:
+    """Asking torch takes seconds, so it is not asked on a machine that can have no GPU."""
+    if (chosen := os.environ.get(_DEVICE, "auto")) != "auto":
+        return chosen
+    if not shutil.which("nvidia-smi") and sys.platform != "darwin":
+        return "cpu"
     import torch
 
     if torch.cuda.is_available():

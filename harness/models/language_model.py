@@ -42,7 +42,8 @@ class LocalLanguageModel(BaseLLM):
         config = hub.load(name, AutoConfig.from_pretrained)
         kind = AutoModelForSeq2SeqLM if config.is_encoder_decoder else AutoModelForCausalLM
         device = hub.device()
-        dtype = torch.bfloat16 if device == "cuda" and torch.cuda.is_bf16_supported() else torch.float32
+        has_bf16 = device.startswith("cuda") and torch.cuda.is_bf16_supported(including_emulation=False)
+        dtype = torch.bfloat16 if has_bf16 else torch.float32
         network = hub.load(name, kind.from_pretrained, dtype=dtype).to(device).eval()
         tokenizer = hub.load(name, AutoTokenizer.from_pretrained)
         tokenizer.padding_side = "right" if config.is_encoder_decoder else "left"

@@ -8,7 +8,7 @@ from dataclasses import replace
 from harness import judges
 from harness.config import secrets
 from harness.errors import HarnessError
-from harness.formats.conversations import rubric_criterion
+from harness.formats.conversations import rubric_criteria
 from harness.judges.base import Answers, Bearing, Brief, Declines, Request
 from harness.judges.local.bundles import bundle_for
 from harness.judges.local.judge import NO_CHAT
@@ -141,9 +141,9 @@ class Scorer:
             )
 
         def graded(case: TestCase) -> TestCase:
-            rubric = rubric_criterion((case.model_extra or {}).get("rubrics"))
+            rubric = rubric_criteria((case.model_extra or {}).get("rubrics"))
             return (
-                case.model_copy(update={"criteria": [rubric]})
+                case.model_copy(update={"criteria": rubric})
                 if rubric and "criteria" not in case.model_fields_set
                 else case
             )

@@ -38,6 +38,7 @@ class Manifest(Document):
     config: Json
     packages: dict[str, str]
     git_commit: str | None
+    device: str | None = None  # that of its local models
     gate_changes: Json = {}
     dropped_options: dict[str, list[str]] = {}
     case_count: int | None = None

@@ -73,11 +73,16 @@ class Library:
 def catalog_of(suite: Suite, context: Context) -> Catalog:
     if not suite.catalog:
         raise HarnessError("There is no catalog to retrieve from. Give --catalog, or --target for your application.")
-    path, slot = context.workspace.path(suite.catalog), ("catalog", suite.catalog, suite.language)
+    path, slot = (
+        context.workspace.path(suite.catalog),
+        ("catalog", suite.catalog, suite.language, str(suite.catalog_columns)),
+    )
 
     def current() -> Catalog:
         return context.lasting.get(
-            slot, lambda: Catalog(catalog.read_catalog(path), suite.language), catalog.file_state(path)
+            slot,
+            lambda: Catalog(catalog.read_catalog(path, suite.catalog_columns), suite.language),
+            catalog.file_state(path),
         )
 
     return context.passing.get(slot, current)

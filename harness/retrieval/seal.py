@@ -23,7 +23,8 @@ def _file_sum(path: Path) -> int:
 def _database_sum(path: Path) -> int:
     """Of the rows, and not the bytes: every opening adds a row to `acquire_write`."""
     total = 0
-    with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as connection:
+    with closing(sqlite3.connect(path)) as connection:  # a `file:` address cannot name a network share
+        connection.execute("PRAGMA query_only = ON")
         connection.text_factory = bytes
         if connection.execute("PRAGMA quick_check").fetchone() != (b"ok",):
             raise sqlite3.DatabaseError

@@ -20,9 +20,15 @@ RATE_LIMIT_PATIENCE_S = 65.0
 _RETRY_DELAY = re.compile(r"retry_?delay\W{1,6}(?:seconds\W{1,3})?(\d+(?:\.\d+)?)", re.I)
 _WRONG_PLACE = (301, 302, 307, 308, 404, 405)
 _TOO_LONG = re.compile(r"context.{0,12}(?:length|size|window)|too (?:long|large)|too many tokens|exceed_context", re.I)
-_NO_MODEL = re.compile(r"model_not_found|(?:unknown|invalid|no such) model|model.{0,80}(?:not found|not exist)", re.I)
+_NO_MODEL = re.compile(
+    r"model_not_found|model identifier is invalid|"
+    r"(?:unknown|invalid|no such) model|model.{0,80}(?:not found|not exist)",
+    re.I,
+)
 _BAD_GENERATION = re.compile(r"json_validate_failed|tool_use_failed|failed_generation")
-_NO_KEY = re.compile(r"(?:invalid|incorrect).api.key|api.key.not.valid|insufficient_quota", re.I)
+_NO_KEY = re.compile(
+    r"(?:invalid|incorrect).api.key|api.key.not.valid|insufficient_quota|ExpiredToken|UnrecognizedClient", re.I
+)
 
 
 class Refused(CaseError):
@@ -39,6 +45,10 @@ class BadGeneration(Refused):
 
 class _Passing(CaseError):
     """A failure that another try may get past."""
+
+
+class BrokenOff(_Passing):
+    """The model failed in the middle of its reply."""
 
 
 class _Unreachable(_Passing):
@@ -63,12 +73,19 @@ def _said(error: BaseException) -> str:
 def _status(error: BaseException) -> int | None:
     """Clients keep it under several names, and LangChain wraps some of their errors."""
     for cause in _causes(error):
-        for holder, name in (
-            (cause, "status_code"),
-            (getattr(cause, "response", None), "status_code"),
-            (cause, "code"),
-        ):
-            if isinstance(status := getattr(holder, name, None), int) and 100 <= status < 600:
+        response = getattr(cause, "response", None)
+        given = [
+            getattr(cause, "status_code", None),
+            getattr(response, "status_code", None),
+            getattr(cause, "code", None),
+        ]
+        if isinstance(response, dict):  # botocore's
+            given.append(response.get("ResponseMetadata", {}).get("HTTPStatusCode"))
+        if isinstance(cause, ValueError) and cause.args and isinstance(body := cause.args[0], dict):
+            # The `error` in the body of an HTTP 200, as LangChain raises it. One with no status is the provider's.
+            given += [int(code) if (code := str(body.get("code"))).isdecimal() else None, 502]
+        for status in given:
+            if isinstance(status, int) and 100 <= status < 600:
                 return status
     return None
 
@@ -148,7 +165,7 @@ class Caller:
         kinds = " ".join(kind.__name__ for cause in _causes(error) for kind in type(cause).__mro__)
         status, said = _status(error), secrets.scrub(_said(error)[:4000])[:300]
         if not status:
-            if re.search(r"ConnectError|ConnectTimeout|ConnectionRefused", kinds):
+            if re.search(r"ConnectError|EndpointConnectionError|ConnectTimeout|ConnectionRefused", kinds):
                 return _Unreachable()
             if "Timeout" in kinds:
                 return _Passing(f"{self.server} gave no reply within the timeout of {self.settings.timeout_s:g} s.")

@@ -4,8 +4,9 @@ import json
 import os
 import shutil
 import threading
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,9 +29,19 @@ def write_text(path: Path, text: str | Iterable[str], encoding: str = "utf-8") -
             os.fsync(file.fileno())
         if path.exists():
             shutil.copymode(path, scratch)
-        scratch.replace(path)
+        _replace(scratch, path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def _replace(new: Path, old: Path) -> None:
+    """Windows refuses while a reader or a virus scanner has the file open, which lasts a moment."""
+    for pause in (0.02, 0.1, 0.3, 1.0):
+        with suppress(PermissionError):
+            new.replace(old)
+            return
+        time.sleep(pause)
+    new.replace(old)
 
 
 def _json(value: Any, indent: int | None = None) -> str:

@@ -12,7 +12,8 @@ _MATERIAL = rf"(?:the )?(?:(?:given|provided|above|retrieved|available) )?(?:{_K
 _NAMED = rf"{_MATERIAL}(?: #?{_NUMBERS})?(?: (?:provided|given|above))?"
 _STYLES = (
     r"(?P<code>`[^`\n]{1,300}`)",  # found first, so that `rows[0]` is left alone
-    rf"\[\[?\^?(?:{_KIND}[ :_#-]{{0,2}})?{_NUMBERS}\^?\]\]?(?:\([^()\s]{{1,500}}\))?",
+    r"(?P<subscript>(?<=\w)\[0\]|(?<=\w)\[\d{1,3}\](?=\.[a-z_]| ?[=+*]\s))",
+    rf"\[\[?\^?(?:(?:{_KIND}|ids?)[ :_#-]{{0,2}})?{_NUMBERS}\^?\]\]?(?:\([^()\s]{{1,500}}\))?",
     r"\[\[[^\[\]\n]{1,100}\]\]|\[\^[^\[\]\n]{1,100}\]|【[^】\n]{0,100}】",
     r"<(?:sup|cite|source|ref)\b[^<>]{0,200}>(?:[^<>]{0,40}</\w+>)?|(?<=[.,a-z][.,a-z][.,a-z][.,a-z])[⁰¹²³⁴-⁹]+",
     rf"(?<!\])\((?:see |per |from )?(?:{_LINK}(?:[,;] ?{_LINK}){{0,9}}|{_FILE}[^()\n]{{0,60}})\)",
@@ -41,7 +42,7 @@ class Citation:
 
 def find(text: str, offset: int = 0) -> list[Citation]:
     """The citations in some inline Markdown that starts at `offset`."""
-    marks = (match for match in _CITATION.finditer(text) if not match["code"])
+    marks = (match for match in _CITATION.finditer(text) if not match["code"] and not match["subscript"])
     return [Citation(offset + mark.start(), offset + mark.end(), mark[0]) for mark in marks]
 
 

@@ -13,6 +13,7 @@ _NUMBERED = re.compile(
 )
 _ASIDES = re.compile(r"(?i)\]\([^()]*\)|\b(?:pp?\.|pages?|section|§) ?[\d.–-]+|\d+:\d+†")
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
+_LABEL = re.compile(r"(\S{1,200}\.\w\S{1,60}): ")  # a context with no id may begin with its file's name
 _FOOTNOTE = re.compile(r"(?m)^[ \t*-]*(?:\[\^?(\d{1,3})\]:?|(\d{1,3})\.) +(.+)")
 
 
@@ -27,14 +28,17 @@ class Pointer:
     statement: tuple[int, int]
 
 
-def _named(text: str, ids: Sequence[str]) -> list[list[int]]:
-    """For each id that a text names, the contexts that have it: a document may come in several chunks."""
+def _named(text: str, ids: Sequence[str], *, whole: bool = False) -> list[list[int]]:
+    """For each id that a text names, the contexts that have it: a document may come in several chunks.
+
+    Unless the id must be `whole`, its file's name will do.
+    """
     found: dict[str, list[int]] = {}
     for index, name in enumerate(ids):
         path = PurePosixPath(name)
         spellings = "|".join(
             "[- _]".join(map(re.escape, re.split(r"[- _]", item)))
-            for item in {name, path.name, path.stem}
+            for item in ({name} if whole else {name, path.name, path.stem})
             if item and not item.isdigit()
         )
         if spellings and re.search(rf"(?i)(?<![\w-])(?:{spellings})(?![\w-])", text):
@@ -42,29 +46,54 @@ def _named(text: str, ids: Sequence[str]) -> list[list[int]]:
     return list(found.values())
 
 
-def _targets(mark: str, ids: Sequence[str], count: int, footnotes: dict[int, str]) -> Iterator[tuple[str, list[int]]]:
-    numbers = _NUMBERED.findall(_ASIDES.sub(" ", mark.translate(_SUPERSCRIPTS)))
-    if named := _named(mark if not numbers else _ASIDES.sub(" ", mark), ids):
+def _numbers(mark: str) -> list[int]:
+    ranges = _NUMBERED.findall(_ASIDES.sub(" ", mark.translate(_SUPERSCRIPTS)))
+    return [each for first, last in ranges for each in range(int(first), min(int(last or first), int(first) + 20) + 1)]
+
+
+def _targets(
+    mark: str, ids: Sequence[str], numbering: dict[int, list[int]], footnotes: dict[int, str]
+) -> Iterator[tuple[str, list[int]]]:
+    numbers = _numbers(mark)
+    if named := _named(mark, ids, whole=True) or _named(_ASIDES.sub(" ", mark) if numbers else mark, ids):
         yield from ((ids[contexts[0]], contexts) for contexts in named)
     elif numbers:
-        for number in (
-            each for first, last in numbers for each in range(int(first), min(int(last or first), int(first) + 20) + 1)
-        ):
+        for number in numbers:
             listed = _named(footnotes.get(number, ""), ids)
-            yield str(number), listed[0] if listed else [number - 1] if 1 <= number <= count else []
+            yield str(number), listed[0] if listed else numbering.get(number, [])
     elif re.match(r"(?i)[\[(<【]|\W*\w+\W*:", mark):  # and not a phrase such as `according to the text`
         yield mark.strip(), []
 
 
-def pointers(text: str, ids: Sequence[str], count: int) -> list[list[Pointer]]:
+def _numbering(text: str, ids: Sequence[str], count: int) -> dict[int, list[int]]:
+    """The contexts that each number means: by their ids if every cited number is one, and else by their places."""
+    by_id: dict[int, list[int]] = {}
+    for index, name in enumerate(ids):
+        if name.isdecimal():
+            by_id.setdefault(int(name), []).append(index)
+    if by_id and all(number in by_id for mark in citations.find(text) for number in _numbers(mark.text)):
+        return by_id
+    return {index + 1: [index] for index in range(count)}
+
+
+def _is_subscript(text: str, mark: citations.Citation, contexts: Sequence[str]) -> bool:
+    """`rows[1]` is part of what is said if a context has it too."""
+    name = re.search(r"\w+$", text[max(0, mark.start - 40) : mark.start])
+    return name is not None and any(name[0] + mark.text in context for context in contexts)
+
+
+def pointers(text: str, ids: Sequence[str], count: int, contexts: Sequence[str] = ()) -> list[list[Pointer]]:
     """Each citation as the contexts that it may mean. It belongs to the statement that it stands in or after."""
     said = statements.of_answer(text)
     if not said:
         return []
     footnotes = {int(a or b): rest for a, b, rest in _FOOTNOTE.findall(text[said[-1].end :])}
-    starts, found = [item.start for item in said], []
+    starts, found, numbering = [item.start for item in said], [], _numbering(text, ids, count)
+    ids = ids or [label[1] if (label := _LABEL.match(context)) else "" for context in contexts]
     for block in (block for block in markdown.blocks(text) if block.kind != "code"):
         for mark in citations.find(block.source, block.start):
+            if _is_subscript(text, mark, contexts):
+                continue
             before, line = said[max(0, bisect(starts, mark.start) - 1)], text.rfind("\n", 0, mark.start) + 1
             after = said[min(len(said) - 1, bisect(starts, mark.start))]
             leads = (
@@ -80,9 +109,9 @@ def pointers(text: str, ids: Sequence[str], count: int) -> list[list[Pointer]]:
                 and citations.is_source_entry(text[line : line + 300].partition("\n")[0].lstrip("-*0123456789. "))
             ):
                 continue
-            for label, contexts in _targets(mark.text, ids, count, footnotes):
-                places: Sequence[int | None] = contexts or [None]
+            for name, meant in _targets(mark.text, ids, numbering, footnotes):
+                places: Sequence[int | None] = meant or [None]
                 found.append(
-                    [Pointer(mark.start, mark.end, label, context, (owner.start, owner.end)) for context in places]
+                    [Pointer(mark.start, mark.end, name, context, (owner.start, owner.end)) for context in places]
                 )
     return found

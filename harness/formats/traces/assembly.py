@@ -16,7 +16,7 @@ from typing import Any
 from harness.errors import HarnessError, choices, describe
 from harness.formats.readers import read_rows
 from harness.formats.rows import field_name
-from harness.formats.traces import langfuse, langsmith, mlflow, otel, plain
+from harness.formats.traces import jaeger, langfuse, langsmith, mlflow, otel, plain
 from harness.formats.traces.mask import masked
 from harness.formats.traces.spans import Span, TraceOptions, asked_in, decoded
 from harness.formats.traces.steps import merged, steps_of
@@ -159,7 +159,7 @@ def _all_spans(paths: Sequence[Path], options: TraceOptions, unreadable: Unreada
 
 
 def _tool_of(record: Json) -> ModuleType | None:
-    return next((tool for tool in (mlflow, otel, langsmith, langfuse) if tool.recognises(record)), None)
+    return next((tool for tool in (jaeger, mlflow, otel, langsmith, langfuse) if tool.recognises(record)), None)
 
 
 def _enclosed(value: Any, options: TraceOptions, depth: int = 4) -> Iterator[Span]:

@@ -83,6 +83,12 @@ def _feedback(name: str, value: Any) -> Iterator[tuple[str, Any, Any]]:
         yield name, value, None
 
 
+def _has_an_outcome(spelt: Json, options: TraceOptions) -> bool:
+    """A structured input stands beside its answer or its feedback. A lone `data` is some other tool's envelope."""
+    outcomes = ("answer", "error", "thumbs_down", "feedback", "correction")
+    return bool(options.fields) or any(name in spelt for ours in outcomes for name in NAMES[ours])
+
+
 def span(record: Json, options: TraceOptions) -> Span:
     spelt = {field_name(name): value for name, value in record.items() if value is not None}
 
@@ -103,7 +109,7 @@ def span(record: Json, options: TraceOptions) -> Span:
         answer if isinstance(answer, str) else found.answer or (None if answer is None else json.dumps(answer))
     )
     found.data = cells.structure(data) if isinstance(data := get("data"), str) else data or found.data
-    if found.question is None and found.data is None:
+    if found.question is None and (found.data is None or not _has_an_outcome(spelt, options)):
         sought = f" at '{path}'" if (path := options.fields.get("question")) else ""
         raise ValueError(f"it has no question{sought}. Give --map question=NAME, of: {', '.join(record)[:200]}")
     found.history = found.history or history_in({"history": get("history")}, found.question)

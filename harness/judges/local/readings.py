@@ -96,8 +96,8 @@ def _gaps(piece: Piece, comparison: Comparison, excerpt: list[Unit]) -> Features
 def _deciding(piece: Piece, comparison: Comparison, excerpt: list[Unit]) -> list[Unit]:
     """The nearest unit, and each other one that adds a word of the piece."""
     terms = comparison.evidence.language.terms
-    wanted, subject = set(terms(piece.text)), set(terms(piece.subject))
-    # What `It` says of one product is decided under that product's title, even if another has the very words.
+    wanted, subject = set(terms(piece.text)), set(terms(f"{piece.subject} {piece.statement.lead}"))
+    # What is said of one product is decided under that product's title, even if another has the very words.
     of_subject = [unit for unit in excerpt if unit.title and set(terms(unit.title)) <= subject and unit.terms & wanted]
     excerpt = sorted(of_subject, key=lambda unit: -len(unit.terms & wanted)) or excerpt
     deciding = excerpt[:1]
