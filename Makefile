@@ -4,13 +4,17 @@ QUICK := tests/text tests/formats tests/analysis tests/goldens tests/api/test_ru
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile -c constraints.txt -e
 
-.PHONY: run test test-3.13 lint docs
+.PHONY: run test quick test-3.13 lint docs
 
 run: .venv/installed
 	$(BIN)/harness run --tag core
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile
+
+# No models, no torch and no browser.
+quick: .venv/installed-dev
+	$(BIN)/pytest -n 2 --dist loadfile -m "not models and not heavy and not browser"
 
 # The newest Python that the package allows, on the tests that need no torch, no browser and no extra.
 test-3.13:

@@ -1,6 +1,5 @@
 """A real browser, for the report's and the app's tests."""
 
-import shutil
 import threading
 import time
 from contextlib import contextmanager
@@ -12,9 +11,9 @@ from playwright.sync_api import sync_playwright
 from harness.api.spec import RunSpec
 from harness.ui.app import make_app
 from harness.ui.server import listening
+from tests.helpers import CHROMIUM
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH")
+needs_chromium = pytest.mark.browser
 ATTACK = "</script><img src=x onerror=\"document.title='owned'\"><script>document.title='owned'</script>"
 NARROW = {"viewport": {"width": 390, "height": 800}}
 TOKEN = "the-token"

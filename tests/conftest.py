@@ -10,12 +10,17 @@ from hypothesis import HealthCheck, settings
 from benchmarks.server import Server
 from harness.cli import main
 from harness.models import hub
-from tests.helpers import SHOP_CATALOG, SHOP_CONFIG, SHOP_GOLDENS, write
+from tests.helpers import CHROMIUM, SHOP_CATALOG, SHOP_CONFIG, SHOP_GOLDENS, write
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("browser") and not CHROMIUM:
+        pytest.skip("needs Chromium on the PATH")
 
 
 @pytest.fixture(autouse=True)

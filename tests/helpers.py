@@ -1,4 +1,5 @@
 import json
+import shutil
 import sys
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from harness.runtime.plugins import load_object
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"
 HARNESS = [sys.executable, "-m", "harness"]
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 FAKE_JUDGE = fakes.SETTINGS["judge.name"]
 
 SHOP_CATALOG = [

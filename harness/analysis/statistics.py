@@ -52,19 +52,26 @@ def difference_interval(differences: Sequence[float]) -> Estimate:
     return Estimate(mean, max(-1.0, min(mean, centre - half)), min(1.0, max(mean, centre + half)))
 
 
+def _at_most(heads: int, tosses: int) -> float:
+    """The chance of so few heads from a fair coin."""
+    total, ways = 0, 1
+    for count in range(heads + 1):
+        total += ways
+        ways = ways * (tosses - count) // (count + 1)
+    return total / (1 << tosses)
+
+
 def paired_p(differences: Sequence[float]) -> float:
     """The two-sided sign-flip test, which is McNemar's exact test for passes and fails.
 
     It is exact for differences of one size and for a few of any size, and by the normal approximation otherwise.
     """
-    from scipy.special import bdtr
-
     values = np.array([value for value in differences if abs(value) > 1e-9])
     if not len(values):
         return 1.0
     if np.allclose(np.abs(values), abs(values[0])):
         gains = int((values > 0).sum())
-        return min(1.0, 2 * float(bdtr(min(gains, len(values) - gains), len(values), 0.5)))
+        return min(1.0, 2 * _at_most(min(gains, len(values) - gains), len(values)))
     if len(values) <= _EXACT_UP_TO:
         signs = ((np.arange(2 ** len(values))[:, None] >> np.arange(len(values))) & 1) * 2 - 1
         return float((np.abs(signs @ values) >= abs(values.sum()) - 1e-9).mean())

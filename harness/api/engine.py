@@ -1,5 +1,7 @@
 """Owns the models, indexes and caches, for any number of runs and threads."""
 
+import gc
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
@@ -30,6 +32,8 @@ class Engine:
 
     def close(self) -> None:
         self._workspaces.close()
+        if "harness.models.language_model" in sys.modules:
+            gc.collect()  # a generator's gigabytes are held in cycles, which Python is slow to look for
 
     @contextmanager
     def context(self, plan: Plan) -> Iterator[Context]:

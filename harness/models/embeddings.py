@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from harness.config import Embedding, Requests
+from harness.config.schema import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
 from harness.errors import HarnessError, describe
 from harness.models import endpoints, hub
-from harness.models.encoder import Vector
+from harness.models.encoder import SentenceEncoder, Vector
 from harness.records import Json
 from harness.runtime.loop import in_thread
 from harness.runtime.plugins import load_object
@@ -45,7 +47,13 @@ class Embedder:
     def identity(self) -> list[str | None]:
         endpoint = self.endpoint
         where = hub.revision(endpoint.model) if endpoint.is_local else endpoint.base_url
-        return [endpoint.model, where, *filter(None, [endpoint.document_prefix])]
+        arithmetic = "8 bits" if self._is_exported else None
+        return [endpoint.model, where, *filter(None, [endpoint.document_prefix, arithmetic])]
+
+    @property
+    def _is_exported(self) -> bool:
+        """The default models run as the judge's do, which needs no torch. Others may pool in their own way."""
+        return self.endpoint.model in (ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER) and hub.device() == "cpu"
 
     @property
     def _is_openai(self) -> bool:
@@ -67,6 +75,10 @@ class Embedder:
         endpoint = self.endpoint
         if endpoint.is_object:
             return load_object(endpoint.model, self.root)
+        if self._is_exported:
+            encoder = SentenceEncoder(endpoint.model, Cache())
+            encoder.load()
+            return encoder
         if endpoint.is_local:
             from sentence_transformers import SentenceTransformer
 
@@ -103,6 +115,9 @@ class Embedder:
 
     def _local(self, texts: Sequence[str], query: bool) -> Any:
         """A text that is longer than the model reads is the mean of its windows."""
+        if self._is_exported:
+            with ThreadPoolExecutor(hub.cores()) as pool:
+                return list(pool.map(self.model.vector, texts))
         windows = [self._windows(text) for text in texts]
         encode = self.model.encode_query if query else self.model.encode_document
         encode = encode if self._prefix(query) is None else partial(encode, prompt="")  # in place of the model's own

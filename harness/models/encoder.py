@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,17 @@ from harness.storage.cache import Cache
 
 Vector = NDArray[np.float32]
 _LOADING = threading.Lock()
+
+
+@lru_cache(maxsize=8)
+def _session(path: Path) -> Any:
+    """One copy of a model serves every engine of the process, so that many engines take no more memory than one."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
 
 
 class Encoder:
@@ -67,13 +78,7 @@ class Encoder:
             return self._run
 
     def _on_cpu(self) -> Callable[[dict[str, Any]], Any]:
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        path = export.onnx_file(self.name, self.pooled, self.adapter)
-        session = onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+        session = _session(export.onnx_file(self.name, self.pooled, self.adapter))
         names = [item.name for item in session.get_inputs()]
         return lambda inputs: session.run(None, {name: inputs[name] for name in names})[0]
 

@@ -7,7 +7,7 @@ import shutil
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -76,7 +76,10 @@ def is_here(name: str) -> bool:
 def _megabytes_to_fetch(name: str) -> int:
     """0 where the hub does not say. Fetching it then gives the reason."""
     with suppress(Exception):
-        listed = _snapshot(name, allow_patterns=_FILES, dry_run=True)
+        from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
+
+        with disable_progress_bars():
+            listed = _snapshot(name, allow_patterns=_FILES, dry_run=True)
         return round(sum(file.file_size for file in listed if file.will_download) / 1e6)
     return 0
 
@@ -153,11 +156,16 @@ def require_head(name: str) -> None:
 
 def tokenizer(name: str) -> Any:
     """A model's fast tokenizer, which loads without torch, set to neither pad nor truncate."""
-    from tokenizers import Tokenizer
-
     path = folder(name) / "tokenizer.json"
     if not path.is_file():
         raise HarnessError(f"The model '{name}' has no tokenizer.json. Save the model with its tokenizer.")
+    return _shared_tokenizer(path, path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=8)
+def _shared_tokenizer(path: Path, version: int) -> Any:
+    from tokenizers import Tokenizer
+
     loaded = Tokenizer.from_file(str(path))
     loaded.no_padding()
     loaded.no_truncation()

@@ -44,6 +44,10 @@ class Index:
         self.folder = folder / name
         self._client: Any = None
 
+    @property
+    def is_open(self) -> bool:
+        return self._client is not None
+
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {item.id: position for position, item in enumerate(self.chunks)}

@@ -55,14 +55,20 @@ class Library:
 
     def prepare(self, retriever: Retriever) -> None:
         """Builds what a retriever needs, so that none of it counts as a query's latency."""
+        is_known = type(retriever).embeds is not Retriever.embeds or type(retriever).__module__.startswith("harness.")
         with self._shelf.lock:
-            _ = self.index.matrix if retriever.embeds else self.keywords
+            if is_known:  # one of the user's own may search by keywords alone, and gets the vectors if it asks
+                _ = self.index.matrix if retriever.embeds else self.keywords
 
     def search(self, retriever: Retriever, queries: Sequence[str], depth: int) -> list[Hits]:
         memory = self._memory.setdefault((type(retriever), repr(retriever), depth), {})
         if new := [query for query in dict.fromkeys(queries) if query not in memory]:
             with self._shelf.lock:  # a tokenizer may not be shared between threads
-                memory.update(zip(new, retriever.rank(self, new, depth), strict=True))
+                was_open = self.index.is_open
+                hits = retriever.rank(self, new, depth)
+                if self.index.is_open and not was_open:  # then the latencies hold the building of the index
+                    hits = retriever.rank(self, new, depth)
+                memory.update(zip(new, hits, strict=True))
         return [memory[query] for query in queries]
 
     def scores(self, retriever: Retriever, query: str, depth: int) -> dict[int, float]:

@@ -1,10 +1,13 @@
 """Progress bars, on standard error."""
 
 import threading
+import time
 
 from rich.console import Console
 from rich.markup import escape
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
+
+_QUIET_S = 30
 
 
 class Bars:
@@ -14,15 +17,21 @@ class Bars:
         self._lock = threading.Lock()
         self._display: Progress | None = None
         self._tasks: dict[str, TaskID] = {}
+        self._last_line = 0.0
 
     def show(self, step: str, done: int, total: int, ended: bool) -> None:
         with self._lock:
-            display = self._display = self._display or _started()
+            if self._display is None:
+                self._display, self._last_line = _started(), time.monotonic()
+            display = self._display
             if step not in self._tasks:
                 self._tasks[step] = display.add_task(escape(step), total=total)
             display.update(self._tasks[step], completed=done)
             if ended:
                 del self._tasks[step]
+            elif not display.console.is_terminal and time.monotonic() - self._last_line > _QUIET_S:
+                display.console.print(f"{escape(step)}: {done} of {total}")  # a log shows a bar only when it ends
+                self._last_line = time.monotonic()
             if not self._tasks:
                 display.stop()
                 self._display = None
