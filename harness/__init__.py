@@ -5,7 +5,10 @@ The names here do what the commands do. They are imported on first use, so that 
 
 import importlib
 import os
+import sys
 from typing import TYPE_CHECKING, Any
+
+from harness.released import MovedModules
 
 if TYPE_CHECKING:
     from harness.api.calibrating import calibrate
@@ -56,6 +59,7 @@ __all__ = [
 # Set here, since each library reads its variable once, when it is first imported by anyone.
 os.environ.update(ORT_DISABLE_TELEMETRY="1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+sys.meta_path.append(MovedModules())
 _MODULES = ("errors", "api.spec", "records", "judges.base", "retrieval.base", "metrics.base", "api.engine",
             "api.results", "api.phases", "api.decisions", "api.sweeps", "api.testing", "api.calibrating",
             "api.monitoring")  # fmt: skip

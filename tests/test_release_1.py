@@ -1,6 +1,7 @@
 """Programs and workspaces of release 1 keep working. The interface fixture was written by that release's own code."""
 
 import copy
+import importlib
 import inspect
 import json
 import pickle
@@ -11,6 +12,7 @@ import typer
 import yaml
 
 import harness
+from harness import released
 from harness.cli import app
 from tests.helpers import FIXTURES, read, write
 
@@ -75,3 +77,12 @@ def test_its_finished_run_resumes_without_a_call(folder, cli):
     cli("run", "--name", "kept", "--target", "app.py:answer")
     assert cli("phase2", "kept", "--json").json["name"] == "kept"
     assert read("phase2/kept/scores.jsonl") == before
+
+
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [(module, name) for module, names in released._OLD_NAMES.items() for name in names]
+    + [("harness.phase2.sheet", "Sheet"), ("harness.phase2.panel", "Panel")],
+)
+def test_a_name_of_release_2_can_still_be_imported(module, name):
+    assert callable(getattr(importlib.import_module(module), name))

@@ -26,7 +26,7 @@ _WITHOUT: dict[str, AbstractContextManager[Any]] = {
     "notes on figures": patch(f"{_LOCAL}.notes._figures_of", return_value=[]),
     "workings": patch(f"{_LOCAL}.notes.working_for", return_value=None),
     "notes on names in code": patch("harness.text.code.Term.is_in", return_value=True),
-    "the vetoes": patch(f"{_LOCAL}.readings.Reading.is_vetoed", False),
+    "the vetoes": patch(f"{_LOCAL}.readings.PieceReading.is_vetoed", False),
     "a pronoun's subject": patch(f"{_LOCAL}.pieces._PRONOUNS", frozenset()),
     "the second reading": patch(f"{_LOCAL}.readings._DOUBT", 1.0),
     "word overlap": patch(f"{_LOCAL}.readings._gaps", return_value=_NO_GAPS),

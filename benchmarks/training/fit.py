@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks import data
-from benchmarks.training import held_back
+from benchmarks.training import hard, held_back
 from benchmarks.training.cases import corpus_rows, language_of
 from benchmarks.training.held_back import Known, fitting_fold, gathered
 from benchmarks.training.logistic import Sample, Source, fitted
@@ -124,6 +124,7 @@ class Fitting:
         replies = [
             row for row in corpus_rows("answers", held_back=True) if language_of(row).is_english == self.is_english
         ]
+        replies += hard.rows(held_back=True) if self.is_english else []
         sources = (
             [(row["user_input"], row["response"], bool(row["label"])) for row in near],
             [

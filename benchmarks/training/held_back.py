@@ -10,7 +10,7 @@ from typing import TypeVar
 from benchmarks import data
 from benchmarks.training import labelled
 from benchmarks.training.cases import Answer, WrittenCase, corpus_rows, language_of
-from harness.judges.base import Brief, Request, Verify
+from harness.judges.base import JudgeInput, MetricAsks, Verify
 from harness.judges.local import pieces
 from harness.judges.local.judge import CaseReader, Models
 from harness.models import hub
@@ -50,9 +50,9 @@ class Known:
 
     def reader(self, models: Models) -> CaseReader:
         references = (self.reference,) if self.reference else ()
-        request = Request("", None, False, (self.against_response,) if references else ())
-        brief = Brief(self.question, self.response, self.contexts, references, (request,), (), self.language)
-        return CaseReader(brief, models)
+        request = MetricAsks("", None, False, (self.against_response,) if references else ())
+        judge_input = JudgeInput(self.question, self.response, self.contexts, references, (request,), (), self.language)
+        return CaseReader(judge_input, models)
 
 
 def written(*, in_english: bool) -> list[Known]:

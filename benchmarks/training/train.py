@@ -11,12 +11,12 @@ from random import Random
 from typing import Any
 
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from torch import Tensor
 from transformers import AutoModelForSequenceClassification
 
 from benchmarks import data
-from benchmarks.training import mix
+from benchmarks.training import hard, mix
 from benchmarks.training.eight_bit import use_eight_bits
 from benchmarks.training.examples import Example
 from benchmarks.training.fit import fit
@@ -29,6 +29,7 @@ from harness.storage.cache import Cache
 
 PROGRESS = data.CACHE.parent / "training"
 _LAYERS, _RANK, _RATE, _HEAD_RATE = 6, 16, 6e-4, 2e-3
+_SECOND_PASS_RATE = 0.6
 _BATCH_TOKENS, _BATCHES_A_STEP, _MAX_TOKENS = 480, 5, 360
 _OUTPUTS = [(task, label) for task, labels in LABELS.items() for label in labels]
 Batch = list[tuple[list[int], Example]]
@@ -72,13 +73,17 @@ def _loss(model: Classifier, batch: Batch) -> Tensor:
     return (logits.masked_fill(~own, -1e4).logsumexp(-1) - logits.masked_fill(~right, -1e4).logsumexp(-1)).sum()
 
 
-def train(checker: str, folder: Path) -> None:
+def one_pass(base: str, examples: list[Example], result: Path, start: Path | None = None) -> None:
+    """Writes an adapter to `result`, unless it is there. One that goes on from another learns at a lower rate."""
+    if result.exists():
+        return
     torch.manual_seed(0)
-    bundle, checkpoint = BUNDLES[checker], PROGRESS / f"{checker}.checkpoint"
-    steps = steps_of(examples_of(checker, folder), hub.tokenizer(bundle.base))
-    source = hub.load(bundle.base, AutoModelForSequenceClassification.from_pretrained, dtype=torch.float32)
+    checkpoint, steps = result.with_suffix(".checkpoint"), steps_of(examples, hub.tokenizer(base))
+    source = hub.load(base, AutoModelForSequenceClassification.from_pretrained, dtype=torch.float32)
     model = Classifier(source, len(_OUTPUTS)).adapt(_LAYERS, _RANK)
     use_eight_bits(model)
+    if start:
+        model.load_state_dict(load_file(start), strict=False)
     adapter = model.adapter()
     groups = [
         [weights for name, weights in adapter.items() if name.startswith("head") == is_head] for is_head in (0, 1)
@@ -95,7 +100,7 @@ def train(checker: str, folder: Path) -> None:
     for number, step in enumerate(steps[done:], done + 1):
         pace = min(number / 20, 1.0, 0.02 + 1.4 * (1 - number / len(steps)))
         for group, rate in zip(optimiser.param_groups, (_RATE, _HEAD_RATE), strict=True):
-            group["lr"] = rate * pace
+            group["lr"] = rate * pace * (_SECOND_PASS_RATE if start else 1)
         for batch in step:
             loss = _loss(model, batch)
             loss.backward()
@@ -108,7 +113,19 @@ def train(checker: str, folder: Path) -> None:
             checkpoint.with_suffix(".new").replace(checkpoint)
             print(f"{number}/{len(steps)} loss {sum(losses) / len(losses):.3f} at {time.monotonic() - started:.0f} s")
             losses.clear()
-    save_file({name: weights.detach().half() for name, weights in adapter.items()}, bundle.adapter)
+    save_file({name: weights.detach().half() for name, weights in adapter.items()}, result)
+
+
+def train(checker: str, folder: Path) -> None:
+    bundle, examples = BUNDLES[checker], examples_of(checker, folder)
+    adapter = PROGRESS / f"{checker}.first.safetensors"
+    one_pass(bundle.base, examples, adapter)
+    if checker == "english":
+        first, adapter = adapter, PROGRESS / f"{checker}.second.safetensors"
+        one_pass(
+            bundle.base, hard.second_pass(examples, SentenceEncoder(bundle.embedder, Cache(data.CACHE))), adapter, first
+        )
+    bundle.adapter.write_bytes(adapter.read_bytes())
 
 
 def main(folder: Path, checker: str) -> None:

@@ -21,7 +21,7 @@ from benchmarks.training.examples import (
 )
 from harness.judges.local import pieces, tasks
 from harness.judges.local.comparison import NARROW, WIDE, Comparison
-from harness.judges.local.passages import Evidence, Unit
+from harness.judges.local.passages import Evidence, Segment
 from harness.judges.local.pieces import Piece
 from harness.models.encoder import SentenceEncoder
 from harness.records import Json
@@ -85,7 +85,7 @@ class CaseExamples:
             excerpt = self._excerpt(comparison, piece, sentence)
             yield Example("verdict", comparison.pair(piece, excerpt), HARMLESS if is_unclear else labels)
 
-    def _excerpt(self, comparison: Comparison, piece: Piece, sentence: Sentence) -> list[Unit]:
+    def _excerpt(self, comparison: Comparison, piece: Piece, sentence: Sentence) -> list[Segment]:
         """What the judge would read, unless that has too little of the contexts that the sentence rests on."""
         words = self.random.choices([55, NARROW, 100, WIDE], [5, 10, 4, 1])[0]
         excerpt = comparison.excerpt(piece, words)

@@ -90,7 +90,7 @@ def _commonest_result(rows: Sequence[ScoredCase]) -> Json:
 
 
 def consistency(rows: Sequence[ScoredCase]) -> list[float]:
-    """For each golden with two or more replies, how alike its labels or its sets of failed rules are."""
+    """Measures how alike the labels or failed rules of each golden's replies are, where it has two or more."""
     values = []
     for repeats in by_id(rows).values():
         given = [found["given"] for _, scores in repeats if (found := outcome(scores))]

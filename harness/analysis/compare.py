@@ -250,8 +250,9 @@ def decide(family: Sequence[Tested]) -> None:
     at_worst = statistics.holm([statistics.paired_p(test.worst) for test in family])
     for test, p, worst_p in zip(family, corrected, at_worst, strict=True):
         figure = test.figure
-        verdict = "unclear" if p > statistics.ALPHA else "better" if test.gain > 0 else "worse"
-        if verdict == "better" and (worst_p > statistics.ALPHA or sum(test.worst) <= 0):
+        verdict = "better" if test.gain > 0 else "worse"
+        holds_at_worst = worst_p <= statistics.ALPHA and sum(test.worst) > 0
+        if p > statistics.ALPHA or (verdict == "better" and not holds_at_worst):
             verdict = "unclear"
         figure |= {"p": p, "verdict": verdict}
         if verdict == "unclear":

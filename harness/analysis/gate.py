@@ -3,7 +3,9 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
+from harness import released
 from harness.analysis.compare import SETTLING, Pairing, decide
 from harness.analysis.outcomes import golden_outcomes
 from harness.analysis.rows import ScoredCase, golden_means, is_lost, metric_names, waived, withheld
@@ -18,7 +20,7 @@ from harness.storage.runs import ScoredRun
 
 
 @dataclass(frozen=True)
-class Check:
+class GateCheck:
     """`name` holds no score, so that CI can follow a check from run to run."""
 
     name: str
@@ -30,7 +32,7 @@ class Check:
 class GateResult:
     run: str
     baseline: str | None
-    checks: list[Check]
+    checks: list[GateCheck]
     quality_checked: bool
     notes: list[str] = field(default_factory=list)
 
@@ -73,17 +75,17 @@ def _primary(config: Config, run: ScoredRun, suite: str | None) -> str:
     return RETRIEVAL_MEASURE if metric == "pass_rate" and run.manifest.retrieval_only else metric
 
 
-def _health(run: ScoredRun, config: Config) -> Iterator[Check]:
+def _health(run: ScoredRun, config: Config) -> Iterator[GateCheck]:
     limits = config.gate
     errors = [case.id for case, scores in run.rows if scores.has_error]
-    yield Check(
+    yield GateCheck(
         "errors",
         len(errors) <= limits.max_errors,
         f"{len(errors)} cases ended in an error, of {limits.max_errors} allowed{_some(errors)}",
     )
     if unchecked := [(case.id, scores) for case, scores in run.rows if scores.outcome == "unchecked"]:
         names, first = [name for name, _ in unchecked], unchecked[0][1]
-        yield Check(
+        yield GateCheck(
             "unchecked cases",
             len(names) <= limits.max_unchecked,
             f"{len(names)} cases could not be checked, of {limits.max_unchecked} allowed{_some(names)} "
@@ -98,7 +100,7 @@ def _health(run: ScoredRun, config: Config) -> Iterator[Check]:
     due = [case for case in run.cases if case.expect == "answer" or not run.manifest.retrieval_only]
     total = len(due) + run.manifest.unanswered
     needed = max(limits.min_scored, limits.min_scored_share * (total - min(len(errors), limits.max_errors)))
-    yield Check(
+    yield GateCheck(
         "enough cases",
         scored >= needed,
         f"{scored} of {total} cases were scored; at least {math.ceil(needed)} must be.",
@@ -124,18 +126,18 @@ def _limits(threshold: Threshold) -> str:
     return " and ".join(f"{words} {limit:g}" for words, limit in named if limit is not None)
 
 
-def _expense(rows: Sequence[ScoredCase], threshold: Threshold, name: str) -> Check:
+def _expense(rows: Sequence[ScoredCase], threshold: Threshold, name: str) -> GateCheck:
     """`cost` is that of one case."""
     spent = expense(rows)
     value = spent["cost_per_case" if threshold.metric == "cost" else threshold.metric]
     untimed = threshold.metric != "cost" and any(case.latency_s is None for case, _ in rows if not case.error)
     if value is None or untimed:
         fix = " Give the model's `prices`, or have the target return `usage`." if threshold.metric == "cost" else ""
-        return Check(name, False, f"It is not known for every case, and {_limits(threshold)}.{fix}")
-    return Check(name, _holds(threshold, value, value), f"{value:.4g}; {_limits(threshold)}.")
+        return GateCheck(name, False, f"It is not known for every case, and {_limits(threshold)}.{fix}")
+    return GateCheck(name, _holds(threshold, value, value), f"{value:.4g}; {_limits(threshold)}.")
 
 
-def _threshold(run: ScoredRun, threshold: Threshold, config: Config, pairing: Pairing | None) -> Check:
+def _threshold(run: ScoredRun, threshold: Threshold, config: Config, pairing: Pairing | None) -> GateCheck:
     """A limit must hold with every score that was lost, and every golden that has no case, counted against it."""
     metric, known = threshold.metric, {*BUILT_IN, *EXPENSES, "consistency", *metric_names(run.rows)}
     if metric not in known:
@@ -146,23 +148,25 @@ def _threshold(run: ScoredRun, threshold: Threshold, config: Config, pairing: Pa
         return _expense(rows, threshold, name)
     figure = metric_figure(rows, metric)
     if figure["mean"] is None:
-        return Check(name, False, f"No case was scored for this, so it is not shown to hold; {_limits(threshold)}.")
+        return GateCheck(name, False, f"No case was scored for this, so it is not shown to hold; {_limits(threshold)}.")
     message = f"{figure['mean']:.3f} on {figure['scored']} cases; {_limits(threshold)}."
     if metric == "pass_rate" and (doubted := sum(o.is_unsure and o.rank != 2 for o in golden_outcomes(rows).values())):
         message += f" The judge is unsure of {doubted} of the failures."
     declined = len(withheld(rows, metric, traits_of(metric, run.manifest)))
     if figure["scored"] < config.gate.min_scored_share * (figure["scored"] + declined):
-        return Check(name, False, f"{message} That is too few: {declined} more declined to answer, or claimed nothing.")
+        return GateCheck(
+            name, False, f"{message} That is too few: {declined} more declined to answer, or claimed nothing."
+        )
     skipped = waived(rows) - (waived(pairing.baseline.rows) if pairing else set())
     if metric == "pass_rate" and skipped:
         fix = f"Return what it needs or, to gate without it, set `thresholds: {{{min(skipped)}: null}}` in the suite."
-        return Check(name, False, f"{message} But {min(skipped)} was not checked for any case. {fix}")
+        return GateCheck(name, False, f"{message} But {min(skipped)} was not checked for any case. {fix}")
     absent = max(
         run.manifest.unanswered, len({case.unit for case, _ in _within(pairing.missing, threshold)}) if pairing else 0
     )
     lost = absent + sum(is_lost(scores, metric) for _, scores in rows)
     if not lost or metric == "consistency":
-        return Check(name, _holds(threshold, figure["mean"], figure["mean"]), message)
+        return GateCheck(name, _holds(threshold, figure["mean"], figure["mean"]), message)
 
     def counted_as(value: float) -> float:
         means = golden_means(rows, metric, lost=value)
@@ -170,10 +174,10 @@ def _threshold(run: ScoredRun, threshold: Threshold, config: Config, pairing: Pa
 
     worst = 1.0 if threshold.min is None else 0.0
     message += f" With the {lost} that were not checked counted as {worst:g}, it is {counted_as(worst):.3f}."
-    return Check(name, _holds(threshold, counted_as(0.0), counted_as(1.0)), message)
+    return GateCheck(name, _holds(threshold, counted_as(0.0), counted_as(1.0)), message)
 
 
-def _against(pairing: Pairing, config: Config) -> Iterator[Check]:
+def _against(pairing: Pairing, config: Config) -> Iterator[GateCheck]:
     limits, run = config.gate, pairing.candidate
     total = len(pairing.shared) + len(pairing.changed) + len(pairing.removed)
     # A golden that crashed in the baseline cannot be seen to break.
@@ -183,7 +187,7 @@ def _against(pairing: Pairing, config: Config) -> Iterator[Check]:
     notes += pairing.notes()
     message = " ".join([f"{compared} of the baseline's {total} goldens were compared.", *notes])
     enough = compared >= max(1, limits.min_scored_share * total)
-    yield Check("enough goldens compared", enough, message)
+    yield GateCheck("enough goldens compared", enough, message)
     missing = pairing.missing if enough else []  # too many to be missing have failed the gate already
     tests = {}
     for suite, before in pairing.before.items():
@@ -193,7 +197,7 @@ def _against(pairing: Pairing, config: Config) -> Iterator[Check]:
         if test and not refusal:
             tests[suite, metric] = test
         else:
-            yield Check(
+            yield GateCheck(
                 f"no regression, suite {suite}",
                 False,
                 f"It cannot be compared: {refusal or f'{metric} was not scored in both runs'}.",
@@ -205,7 +209,7 @@ def _against(pairing: Pairing, config: Config) -> Iterator[Check]:
         hidden = missing and sum(test.worst) < 0 and paired_p(test.worst) <= ALPHA / len(tests)
         note = " It is worse if the goldens that have no case are counted as 0." if hidden else ""
         passed = figure["verdict"] != "worse" and not hidden
-        yield Check(f"no regression, suite {suite}", passed, f"{metric} {change}.{note}")
+        yield GateCheck(f"no regression, suite {suite}", passed, f"{metric} {change}.{note}")
     _, broke = pairing.flips()
     broke += [name for name, outcome in golden_outcomes(missing).items() if outcome.rank]
     if limits.max_broke is not None:
@@ -213,7 +217,7 @@ def _against(pairing: Pairing, config: Config) -> Iterator[Check]:
     yield _critical(pairing, broke)
 
 
-def _broken(pairing: Pairing, broke: list[str], allowed: int) -> Check:
+def _broken(pairing: Pairing, broke: list[str], allowed: int) -> GateCheck:
     message = f"{len(broke)} broke, of {allowed} allowed{_some(broke)}"
     if unsure := [name for name in pairing.unsure_flips() if name in broke]:
         message += f" The judge is unsure of {len(unsure)} of them{_some(unsure)} {SETTLING}"
@@ -221,10 +225,10 @@ def _broken(pairing: Pairing, broke: list[str], allowed: int) -> Check:
         # Such a suite has failed the check for a regression already.
         others = f" In the others, {message}" if len(left_out) < len(pairing.before) else ""
         message = f"The outcomes of {', '.join(left_out)} could not be compared.{others}"
-    return Check("broken goldens", len(broke) <= allowed, message)
+    return GateCheck("broken goldens", len(broke) <= allowed, message)
 
 
-def _critical(pairing: Pairing, broke: list[str]) -> Check:
+def _critical(pairing: Pairing, broke: list[str]) -> GateCheck:
     cases = (*pairing.candidate.cases, *pairing.baseline.cases)
     critical = {case.unit for case in cases if "critical" in map(str.lower, case.tags)}
     before, now = (golden_outcomes(run.rows) for run in (pairing.baseline, pairing.candidate))
@@ -233,4 +237,8 @@ def _critical(pairing: Pairing, broke: list[str]) -> Check:
     failing = {name for name in (*pairing.changed, *unpaired) if now[name].rank in (0, 1)}
     unscored = {name for name, old in before.items() if old.rank and (name not in now or now[name].rank is None)}
     named = sorted(critical & {*broke, *failing, *unscored})
-    return Check("critical goldens", not named, f"{len(named)} broke or were not scored{_some(named)}")
+    return GateCheck("critical goldens", not named, f"{len(named)} broke or were not scored{_some(named)}")
+
+
+if not TYPE_CHECKING:
+    __getattr__ = released.old_names_of(__name__)

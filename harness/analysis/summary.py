@@ -113,9 +113,11 @@ def summarise(rows: Sequence[ScoredCase], suites: Mapping[str, Suite], labels: M
     figures = {}
     for name, own in by_suite(rows).items():
         suite = suites[name]
-        tables = (
-            breakdowns.rules(own) if suite.structure else breakdowns.labels(own, suite.labels) if suite.labels else {}
-        )
+        tables: Json = {}
+        if suite.structure:
+            tables = breakdowns.rules(own)
+        elif suite.labels:
+            tables = breakdowns.labels(own, suite.labels)
         head: Json = {
             "kind": suite.kind,
             "goldens": len({case.unit for case, _ in own}),

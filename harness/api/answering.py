@@ -4,7 +4,9 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
+from harness import released
 from harness.api import selection
 from harness.api.plan import Plan
 from harness.config import secrets
@@ -24,8 +26,8 @@ log = logging.getLogger(__name__)
 _SCORE_FILES = ("run.json", "summary.json", "report.html", "scores.jsonl", "cases.jsonl")
 
 
-class Answering:
-    """Making one checks every setting, and changes nothing."""
+class AnsweringPhase:
+    """Phase 1 of one run. Making it checks every setting and changes nothing; `run` does the work."""
 
     def __init__(self, plan: Plan, context: Context, goldens: Sequence[Golden]) -> None:
         self.plan = plan
@@ -163,3 +165,7 @@ class Answering:
                 "The target returned no contexts, so there is no retrieval to score. Return (response, contexts)."
             )
         return Run(folder, cases)
+
+
+if not TYPE_CHECKING:
+    __getattr__ = released.old_names_of(__name__)

@@ -97,7 +97,7 @@ class Goldens:
         refuse_unused(new, changes)
         changes |= self._located(old, new)
         is_part = bool(new.turn_number or new.played_turns)
-        for problem in check.unsound(new, self.plan.config.suite_of(new), is_part):
+        if problem := next(check.unsound(new, self.plan.config.suite_of(new), is_part), None):
             raise HarnessError(f"The golden {problem.kind.replace('_', ' ')}. {problem.message}")
         with store.editing(self.plan.workspace, self.plan.goldens_path) as draft:
             position = draft.position(whole.id, version)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from harness.api import selection, sweeps
-from harness.api.answering import Answering
+from harness.api.answering import AnsweringPhase
 from harness.api.engine import working
 from harness.api.plan import Plan, plan_of, workspace_of
-from harness.api.scoring import Scoring
+from harness.api.scoring import ScoringPhase
 from harness.api.sources import Source
 from harness.api.spec import RunSpec
 from harness.judges.base import Spending
@@ -32,16 +32,16 @@ def _line(step: str, model: str, spent: Spending, plan: Plan, *, free: bool = Fa
 
 
 def _judging(cases: Sequence[TestCase], scorer: Scorer, plan: Plan) -> list[Json]:
-    chat = scorer.panels[-1]
+    chat = scorer.runners[-1]
     if not chat.settings.model:
         return []
-    briefs = {brief for case in cases if (brief := scorer.sheet(case).brief)}
-    spent = sum((chat.spending(brief) for brief in briefs if not chat.stored(brief)), Spending())
-    step = f"judge {plan.config.judge.name}" + (", at most" if len(scorer.panels) > 1 else "")
+    briefs = {judge_input for case in cases if (judge_input := scorer.case_scorer(case).judge_input)}
+    spent = sum((chat.spending(judge_input) for judge_input in briefs if not chat.stored(judge_input)), Spending())
+    step = f"judge {plan.config.judge.name}" + (", at most" if len(scorer.runners) > 1 else "")
     return [_line(step, chat.settings.model, spent, plan)]
 
 
-def _answering(maker: CaseMaker, answering: Answering, cases: list[TestCase]) -> list[Json]:
+def _answering(maker: CaseMaker, answering: AnsweringPhase, cases: list[TestCase]) -> list[Json]:
     """Adds the cases that the suite would give to `cases`, with stand-ins for what is not yet known."""
     plan, suite, target, lines = answering.plan, maker.suite, maker.target, []
     tasks = answering.tasks(maker, {case.key: case for case in cases})
@@ -98,16 +98,16 @@ def _total(steps: list[Json]) -> Json:
 def _steps(spec: RunSpec, *, judged: bool) -> list[Json]:
     plan = plan_of(spec)
     with working(plan) as context:
-        answering = Answering(plan, context, selection.select(selection.load_set(plan).goldens, plan))
+        answering = AnsweringPhase(plan, context, selection.select(selection.load_set(plan).goldens, plan))
         cases = list(answering.resume(spec.name)[1].values()) if spec.name else []
         steps = [line for maker in answering.makers for line in _answering(maker, answering, cases)]
         if judged:
-            steps += _judging(cases, Scoring(plan, context, retrieval_only=spec.retrieval_only).scorer, plan)
+            steps += _judging(cases, ScoringPhase(plan, context, retrieval_only=spec.retrieval_only).scorer, plan)
         return steps
 
 
 def of_run(spec: RunSpec, *, judged: bool) -> Json:
-    """For phase 1, and for phase 2 as well if `judged`."""
+    """Estimates the calls and the cost of phase 1, and of phase 2 as well if `judged`."""
     return _total(_steps(spec, judged=judged))
 
 
@@ -121,6 +121,6 @@ def of_scoring(source: Any, spec: RunSpec) -> Json:
     found = Source.find(workspace_of(spec), source, spec.file_map)
     plan = plan_of(spec, found.manifest)
     with working(plan) as context:
-        scoring = Scoring(plan, context, retrieval_only=found.retrieval_only)
+        scoring = ScoringPhase(plan, context, retrieval_only=found.retrieval_only)
         cases, _ = scoring.prepare(found, rescore=spec.goldens is not None)
         return _total(_judging(cases, scoring.scorer, plan))

@@ -16,7 +16,7 @@ from harness.formats.traces import Trace, TraceOptions, Unreadable, read_traces
 from harness.formats.turns import by_turn
 from harness.goldens import mine
 from harness.goldens.store import read_if_present
-from harness.monitoring.watch import Settings, Watch
+from harness.monitoring.monitor import Monitor, MonitorOptions
 from harness.records import Exchange, Json
 from harness.report import monitor_page
 from harness.runtime.context import Context
@@ -52,15 +52,18 @@ def monitor(
     reading = reading if by in ("day", "week") else replace(reading, group_by=by)
     paths = [workspace.path(log) for log in ([logs] if isinstance(logs, str | Path) else logs)]
     goldens = [golden for golden in read_if_present(plan.goldens_path) if plan.config.suite_name(golden) == plan.suite]
-    settings, unreadable = Settings(by, sample, (plan.metrics or None) if has_judge else (), plan.suite), Unreadable()
+    settings, unreadable = (
+        MonitorOptions(by, sample, (plan.metrics or None) if has_judge else (), plan.suite),
+        Unreadable(),
+    )
     with working(plan, engine) as context, workspace.lock_run("monitor", name):
         with closing(read_traces(paths, reading, unreadable)) as traces:  # type: ignore[type-var]
-            watch = Watch((mine.understood(trace, context) for trace in traces), settings, folder, context)
-        if not watch.traces:
+            monitoring = Monitor((mine.understood(trace, context) for trace in traces), settings, folder, context)
+        if not monitoring.traces:
             raise HarnessError(f"No trace could be read from {paths[0]}. {''.join(unreadable.named[:1])}".strip())
         if spec.overwrite:
-            watch.forget_verdicts()
-        report = {"format": 1, "name": name, "suite": plan.suite} | watch.report(by_turn(goldens))
+            monitoring.forget_verdicts()
+        report = {"format": 1, "name": name, "suite": plan.suite} | monitoring.report(by_turn(goldens))
         report |= {"unreadable": unreadable.count, "unreadable_records": unreadable.named}
         report = dict(secrets.hidden(report))
         files.write_json(folder / _REPORT, report)

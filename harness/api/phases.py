@@ -3,11 +3,11 @@
 from typing import Any
 
 from harness.api import downloads, selection
-from harness.api.answering import Answering
+from harness.api.answering import AnsweringPhase
 from harness.api.engine import Engine, working
 from harness.api.plan import Plan, plan_of, workspace_of
 from harness.api.results import Results
-from harness.api.scoring import Scoring
+from harness.api.scoring import ScoringPhase
 from harness.api.sources import Source
 from harness.api.spec import RunSpec
 from harness.formats.turns import by_turn
@@ -15,13 +15,13 @@ from harness.runtime.context import Context
 from harness.storage.runs import Run
 
 
-def _answer(plan: Plan, context: Context, scoring: Scoring | None = None) -> Run:
+def _answer(plan: Plan, context: Context, scoring: ScoringPhase | None = None) -> Run:
     golden_set = selection.load_set(plan)
     goldens = selection.select(golden_set.goldens, plan)
     if scoring:
         scoring.scorer.check(by_turn(goldens))
     downloads.announce(plan, context, goldens, scoring.scorer if scoring else None)
-    answering = Answering(plan, context, goldens)
+    answering = AnsweringPhase(plan, context, goldens)
     answering.warn_of_problems()
     name = plan.spec.name or plan.workspace.new_name()
     if scoring:
@@ -42,7 +42,7 @@ def score(source: Any = None, spec: RunSpec | None = None, *, engine: Engine | N
     found = Source.find(workspace_of(spec), source, spec.file_map)
     plan = plan_of(spec, found.manifest)
     with working(plan, engine) as context:
-        scoring = Scoring(plan, context, retrieval_only=found.retrieval_only)
+        scoring = ScoringPhase(plan, context, retrieval_only=found.retrieval_only)
         return scoring.run(found, spec.name, rescore=spec.goldens is not None)
 
 
@@ -50,6 +50,6 @@ def run(spec: RunSpec | None = None, *, engine: Engine | None = None, **options:
     """Both phases."""
     plan = plan_of(RunSpec.of(options, spec))
     with working(plan, engine) as context:
-        scoring = Scoring(plan, context, retrieval_only=plan.spec.retrieval_only)
+        scoring = ScoringPhase(plan, context, retrieval_only=plan.spec.retrieval_only)
         answered = _answer(plan, context, scoring)
         return scoring.run(Source.of_run(answered), answered.name)

@@ -72,7 +72,9 @@ def plan_of(spec: RunSpec, stored: Manifest | None = None) -> Plan:
             config = configs.apply(
                 config, [("criteria", [*config.to_json()["suites"][name]["criteria"], *added])], [name]
             )
-    given = spec.metrics if isinstance(spec.metrics, list | tuple | set) else [spec.metrics] if spec.metrics else []
+    given: Any = spec.metrics or []
+    if not isinstance(given, list | tuple | set):
+        given = [given]
     own = {
         name.rpartition(":")[2]: name
         for suite in config.suites.values()

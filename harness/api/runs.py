@@ -38,7 +38,7 @@ class Runs:
                     log.warning("%s is left out. %s", path.parent.name, describe(error))
 
     def summaries(self) -> list[Summary]:
-        """Those of every scored run, oldest first."""
+        """Reads the summary of every scored run, oldest first."""
         summaries = [summary for _, summary in self._readable("phase2/*/summary.json", Summary)]
         return sorted(summaries, key=lambda summary: summary.created)
 

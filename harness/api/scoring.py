@@ -3,7 +3,9 @@
 import logging
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from harness import released
 from harness.analysis.sampling import sampled_labels
 from harness.analysis.summary import summarise, total_usage
 from harness.api import selection
@@ -30,8 +32,8 @@ from harness.storage.workspace import Workspace
 log = logging.getLogger(__name__)
 
 
-class Scoring:
-    """Making one checks the metrics and the judge's settings, and changes nothing."""
+class ScoringPhase:
+    """Phase 2 of one run. Making it checks the metrics and the judge and changes nothing; `run` does the work."""
 
     def __init__(self, plan: Plan, context: Context, *, retrieval_only: bool) -> None:
         self.plan = plan
@@ -196,3 +198,7 @@ def write_summary(results: Results, extra: Json) -> None:
     results.summary = Summary.of(head | figures | extra | results.manifest)
     files.write_json(results.folder / "summary.json", results.summary)
     results.write_report()
+
+
+if not TYPE_CHECKING:
+    __getattr__ = released.old_names_of(__name__)

@@ -69,7 +69,7 @@ class Search:
         self.dropped: list[Json] = []
 
     def settings(self, margin: float, ceilings: Ceilings, *, answers: bool) -> list[Json]:
-        """Those that are left, with the config's own among them."""
+        """Gives the settings that the search has not dropped, with the config's own among them."""
         tried: list[_Tried] = []
         for size in self._sizes(ceilings):
             for retriever in self.retrievers:

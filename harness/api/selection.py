@@ -75,8 +75,8 @@ def select(goldens: Sequence[Golden], plan: Plan, splits: Sequence[str] = ("dev"
         ("tag", tags, {tag for g in goldens for tag in g.tags}),
         ("split", set(splits), get_args(Split)),
     ):
-        for name in sorted(wanted.difference(present)):
-            raise HarnessError(f"No golden has the {kind} '{name}'. {choices(name, present)}")
+        if unknown := sorted(wanted.difference(present)):
+            raise HarnessError(f"No golden has the {kind} '{unknown[0]}'. {choices(unknown[0], present)}")
     failed = None
     if run := spec.failed:
         failed = {

@@ -18,7 +18,7 @@ def _option(description: str, flag: Any = str, *, key: str | None = None) -> Any
 
 @dataclass(frozen=True, kw_only=True)
 class RunSpec:
-    """In Python a target, a retriever or a metric may be the object itself, and `goldens` the data."""
+    """The options of a run. In Python a target, retriever or metric may be an object, and `goldens` the data."""
 
     workspace: str | Path = "."
     name: str | None = _option("The run's name. Repeating it resumes the run.")
@@ -72,8 +72,8 @@ class RunSpec:
     @classmethod
     def of(cls, options: Mapping[str, Any], base: "RunSpec | None" = None) -> "RunSpec":
         """From keywords, which change `base` if there is one."""
-        for name in options.keys() - FIELDS.keys():
-            raise HarnessError(f"Unknown option '{name}'. {choices(name, FIELDS)}")
+        if unknown := sorted(options.keys() - FIELDS.keys()):
+            raise HarnessError(f"Unknown option '{unknown[0]}'. {choices(unknown[0], FIELDS)}")
         return replace(base or cls(), **{name: value for name, value in options.items() if value is not None})
 
 

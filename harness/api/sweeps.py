@@ -9,11 +9,11 @@ from typing import Any
 from harness.analysis.recommend import Ceilings, recommend
 from harness.analysis.summary import metric_figure
 from harness.api import selection
-from harness.api.answering import Answering
+from harness.api.answering import AnsweringPhase
 from harness.api.engine import Engine, under, working
 from harness.api.plan import Plan, plan_of, workspace_of
 from harness.api.results import Results
-from harness.api.scoring import Scoring
+from harness.api.scoring import ScoringPhase
 from harness.api.searching import Search
 from harness.api.sources import Source
 from harness.api.spec import FIELDS, RunSpec, names
@@ -224,22 +224,22 @@ def _check_yardstick(cells: Sequence[Cell], metric: str, measure: Metric | None)
         return {"judge": judge, "suites": suites}
 
     for cell in cells[1:]:
-        for change in runs.differences(yardstick(cells[0]), yardstick(cell)):
+        if change := next(runs.differences(yardstick(cells[0]), yardstick(cell)), None):
             raise HarnessError(
                 f"The sweep varies how {metric} is measured, in {change.partition(' (')[0]}, so the most lenient "
                 "setting would win. Keep that fixed; to choose a judge or a threshold, use `harness calibrate`."
             )
 
 
-def _plan(cell: Cell, context: Context, goldens: Sequence[Golden]) -> tuple[Answering, Scoring]:
+def _plan(cell: Cell, context: Context, goldens: Sequence[Golden]) -> tuple[AnsweringPhase, ScoringPhase]:
     context = under(cell.plan, context)
-    answering = Answering(cell.plan, context, goldens)
-    scoring = Scoring(cell.plan, context, retrieval_only=answering.retrieval_only)
+    answering = AnsweringPhase(cell.plan, context, goldens)
+    scoring = ScoringPhase(cell.plan, context, retrieval_only=answering.retrieval_only)
     scoring.scorer.check(answering.goldens)
     return answering, scoring
 
 
-def _run(name: str, answering: Answering, scoring: Scoring, version: Json) -> Results:
+def _run(name: str, answering: AnsweringPhase, scoring: ScoringPhase, version: Json) -> Results:
     return scoring.run(Source.of_run(answering.run(name, version)), name, advises=False)
 
 

@@ -24,8 +24,8 @@ def golden_tests(spec: RunSpec | None = None, *, known_failures: Names = (), **o
     ids = [golden.id for golden in selection.select(selection.load_set(plan).goldens, plan)]
 
     known = set(names(known_failures))
-    for name in known.difference(golden.id for golden in selection.load_set(plan).goldens):
-        raise HarnessError(f"known_failures names no golden '{name}'. {choices(name, ids)}")
+    if unknown := sorted(known.difference(golden.id for golden in selection.load_set(plan).goldens)):
+        raise HarnessError(f"known_failures names no golden '{unknown[0]}'. {choices(unknown[0], ids)}")
 
     @cache
     def outcome(selected: tuple[str, ...]) -> tuple[str, dict[str, list[ScoredCase]]] | HarnessError:

@@ -49,5 +49,9 @@ def monitor(
             terminal.summary(report)
         terminal.queued(queued)
 
-    status = 1 if report.get("is_worse") else 3 if report and report["judge_errors"]["count"] else 0
+    status = 0
+    if report.get("is_worse"):
+        status = 1
+    elif report and report["judge_errors"]["count"]:
+        status = 3
     return Outcome(report | ({"queued": queued} if queue else {}), render, status)

@@ -69,7 +69,7 @@ class Embedding(Endpoint):
     batch_size: int | None = key(None, "Texts in one request; by default 64, or as many as the server takes.", gt=0)
 
     def for_english(self, is_english: bool) -> Self:
-        """With a real model in place of `auto`."""
+        """Gives these settings with a real model in place of `auto`."""
         default = ENGLISH_EMBEDDER if is_english else MULTILINGUAL_EMBEDDER
         return self.model_copy(update={"model": default}) if self.model == "auto" else self
 
@@ -170,7 +170,9 @@ class Suite(Settings):
 
     @property
     def kind(self) -> Literal["rag", "label", "structured"]:
-        return "structured" if self.structure else "label" if self.labels else "rag"
+        if self.structure:
+            return "structured"
+        return "label" if self.labels else "rag"
 
     @field_validator("target", mode="before")
     @classmethod
@@ -233,7 +235,7 @@ class Requests(Settings):
 
 
 class Price(Settings):
-    """For a million tokens, in any one currency."""
+    """The price of a million tokens, in any one currency."""
 
     input: float = key(0.0, "The price of a million prompt tokens.", ge=0)
     output: float = key(0.0, "The price of a million reply tokens.", ge=0)

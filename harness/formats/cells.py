@@ -53,13 +53,9 @@ def _objects(text: str) -> list[Any] | None:
             return {item.arg: value(item.value) for item in node.keywords}
         if isinstance(node, ast.Dict):
             return {str(key and value(key)): value(item) for key, item in zip(node.keys, node.values, strict=True)}
-        return (
-            list(map(value, node.elts))
-            if isinstance(node, ast.List | ast.Tuple)
-            else getattr(node, "value", None)
-            if isinstance(node, ast.Constant)
-            else None
-        )
+        if isinstance(node, ast.List | ast.Tuple):
+            return list(map(value, node.elts))
+        return node.value if isinstance(node, ast.Constant) else None
 
     # numpy puts a line break between two objects, and no comma.
     with warnings.catch_warnings(), suppress(SyntaxError, ValueError, RecursionError, MemoryError):

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from harness import released
 from harness.formats import cells
 from harness.formats.messages import ChatMessage, as_history, last_reply, read_messages
 from harness.formats.rows import Row, field_name
@@ -120,3 +121,7 @@ def rubric_criteria(rubrics: Any) -> list[Json]:
         return [{"name": name, "text": text} for name, text in rubrics.items()]
     graded = sorted(rubrics, key=lambda name: int(re.sub(r"\D", "", name)))
     return [{"name": "rubrics", "text": "Grade the response.", "levels": [rubrics[name] for name in graded]}]
+
+
+if not TYPE_CHECKING:
+    __getattr__ = released.old_names_of(__name__)

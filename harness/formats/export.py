@@ -105,13 +105,13 @@ def _table(rows: Sequence[Json]) -> list[list[str]]:
     }
     plain |= {"label"} if set(map(str, columns.get("label", ()))) == {""} else set()  # a column for a person to fill in
     header = [name if name in plain or name in (*LISTS, "min_score") else name + JSON_COLUMN for name in columns]
-    return [header] + [
-        [
-            "" if name not in row else row[name] if name in plain else json.dumps(row[name], ensure_ascii=False)
-            for name in columns
-        ]
-        for row in rows
-    ]
+
+    def cell(row: Json, name: str) -> Any:
+        if name not in row:
+            return ""
+        return row[name] if name in plain else json.dumps(row[name], ensure_ascii=False)
+
+    return [header] + [[cell(row, name) for name in columns] for row in rows]
 
 
 def _csv(path: Path, rows: Sequence[Json]) -> None:

@@ -167,7 +167,7 @@ def _carried(row: Row, name: str, value: Any) -> Any:
     wanted = _RAGAS_TYPES.get(name)
     if wanted and row.from_table and wanted is not str and isinstance(value, str):
         value = cells.structure(value)
-    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else []
+    items = value.values() if isinstance(value, dict) else value
     if wanted and value is not None and not (isinstance(value, wanted) and all(isinstance(i, str) for i in items)):
         raise row.fail(f"'{name}' is a field of RAGAS's, which would not load this value. Rename the field.")
     return value
@@ -232,7 +232,9 @@ def _answers(value: Any) -> Any:
 def _list(row: Row, name: str, given: str, value: Any) -> list[Any]:
     if given == "answers":
         value = _answers(value)
-    items = cells.bracketed(value) if isinstance(value, str) else value if isinstance(value, list) else [value]
+    items: list[Any] | None = value if isinstance(value, list) else [value]
+    if isinstance(value, str):
+        items = cells.bracketed(value)
     if items is None and given in ("context", "retrieval_context"):
         items, ambiguous = cells.piped(value)
         if ambiguous:

@@ -40,5 +40,10 @@ def search(value: Any, path: str) -> Any:
 def _with_numbers_as_names(value: Any, path: str) -> Any:
     """In a dotted path, a number may also be an object's key, as in `outputs.0`."""
     for step in path.split("."):
-        value = value.get(step) if isinstance(value, dict) else compiled(step).search(value) if step.isdigit() else None
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif step.isdigit():
+            value = compiled(step).search(value)
+        else:
+            return None
     return value

@@ -82,8 +82,9 @@ def role_of(name: str) -> str | None:
     words = _words(name)
     right, given, rest = words & _RIGHT, words & _GIVEN, words - _RIGHT - _GIVEN
     if rest & _HOLDS and (orders := rest - _HOLDS) <= _ORDERS and not given:
-        forbids = orders & {"not", "forbidden", "banned"}
-        return "must_not_include" if forbids else "must_include" if orders or right else None
+        if orders & {"not", "forbidden", "banned"}:
+            return "must_not_include"
+        return "must_include" if orders or right else None
     if "expected" in right and given <= {"retrieved", "retrieval"}:
         given = set()
     # `gold_source` and `expected_doc_name` name a document, but `gold_source_chunk` quotes one.
@@ -93,8 +94,10 @@ def role_of(name: str) -> str | None:
     if right and given:
         return None
     if rest - {"id"} and rest - {"id"} <= _PASSAGE:
-        side = "reference" if right else "retrieved" if given or rest & {"chunk"} else None
-        return side and f"{side}_{'context_ids' if 'id' in rest else 'contexts'}"
+        kind = "context_ids" if "id" in rest else "contexts"
+        if right:
+            return f"reference_{kind}"
+        return f"retrieved_{kind}" if given or "chunk" in rest else None
     if rest and rest <= _QUESTION and not right and not given:
         return "user_input"
     if right - {"source", "relevant", "positive", "supporting", "human"} if not rest else right and rest <= _ANSWER:

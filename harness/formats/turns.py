@@ -45,7 +45,7 @@ def in_turn(conversation: Golden, number: int, fields: Json) -> Json:
 
 
 def clashing_ids(records: Sequence[Golden]) -> dict[str, str]:
-    """For each golden that is named like a turn of another, what to do about it."""
+    """Finds the goldens that are named like a turn of another, and says for each what to do."""
     conversations = {record.id: record.unit for record in records if record.turn_number}
     return {
         record.id: f"The golden {record.id} has the name of a turn of {conversations[record.id]}. Give it another id."

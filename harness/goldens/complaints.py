@@ -12,7 +12,7 @@ _NEAR, _NEARER = 0.45, 0.05  # cosines
 
 
 def is_complaint(trace: Trace, context: Context) -> bool | None:
-    """For feedback that no English word decided. None if it stays unclear."""
+    """Tells whether feedback in another language than English is a complaint. None if it stays unclear."""
     said = (trace.unclear or "").partition(": ")[2]
     if not said or detection.of_case([trace.question or "", trace.answer or "", said], ()).is_english:
         return None

@@ -16,7 +16,7 @@ Outcome = tuple[Candidate, Golden | None]  # a candidate, and the golden that it
 
 @dataclass(frozen=True)
 class Decision:
-    """It has several outcomes where one answer was given to several wordings."""
+    """One decision of a reviewer. It has several outcomes where one answer was given to several wordings."""
 
     key: str
     outcomes: Sequence[Outcome]

@@ -13,7 +13,7 @@ from harness.formats.goldens import derived_id
 from harness.goldens import queue
 from harness.goldens.coverage import untested_entries
 from harness.phase1.generators import generator_of
-from harness.phase1.outputs import Output, Request
+from harness.phase1.outputs import Output, TargetInput
 from harness.phase2.scorer import Scorer
 from harness.records import Candidate, Golden, Json, TestCase
 from harness.retrieval.evidence import Catalog
@@ -93,7 +93,7 @@ class _Writer:
     def _ask(self, prompts: list[str], label: str) -> list[str]:
         outputs: dict[int, Output] = {}
         seed = self.context.config.seed
-        requests = [Request("", prompt=prompt, seed=seed + index) for index, prompt in enumerate(prompts)]
+        requests = [TargetInput("", prompt=prompt, seed=seed + index) for index, prompt in enumerate(prompts)]
         self.context.executor.run(generator_of(self.suite, self.context), requests, outputs.__setitem__, label)
         self.errors += sum(bool(output.error) for output in outputs.values())
         return [outputs[index].response or "" for index in range(len(prompts))]

@@ -78,7 +78,7 @@ def evidence_fields(found: Sequence[tuple[str, Entry]], question: str, language:
 
 @dataclass(frozen=True)
 class Pins:
-    """By golden id: the evidence that is sure, that which a person should look at, and the claims that have none."""
+    """What pinning found for each golden: sure evidence, evidence for a person to check, and claims with none."""
 
     sure: dict[str, Json]
     doubtful: dict[str, Json]

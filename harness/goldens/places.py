@@ -16,7 +16,7 @@ def missed_quotations(case: TestCase) -> list[str]:
 
 
 def offers(cases: Sequence[TestCase], context: Context) -> list[Json]:
-    """For each golden whose whole reference the judge finds in its contexts, the passages that say so."""
+    """Finds the retrieved passages that hold a golden's whole reference, and so could be evidence too."""
     missing = {
         case.id: case for case in cases if case.reference and case.retrieved_contexts and missed_quotations(case)
     }

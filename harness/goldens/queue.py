@@ -44,7 +44,7 @@ class Queue:
         self.candidates = _read(workspace, QUEUE)
 
     def get(self, name: str, version: str | None = None) -> Candidate:
-        """With `version`, only as it was then."""
+        """Finds a candidate by its id. With `version`, it raises Conflict if the candidate has changed since."""
         for candidate in self.candidates:
             if str(candidate.id) == name and version in (None, version_of(candidate)):
                 return candidate

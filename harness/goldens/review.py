@@ -47,8 +47,8 @@ def compose(fields: Json, context: Context) -> Golden:
         derived["reference"] = read_label(golden.reference, suite.labels) or golden.reference
     elif golden.reference_context_ids and suite.catalog:
         catalog = catalog_of(suite, context)
-        for name in set(golden.reference_context_ids) - catalog.by_id.keys():
-            raise HarnessError(f"The catalog has no entry '{name}' to be the evidence.")
+        if unknown := sorted(set(golden.reference_context_ids) - catalog.by_id.keys()):
+            raise HarnessError(f"The catalog has no entry '{unknown[0]}' to be the evidence.")
         entries = [catalog.by_id[name] for name in golden.reference_context_ids]
         if golden.reference and not golden.reference_contexts:
             claims, terms = claims_in(golden.reference, catalog.language), catalog.language.terms
@@ -60,7 +60,7 @@ def compose(fields: Json, context: Context) -> Golden:
                 "reference_context_ids": golden.reference_context_ids
             }
     golden = Golden.model_validate(golden.to_json() | derived)
-    for problem in check.unsound(golden, suite):
+    if problem := next(check.unsound(golden, suite), None):
         raise HarnessError(f"The golden {problem.kind.replace('_', ' ')}. {problem.message}")
     return golden
 

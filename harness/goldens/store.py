@@ -68,7 +68,7 @@ class Draft:
         return [(old, Golden.model_validate(old.to_json() | fields)) for old, fields in pairs]
 
     def position(self, name: str, version: str) -> int:
-        """That of a golden which is still as it was read."""
+        """Finds a golden's place in the set, and raises Conflict if it has changed since it was read."""
         for position, golden in enumerate(self.goldens):
             if golden.id == name and golden_hash(golden) == version:
                 return position
@@ -103,8 +103,9 @@ class Draft:
     def text(self) -> str:
         """The file, with what is new laid out like what is there."""
         layout = re.match(r"\[\s*?\n([ \t]*)\{(?:\n([ \t]+))?", self._text)
-        margin = layout[1] if layout else "  " if self._is_array else ""
-        indent = (layout[2] and layout[2].removeprefix(margin)) if layout else "  " if self._is_array else None
+        margin, indent = ("  ", "  ") if self._is_array else ("", None)
+        if layout:
+            margin, indent = layout[1], layout[2] and layout[2].removeprefix(layout[1])
 
         def laid_out(values: Json) -> str:
             return textwrap.indent(

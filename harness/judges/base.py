@@ -3,8 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
+from harness import released
 from harness.records import Claim, Message, Record, Usage
 from harness.text.language import ENGLISH, Language
 
@@ -133,7 +134,7 @@ class Finding(Record):
 
 
 @dataclass(frozen=True)
-class Request:
+class MetricAsks:
     """What one metric asks, for one of the references if it uses those."""
 
     metric: str
@@ -143,14 +144,14 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Brief:
+class JudgeInput:
     """The texts of one case with all that its metrics ask, so that a judge can serve many asks in one call."""
 
     user_input: str
     response: str
     contexts: tuple[str, ...]
     references: tuple[str, ...]
-    requests: tuple[Request, ...]
+    requests: tuple[MetricAsks, ...]
     history: tuple[Message, ...] = ()
     language: Language = ENGLISH  # English only if all of the case is
     other_evidence: tuple[str, ...] = ()  # tools' results, and what earlier turns showed
@@ -173,7 +174,7 @@ class Brief:
 
 
 class Answers(Record):
-    """A judge's findings for a brief, and whether its response declines."""
+    """A judge's findings for one case, and whether its response declines."""
 
     findings: list[list[Finding]] = []
     declined: bool | None = None
@@ -187,7 +188,7 @@ class Answers(Record):
 
 @dataclass(frozen=True)
 class Spending:
-    """What a brief would cost a chat judge."""
+    """What one case would cost a chat judge."""
 
     calls: int = 0
     input_tokens: int = 0
@@ -200,8 +201,12 @@ class Spending:
 
 
 class Judge(Protocol):
-    """It loads nothing until it is asked."""
+    """Answers what the metrics ask about a case. It loads nothing until it is asked."""
 
     concurrency: int
 
-    async def answer(self, brief: Brief) -> Answers: ...
+    async def answer(self, judge_input: JudgeInput) -> Answers: ...
+
+
+if not TYPE_CHECKING:
+    __getattr__ = released.old_names_of(__name__)

@@ -2,15 +2,17 @@
 
 from dataclasses import replace
 
-from harness.judges.base import Answers, Ask, Brief, Cited, Finding, Judge, Request, Verify
+from harness.judges.base import Answers, Ask, Cited, Finding, Judge, JudgeInput, MetricAsks, Verify
 from harness.records import Claim, Usage
 
 
-def as_verify(brief: Brief) -> Brief:
+def as_verify(judge_input: JudgeInput) -> JudgeInput:
     def plain(ask: Ask) -> Ask:
         return Verify(ask.text, ask.passages) if isinstance(ask, Cited) else ask
 
-    return replace(brief, requests=tuple(replace(item, asks=tuple(map(plain, item.asks))) for item in brief.requests))
+    return replace(
+        judge_input, requests=tuple(replace(item, asks=tuple(map(plain, item.asks))) for item in judge_input.requests)
+    )
 
 
 def _claims_at(found: Finding, start: int, end: int) -> list[Claim]:
@@ -30,20 +32,20 @@ def _open(ask: Cited, found: Finding, pair: tuple[int, int, int]) -> list[Verify
     ]
 
 
-async def answer(judge: Judge, brief: Brief) -> Answers:
-    if not any(isinstance(ask, Cited) for request in brief.requests for ask in request.asks):
-        return await judge.answer(brief)
-    first = await judge.answer(as_verify(brief))
+async def answer(judge: Judge, judge_input: JudgeInput) -> Answers:
+    if not any(isinstance(ask, Cited) for request in judge_input.requests for ask in request.asks):
+        return await judge.answer(judge_input)
+    first = await judge.answer(as_verify(judge_input))
     answered = [
         list(zip(request.asks, findings, strict=False))
-        for request, findings in zip(brief.requests, first.findings, strict=True)
+        for request, findings in zip(judge_input.requests, first.findings, strict=True)
     ]
     cited = {ask: found for pairs in answered for ask, found in pairs if isinstance(ask, Cited)}
     again = tuple(
         dict.fromkeys(item for ask, found in cited.items() for pair in ask.pairs for item in _open(ask, found, pair))
     )
     second = (
-        await judge.answer(replace(brief, requests=(Request("", None, False, again),)))
+        await judge.answer(replace(judge_input, requests=(MetricAsks("", None, False, again),)))
         if again
         else Answers(findings=[[]])
     )

@@ -10,8 +10,8 @@ from contextlib import redirect_stdout
 from typing import Any
 
 from harness.errors import CaseError, HarnessError
-from harness.judges.base import Brief, Finding, Measure
-from harness.judges.library import Exchange, Guard, LibraryJudge, in_own_thread, named, need, on_our_scale
+from harness.judges.base import Finding, JudgeInput, Measure
+from harness.judges.library import Guard, LibraryJudge, ModelCalls, in_own_thread, named, need, on_our_scale
 from harness.judges.llm_calls import Calls
 from harness.records import Claim, Json, Verdict
 
@@ -69,19 +69,21 @@ class DeepEvalJudge(LibraryJudge):
              "answer_correctness": 1, "answer_completeness": 1}  # fmt: skip
     instruction_tokens = 350
 
-    def guard(self, brief: Brief, metric: str) -> Guard:
+    def guard(self, judge_input: JudgeInput, metric: str) -> Guard:
         def check(reply: Any, earlier: list[Any]) -> None:
             """deepeval gives 1 for no claims, and for one verdict on many."""
             for name in ("claims", "statements", "verdicts"):
                 need(getattr(reply, name, True), f"`{name}` is empty")
             need(0 <= getattr(reply, "score", 0) <= 10, "the score must be from 0 to 10")
-            count = len(brief.contexts if metric == "context_precision" else _listed(earlier))
+            count = len(judge_input.contexts if metric == "context_precision" else _listed(earlier))
             if count and hasattr(reply, "verdicts"):
                 need(len(reply.verdicts) == count, f"give exactly {count} verdicts")
 
         return check
 
-    async def measure(self, metric: str, brief: Brief, reference: str, exchange: Exchange) -> tuple[float, list[Claim]]:
+    async def measure(
+        self, metric: str, judge_input: JudgeInput, reference: str, exchange: ModelCalls
+    ) -> tuple[float, list[Claim]]:
         model = _Model(exchange)
         if metric == "answer_correctness":
             read = [SingleTurnParams.INPUT, SingleTurnParams.ACTUAL_OUTPUT, SingleTurnParams.EXPECTED_OUTPUT]
@@ -103,10 +105,10 @@ class DeepEvalJudge(LibraryJudge):
                 **({"penalize_ambiguous_claims": True} if metric == "faithfulness" else {}),
             )
         case = LLMTestCase(
-            input=brief.user_input,
-            actual_output=brief.response or None,
+            input=judge_input.user_input,
+            actual_output=judge_input.response or None,
             expected_output=reference or None,
-            retrieval_context=[brief.response] if metric == "answer_completeness" else list(brief.contexts),
+            retrieval_context=[judge_input.response] if metric == "answer_completeness" else list(judge_input.contexts),
         )
         value = await scorer.a_measure(case, _show_indicator=False)
         if metric != "faithfulness":
@@ -170,7 +172,7 @@ class Described:
             (ours for theirs, ours in _OTHER_FIELDS.items() if theirs in self.wanted and ours not in known), None
         )
 
-    async def measure(self, case: Json, exchange: Exchange | None, calls: Calls | None) -> Finding:
+    async def measure(self, case: Json, exchange: ModelCalls | None, calls: Calls | None) -> Finding:
         metric = self(_Model(exchange))
         theirs = _conversation(case) if self.is_of_chat else _test_case(case)
         value = await in_own_thread(metric.a_measure(theirs, _show_indicator=False))
@@ -216,7 +218,7 @@ def _guard(metric_name: str, contexts: int) -> Guard:
 async def measured(ask: Measure, calls: Calls) -> Finding:
     case = json.loads(ask.case)
     given = case.get("reference_contexts") or case.get("retrieved_contexts") or ()
-    exchange = Exchange(calls.client, calls.ledger, _guard(ask.make.kind.__name__, len(given)))  # type: ignore[attr-defined]
+    exchange = ModelCalls(calls.client, calls.ledger, _guard(ask.make.kind.__name__, len(given)))  # type: ignore[attr-defined]
     exchange.raw = calls.raw
     return await ask.make.measure(case, exchange, calls)  # type: ignore[attr-defined, no-any-return]
 

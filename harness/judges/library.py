@@ -10,12 +10,13 @@ from collections import Counter
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from pydantic import BaseModel
 
+from harness import released
 from harness.errors import CaseError, HarnessError, choices, describe
-from harness.judges.base import Answers, Ask, Brief, Declines, Finding, Request, Spending, Verify
+from harness.judges.base import Answers, Ask, Declines, Finding, JudgeInput, MetricAsks, Spending, Verify
 from harness.judges.client import Client, Ledger
 from harness.judges.llm import LlmJudge
 from harness.judges.local.judge import LocalJudge
@@ -42,7 +43,7 @@ async def in_own_thread(measuring: Coroutine[Any, Any, T]) -> T:
         thread.shutdown(wait=False)
 
 
-class Exchange:
+class ModelCalls:
     """The calls of one metric on one case. `guard` sees each reply with the earlier ones, and may raise ValueError."""
 
     def __init__(self, client: Client, ledger: Ledger, guard: Guard) -> None:
@@ -102,55 +103,63 @@ class LibraryJudge:
         self._local = local
         self._llm = LlmJudge(client)
 
-    def guard(self, brief: Brief, metric: str) -> Guard:
+    def guard(self, judge_input: JudgeInput, metric: str) -> Guard:
         raise NotImplementedError
 
-    async def measure(self, metric: str, brief: Brief, reference: str, exchange: Exchange) -> tuple[float, list[Claim]]:
+    async def measure(
+        self, metric: str, judge_input: JudgeInput, reference: str, exchange: ModelCalls
+    ) -> tuple[float, list[Claim]]:
         raise NotImplementedError
 
-    def calls_for(self, request: Request, brief: Brief) -> int:
+    def calls_for(self, request: MetricAsks, judge_input: JudgeInput) -> int:
         return self.calls[request.metric]
 
-    def _share_out(self, brief: Brief) -> tuple[list[Request], Brief, Brief]:
-        """The library's requests, and the briefs of the local judge and of the `llm` judge."""
-        local = [request for request in brief.requests if all(map(_needs_no_call, request.asks))]
-        own = [request for request in brief.requests if request.metric in self.calls and request not in local]
-        rest = [request for request in brief.requests if request not in (*local, *own)]
-        declining = [Request("", None, True, (Declines(brief.response),))] if brief.about_response else []
-        return own, replace(brief, requests=(*local, *declining)), replace(brief, requests=tuple(rest))
+    def _share_out(self, judge_input: JudgeInput) -> tuple[list[MetricAsks], JudgeInput, JudgeInput]:
+        """The library's requests, and what goes to the local judge and to the `llm` judge."""
+        local = [request for request in judge_input.requests if all(map(_needs_no_call, request.asks))]
+        own = [request for request in judge_input.requests if request.metric in self.calls and request not in local]
+        rest = [request for request in judge_input.requests if request not in (*local, *own)]
+        declining = (
+            [MetricAsks("", None, True, (Declines(judge_input.response),))] if judge_input.about_response else []
+        )
+        return own, replace(judge_input, requests=(*local, *declining)), replace(judge_input, requests=tuple(rest))
 
-    def spending(self, brief: Brief) -> Spending:
-        own, _, rest = self._share_out(brief)
-        calls = sum(self.calls_for(request, brief) for request in own)
-        texts = estimate_tokens(" ".join([brief.user_input, brief.response, *brief.references]))
-        reading = sum(any(getattr(ask, "passages", None) == brief.contexts for ask in request.asks) for request in own)
-        contexts = reading * sum(map(estimate_tokens, brief.contexts))
+    def spending(self, judge_input: JudgeInput) -> Spending:
+        own, _, rest = self._share_out(judge_input)
+        calls = sum(self.calls_for(request, judge_input) for request in own)
+        texts = estimate_tokens(" ".join([judge_input.user_input, judge_input.response, *judge_input.references]))
+        reading = sum(
+            any(getattr(ask, "passages", None) == judge_input.contexts for ask in request.asks) for request in own
+        )
+        contexts = reading * sum(map(estimate_tokens, judge_input.contexts))
         ours = Spending(calls, calls * (self.instruction_tokens + texts) + contexts, calls * _REPLY_TOKENS)
         return ours + self._llm.spending(rest)
 
-    async def answer(self, brief: Brief) -> Answers:
-        (own, local, rest), ledger = self._share_out(brief), Ledger()
+    async def answer(self, judge_input: JudgeInput) -> Answers:
+        (own, local, rest), ledger = self._share_out(judge_input), Ledger()
         here = await self._local.answer(local)
         found = {
             request: [finding.model_copy(update={"judge": "local"}) for finding in findings]
             for request, findings in zip(local.requests, here.findings, strict=True)
         }
         own = [request for request in own if not (here.declined and request.about_response)]
-        measured = await together(self._finding(request, brief, ledger) for request in own)
+        measured = await together(self._finding(request, judge_input, ledger) for request in own)
         found |= {request: [finding] for request, finding in zip(own, measured, strict=True)}
         others = await self._llm.answer_with(rest, ledger)
         found |= dict(zip(rest.requests, others.findings, strict=True))
-        findings = [found.get(request, []) for request in brief.requests]
+        findings = [found.get(request, []) for request in judge_input.requests]
         return others.model_copy(update={"findings": findings, "declined": here.declined})
 
-    async def _finding(self, request: Request, brief: Brief, ledger: Ledger) -> Finding:
-        exchange = Exchange(self.client, ledger, self.guard(brief, request.metric))
+    async def _finding(self, request: MetricAsks, judge_input: JudgeInput, ledger: Ledger) -> Finding:
+        exchange = ModelCalls(self.client, ledger, self.guard(judge_input, request.metric))
         try:
-            if brief.history:  # the libraries' single-turn metrics read one text
-                brief = replace(brief, user_input=f"{transcript(brief.history)}\nUser: {brief.user_input}")
-            if any(getattr(ask, "passages", None) == brief.evidence for ask in request.asks):
-                brief = replace(brief, contexts=brief.evidence)
-            value, claims = await self.measure(request.metric, brief, request.reference or "", exchange)
+            if judge_input.history:  # the libraries' single-turn metrics read one text
+                judge_input = replace(
+                    judge_input, user_input=f"{transcript(judge_input.history)}\nUser: {judge_input.user_input}"
+                )
+            if any(getattr(ask, "passages", None) == judge_input.evidence for ask in request.asks):
+                judge_input = replace(judge_input, contexts=judge_input.evidence)
+            value, claims = await self.measure(request.metric, judge_input, request.reference or "", exchange)
             exchange.check()
             if math.isnan(value) or value > 1 + 1e-6:
                 raise CaseError(f"The library gave {value}, which is no score.")
@@ -188,3 +197,7 @@ def named(module: Any, name: str, library: str) -> Any:
 def need(condition: object, fault: str) -> None:
     if not condition:
         raise ValueError(fault)
+
+
+if not TYPE_CHECKING:
+    __getattr__ = released.old_names_of(__name__)

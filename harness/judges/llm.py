@@ -13,9 +13,9 @@ from harness.judges.base import (
     Answers,
     Ask,
     Bearing,
-    Brief,
     Finding,
     Holds,
+    JudgeInput,
     Measure,
     Similarity,
     Spending,
@@ -45,11 +45,11 @@ class _Call:
     passages: Sequence[str] = ()
 
 
-def _call_for(ask: Ask, brief: Brief) -> _Call:
+def _call_for(ask: Ask, judge_input: JudgeInput) -> _Call:
     if isinstance(ask, Similarity):
         return _Call("embedding")
     if isinstance(ask, Holds):
-        return _Call("criteria", brief.response, brief.evidence)
+        return _Call("criteria", judge_input.response, judge_input.evidence)
     if isinstance(ask, Measure):
         return _Call("library", ask.identity)
     if isinstance(ask, Bearing):
@@ -57,7 +57,7 @@ def _call_for(ask: Ask, brief: Brief) -> _Call:
     if isinstance(ask, Usefulness):
         return _Call("coverage", passages=ask.passages)
     if not isinstance(ask, Verify):
-        return _Call("grounding", ask.text, brief.evidence if ask.text == brief.response else ())
+        return _Call("grounding", ask.text, judge_input.evidence if ask.text == judge_input.response else ())
     if ask.against == "answer":
         return _Call("agreement", ask.text if ask.role == "response" else "\n".join(ask.passages))
     return (
@@ -68,15 +68,17 @@ def _call_for(ask: Ask, brief: Brief) -> _Call:
 
 
 def _reference_in(ask: Ask) -> str | None:
-    if isinstance(ask, Verify):
-        return ask.text if ask.role == "reference" else "\n".join(ask.passages) if ask.against == "answer" else None
+    if isinstance(ask, Verify) and ask.role == "reference":
+        return ask.text
+    if isinstance(ask, Verify) and ask.against == "answer":
+        return "\n".join(ask.passages)
     return ask.reference if isinstance(ask, Usefulness) else None
 
 
-def _gathered(brief: Brief) -> dict[_Call, list[Ask]]:
+def _gathered(judge_input: JudgeInput) -> dict[_Call, list[Ask]]:
     calls: dict[_Call, list[Ask]] = defaultdict(list)
-    for ask in brief.asks:
-        calls[_call_for(ask, brief)].append(ask)
+    for ask in judge_input.asks:
+        calls[_call_for(ask, judge_input)].append(ask)
     return calls
 
 
@@ -85,45 +87,51 @@ class LlmJudge:
         self.client = client
         self.concurrency = client.concurrency
 
-    async def answer(self, brief: Brief) -> Answers:
-        return await self.answer_with(brief, Ledger())
+    async def answer(self, judge_input: JudgeInput) -> Answers:
+        return await self.answer_with(judge_input, Ledger())
 
-    async def answer_with(self, brief: Brief, ledger: Ledger) -> Answers:
+    async def answer_with(self, judge_input: JudgeInput, ledger: Ledger) -> Answers:
         """`ledger` may hold what was already spent on the case."""
-        gathered = _gathered(brief)
-        served = await together(self._serve(call, asks, brief, ledger) for call, asks in gathered.items())
+        gathered = _gathered(judge_input)
+        served = await together(self._serve(call, asks, judge_input, ledger) for call, asks in gathered.items())
         found = {ask: finding for part in served for ask, finding in part.items()}
         on_response = sorted(
-            (call for call in gathered if call.response == brief.response),
+            (call for call in gathered if call.response == judge_input.response),
             key=lambda call: (call.kind != "grounding", call.kind == "criteria"),
         )
         said = (found[gathered[call][0]].declined for call in on_response)
         return Answers(
-            findings=brief.findings(found),
+            findings=judge_input.findings(found),
             declined=next((declined for declined in said if declined is not None), None),
             usage=ledger.total(self.client.price),
             dropped_options=sorted(ledger.dropped),
         )
 
-    def spending(self, brief: Brief) -> Spending:
-        made = [call for call in _gathered(brief) if call.kind != "embedding"]
-        calls = len(made) + len(set(filter(None, map(_reference_in, brief.asks))))
+    def spending(self, judge_input: JudgeInput) -> Spending:
+        made = [call for call in _gathered(judge_input) if call.kind != "embedding"]
+        calls = len(made) + len(set(filter(None, map(_reference_in, judge_input.asks))))
         texts = estimate_tokens(
-            " ".join([transcript(brief.history), brief.user_input, brief.response, *brief.references])
+            " ".join(
+                [transcript(judge_input.history), judge_input.user_input, judge_input.response, *judge_input.references]
+            )
         )
         passages = sum(estimate_tokens(text) for call in made for text in call.passages)
         return Spending(calls, calls * (_INSTRUCTION_TOKENS + texts) + passages, calls * _REPLY_TOKENS)
 
-    async def _serve(self, call: _Call, asks: list[Ask], brief: Brief, ledger: Ledger) -> Found:
+    async def _serve(self, call: _Call, asks: list[Ask], judge_input: JudgeInput, ledger: Ledger) -> Found:
         """If a call fails, its own asks alone are errors."""
-        calls = Calls(self.client, brief.user_input, ledger, brief.history, brief.language)
+        calls = Calls(self.client, judge_input.user_input, ledger, judge_input.history, judge_input.language)
         serve: dict[str, Callable[..., Awaitable[Found]]] = {
             "grounding": _grounding,
             "coverage": _coverage,
             "agreement": _agreement,
             "embedding": _embedding,
         }
-        serve |= {"bearing": _bearing, "criteria": partial(_criteria, references=brief.references), "library": _library}
+        serve |= {
+            "bearing": _bearing,
+            "criteria": partial(_criteria, references=judge_input.references),
+            "library": _library,
+        }
         try:
             found = await serve[call.kind](call, asks, calls)
         except CaseError as error:

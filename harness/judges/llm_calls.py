@@ -151,7 +151,7 @@ class Calls:
         return (await _divided(call, [], contexts)).useful
 
     async def criteria(self, asks: Sequence[Holds], about: Json) -> tuple[list[tuple[str, str, int]], bool]:
-        """For each criterion its reason, its deciding words and its grade; and whether the response declines."""
+        """Asks for each criterion's reason, deciding words and grade, and whether the response declines."""
         scales = [range(1, len(ask.levels) + 1) if ask.levels else range(2) for ask in asks]
         texts = _list_of(len(asks), {"type": "string"})
         fields = {

@@ -9,8 +9,8 @@ from concurrent.futures import Future
 from typing import Any
 
 from harness.errors import HarnessError
-from harness.judges.base import Brief, Finding, Measure, Request
-from harness.judges.library import Exchange, Guard, LibraryJudge, in_own_thread, named, need, on_our_scale
+from harness.judges.base import Finding, JudgeInput, Measure, MetricAsks
+from harness.judges.library import Guard, LibraryJudge, ModelCalls, in_own_thread, named, need, on_our_scale
 from harness.judges.llm_calls import Calls
 from harness.records import Claim, Json
 from harness.records.exchange import read_call
@@ -25,7 +25,7 @@ from ragas.metrics import collections
 
 
 class _Model(InstructorBaseRagasLLM):  # type: ignore[misc]
-    def __init__(self, exchange: Exchange) -> None:
+    def __init__(self, exchange: ModelCalls) -> None:
         self.exchange = exchange
 
     def generate(self, prompt: str, response_model: Any) -> Any:
@@ -40,7 +40,7 @@ class _Model(InstructorBaseRagasLLM):  # type: ignore[misc]
 
 
 class _Embeddings(BaseRagasEmbedding):  # type: ignore[misc]
-    def __init__(self, exchange: Exchange, language: Language) -> None:
+    def __init__(self, exchange: ModelCalls, language: Language) -> None:
         super().__init__()
         self.language = language
         self.exchange = exchange
@@ -87,15 +87,17 @@ class RagasJudge(LibraryJudge):
              "answer_correctness": 3, "answer_completeness": 2}  # fmt: skip
     instruction_tokens = 950
 
-    def calls_for(self, request: Request, brief: Brief) -> int:
-        return len(brief.contexts) if request.metric == "context_precision" else self.calls[request.metric]
+    def calls_for(self, request: MetricAsks, judge_input: JudgeInput) -> int:
+        return len(judge_input.contexts) if request.metric == "context_precision" else self.calls[request.metric]
 
-    def guard(self, brief: Brief, metric: str) -> Guard:
+    def guard(self, judge_input: JudgeInput, metric: str) -> Guard:
         return _guard
 
-    async def measure(self, metric: str, brief: Brief, reference: str, exchange: Exchange) -> tuple[float, list[Claim]]:
-        llm, embeddings = _Model(exchange), _Embeddings(exchange, brief.language)
-        asked, response, contexts = brief.user_input, brief.response, list(brief.contexts)
+    async def measure(
+        self, metric: str, judge_input: JudgeInput, reference: str, exchange: ModelCalls
+    ) -> tuple[float, list[Claim]]:
+        llm, embeddings = _Model(exchange), _Embeddings(exchange, judge_input.language)
+        asked, response, contexts = judge_input.user_input, judge_input.response, list(judge_input.contexts)
         scorers = {
             "faithfulness": lambda: collections.Faithfulness(llm).ascore(asked, response, contexts),
             "answer_relevancy": lambda: collections.AnswerRelevancy(llm, embeddings).ascore(asked, response),
@@ -143,8 +145,8 @@ class Described:
         taken = inspect.signature(self.kind.__init__).parameters
         ours = {name: value for name, value in (("llm", llm), ("embeddings", embeddings)) if name in taken}
         if isinstance(self.given, str):
-            for name in self.options.keys() - taken.keys():
-                raise ValueError(f"it has no parameter '{name}'")
+            if unknown := sorted(self.options.keys() - taken.keys()):
+                raise ValueError(f"it has no parameter '{unknown[0]}'")
             return self.kind(**ours, **self.options), self.inputs
         vars(metric := copy.copy(self.given)).update(ours | self.options)
         return metric, self.inputs
@@ -158,7 +160,7 @@ class Described:
         lacking = next((name for name in required if name not in known), None)
         return "expected_tools" if lacking == "reference_tool_calls" else lacking
 
-    async def measure(self, case: Json, exchange: Exchange | None, calls: Calls | None) -> Finding:
+    async def measure(self, case: Json, exchange: ModelCalls | None, calls: Calls | None) -> Finding:
         embeddings = _Embeddings(exchange, calls.language) if exchange and calls else None
         metric, given = self(_Model(exchange) if exchange else None, embeddings)
         inputs, fields = inspect.signature(metric.ascore).parameters, given | case
@@ -192,6 +194,6 @@ def _nothing_empty(reply: Any, earlier: list[Any]) -> None:
 
 
 async def measured(ask: Measure, calls: Calls) -> Finding:
-    exchange = Exchange(calls.client, calls.ledger, _nothing_empty)
+    exchange = ModelCalls(calls.client, calls.ledger, _nothing_empty)
     exchange.raw = calls.raw
     return await ask.make.measure(json.loads(ask.case), exchange, calls)  # type: ignore[attr-defined, no-any-return]

@@ -61,7 +61,7 @@ class Metric:
         return []
 
     def in_suite(self, suite: Suite) -> Self:
-        """With the parameters that it takes from a suite."""
+        """Gives this metric with the parameters that it takes from a suite."""
         return self
 
     def threshold_for(self, golden: Golden, suite: Suite) -> float | None:

@@ -18,7 +18,7 @@ class _ByChatJudge(Metric):
 
 @dataclass(frozen=True)
 class OneCriterion(_ByChatJudge):
-    """It has no threshold: `criteria` decides the case."""
+    """The score of a single criterion. It has no threshold, since `criteria` decides the case."""
 
     criterion: Criterion
     name: str = ""

@@ -11,7 +11,7 @@ from harness.records import TestCase, Traits
 
 @dataclass(frozen=True)
 class Function(Metric):
-    """It gets every case that was answered, and decides for itself where it applies."""
+    """A user's function as a metric. It gets every answered case, and decides for itself where it applies."""
 
     function: Callable[[TestCase], Any]
     name: str = ""

@@ -18,7 +18,7 @@ def average_precision(useful: Sequence[bool]) -> float:
 
 
 def claim_f1(response: Sequence[bool], reference: Sequence[bool]) -> float:
-    """As in RAGAS: the response's right claims, against its wrong ones and the reference's that it left out."""
+    """Computes RAGAS's F1: the response's right claims, against its wrong ones and those that it left out."""
     right = sum(response)
     return 2 * right / (2 * right + (len(response) - right) + (len(reference) - sum(reference))) if right else 0.0
 
@@ -40,7 +40,7 @@ def ndcg(ranks: Sequence[int | None], retrieved: int) -> float:
 
 
 def graded_ndcg(ranks: Sequence[int | None], gains: Sequence[int], retrieved: int) -> float:
-    """As trec_eval has it: a document gains its grade."""
+    """Computes nDCG as trec_eval does, where a document gains its grade."""
     best = sum(gain / math.log2(rank + 1) for rank, gain in enumerate(sorted(gains, reverse=True)[:retrieved], 1))
     return (
         sum(gain / math.log2(rank + 1) for rank, gain in zip(ranks, gains, strict=True) if rank) / best if best else 0.0

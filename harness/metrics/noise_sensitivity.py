@@ -11,7 +11,7 @@ from harness.records import Score, TestCase
 
 @dataclass(frozen=True)
 class NoiseSensitivity(Metric):
-    """It is the sum of ragas's two modes, for relevant and for irrelevant contexts."""
+    """The wrong claims that a context supports: the sum of ragas's modes for relevant and irrelevant contexts."""
 
     higher_is_better = False
     needs = ("response", "reference", "retrieved_contexts")

@@ -116,8 +116,12 @@ def failed_rules(reply: str, structure: Structure, approved: bool) -> list[str] 
         line = _worded(_without_ranges(written, ids), ids, of_failures=heading is False)
         if not ids.search(line) and re.search(r":\W*$|^\s*#|\*\*\s*$", line):
             outcomes = list(_OUTCOME.finditer(line.lower()))
-            gives_reasons = not approved and _CAUSE.search(line)
-            heading = _passes(outcomes[-1]) if outcomes else False if gives_reasons else None
+            if outcomes:
+                heading = _passes(outcomes[-1])
+            elif not approved and _CAUSE.search(line):  # the reasons for a refusal are rules that failed
+                heading = False
+            else:
+                heading = None
         last = bool(heading)
         # A line about one rule is read whole, since its outcome may come a sentence later.
         single = len(ids.findall(line)) == 1 and ids.match(re.sub(r"^[\W\d]*(?:rule )?", "", line, flags=re.I))

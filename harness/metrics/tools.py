@@ -23,7 +23,7 @@ def is_same(first: Any, second: Any) -> bool:
 
 
 def wrong_arguments(expected: ToolCall, call: ToolCall) -> list[str]:
-    """Only the arguments that an expected call lists must match."""
+    """Names the arguments in which a call differs from the expected one, of those that the expected one lists."""
     given = call.arguments
     return [name for name, value in expected.arguments.items() if name not in given or not is_same(value, given[name])]
 
@@ -33,7 +33,7 @@ def fulfils(call: ToolCall, expected: ToolCall) -> bool:
 
 
 def matched(expected: Sequence[ToolCall], calls: Sequence[ToolCall]) -> dict[int, int]:
-    """As many expected calls as can each have a call of their own: the position of each one's call."""
+    """Pairs as many expected calls as it can with calls of their own, and maps their positions to the calls'."""
     owners: dict[int, int] = {}
 
     def place(number: int, tried: set[int]) -> bool:

@@ -65,7 +65,7 @@ class Embedder:
         return hub.tokenizer(self.endpoint.model)
 
     def count_tokens(self, text: str) -> int:
-        """By the local model's own tokenizer; for any other, words and marks are counted."""
+        """Counts tokens with a local model's own tokenizer. For any other model it counts words and marks."""
         if self.endpoint.is_local:
             return len(self._tokenizer.encode(text, add_special_tokens=False).ids)
         return len(re.findall(r"[A-Za-z0-9]{1,8}|\S", text))

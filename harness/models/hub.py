@@ -173,7 +173,7 @@ def _shared_tokenizer(path: Path, version: int) -> Any:
 
 
 def use_device(name: str) -> None:
-    """For every model of this process, and of those that it starts."""
+    """Sets the device for every model of this process, and of the processes that it starts."""
     os.environ[_DEVICE] = name
 
 

@@ -24,7 +24,7 @@ def cluster(vectors: Vectors) -> Labels:
 
 
 def nearest(vectors: Vectors, known: Vectors) -> Labels:
-    """For each vector the position of the known one on the same subject, or -1 if there is none."""
+    """Finds for each vector the position of the known one on the same subject, or -1 if there is none."""
     if not len(vectors) or not len(known):
         return np.full(len(vectors), -1)
     positions = []

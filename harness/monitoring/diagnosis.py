@@ -40,7 +40,7 @@ class Diagnosis:
 
 
 class Diagnoser:
-    """Without a scorer, only errors can be told."""
+    """Finds the cause of a topic's failures. Without a scorer, it can tell only errors."""
 
     def __init__(self, verdicts: Verdicts, scorer: Scorer | None, suite: str, catalog: Catalog | None) -> None:
         self._verdicts, self._scorer, self._suite, self._catalog = verdicts, scorer, suite, catalog

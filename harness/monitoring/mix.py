@@ -11,7 +11,7 @@ _NAMED = 3
 
 
 @dataclass(frozen=True)
-class Reading:
+class TopicValue:
     """One trace's value of a metric. Questions that belong to no topic share the topic None."""
 
     topic: str | None
@@ -27,7 +27,7 @@ class Explanation:
     topics: list[str]
 
 
-def explain(before: Sequence[Reading], after: Sequence[Reading], change: float) -> Explanation:
+def explain(before: Sequence[TopicValue], after: Sequence[TopicValue], change: float) -> Explanation:
     """The mix explains a change if it accounts for over half of it, and topics show no clear move of their own."""
     earlier, later = _by_topic(before), _by_topic(after)
     if not earlier or not later:
@@ -57,7 +57,7 @@ def explain(before: Sequence[Reading], after: Sequence[Reading], change: float) 
     return Explanation(is_mix, [topic for topic in largest if topic and parts[topic] > abs(change) / 4])
 
 
-def _by_topic(readings: Sequence[Reading]) -> dict[str | None, list[float]]:
+def _by_topic(readings: Sequence[TopicValue]) -> dict[str | None, list[float]]:
     """For each topic, the mean of each session that asked about it."""
     sessions: dict[tuple[str | None, int], list[float]] = defaultdict(list)
     for reading in readings:

@@ -7,7 +7,7 @@ from functools import cached_property
 from harness.formats.traces import Trace
 from harness.monitoring.topics import Topic
 from harness.monitoring.traffic import counted_values, session_of
-from harness.monitoring.verdicts import Verdict
+from harness.monitoring.verdicts import TraceVerdict
 
 
 @dataclass
@@ -22,7 +22,7 @@ class Sampled:
     weight: float
     is_scored: bool
     topic: Topic | None = None
-    verdict: Verdict | None = None
+    verdict: TraceVerdict | None = None
 
     @cached_property
     def counted(self) -> dict[str, float]:
@@ -33,8 +33,8 @@ class Sampled:
         return session_of(self.trace)
 
     @property
-    def judged(self) -> Verdict | None:
-        """Its verdict, unless the judge failed to give one."""
+    def judged(self) -> TraceVerdict | None:
+        """The trace's verdict, unless the judge failed to give one."""
         return self.verdict if self.verdict and not self.verdict.error else None
 
     @property

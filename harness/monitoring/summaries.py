@@ -34,14 +34,14 @@ def figure_of(metric: str, observed: Observations) -> Json:
 
 
 def described_change(change: Change, sample: Sequence[Sampled], sizes: Mapping[str, int]) -> Json:
-    """Its verdict is `mix` if the questions changed, and not the application. `sizes` counts each topic's traces."""
+    """Describes a change, with the verdict `mix` if only the questions changed. `sizes` counts topics' traces."""
 
-    def readings(periods: Sequence[str]) -> list[mix.Reading]:
+    def readings(periods: Sequence[str]) -> list[mix.TopicValue]:
         found = []
         for item in sample:
             if item.period in periods and not math.isnan(value := item.value(change.metric)):
                 topic = item.topic.id if item.topic and sizes[item.topic.id] >= _SMALLEST_TOPIC else None
-                found.append(mix.Reading(topic, item.session, value))
+                found.append(mix.TopicValue(topic, item.session, value))
         return found
 
     explanation = mix.explain(readings(change.against), readings([change.period]), change.after - change.before)

@@ -12,7 +12,7 @@ from harness.storage import files
 _BLOCK = 100  # cases; the verdicts are saved after each
 
 
-class Verdict(Record):
+class TraceVerdict(Record):
     """What the judge made of one trace. With an `error` it could not say, and is asked again the next time."""
 
     values: dict[str, float] = {}
@@ -27,7 +27,7 @@ class Verdict(Record):
 
 
 def case_of(trace: Trace, suite: str) -> TestCase:
-    """Only what the judge reads, so that the same exchange at another time is not judged again."""
+    """Makes a case of only what the judge reads, so that the same exchange at another time is judged once."""
     case = trace.as_case(trace.question or "")
     unread = dict.fromkeys(("traced", "latency_s", "usage"))
     return case.model_copy(update=unread | {"id": "", "suite": suite, "data": trace.data})
@@ -38,14 +38,14 @@ class Verdicts:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._stored = {row.pop("key"): Verdict(**row) for row in files.read_lines(path, torn_end=True)}
+        self._stored = {row.pop("key"): TraceVerdict(**row) for row in files.read_lines(path, torn_end=True)}
         self.judged = 0
 
     def forget(self) -> None:
         self._path.unlink(missing_ok=True)
         self._stored = {}
 
-    def of(self, cases: Sequence[TestCase], scorer: Scorer) -> list[Verdict]:
+    def of(self, cases: Sequence[TestCase], scorer: Scorer) -> list[TraceVerdict]:
         settings = digest(scorer.settings({str(case.suite) for case in cases}), _own_code(scorer))
         keys = [digest(settings, case.to_json(), length=20) for case in cases]
         new = [
@@ -69,13 +69,13 @@ def _own_code(scorer: Scorer) -> list[str]:
     return [digest(path.read_bytes().hex()) for path in paths if path.is_file()]
 
 
-def _judged(cases: Sequence[TestCase], scorer: Scorer) -> dict[str, Verdict]:
+def _judged(cases: Sequence[TestCase], scorer: Scorer) -> dict[str, TraceVerdict]:
     verdicts = {}
     for case, scores in scorer.judged(scorer.as_expected(cases)):
         errors = [score.reason for score in scores.scores.values() if score.status == "error"]
         failed = {name: score for name, score in scores.scores.items() if score.passed is False}
         faithfulness = failed.get("faithfulness")
-        verdicts[case.id] = Verdict(
+        verdicts[case.id] = TraceVerdict(
             values={name: score.value for name, score in scores.scores.items() if score.value is not None},
             passed=scores.passed,
             unchecked=bool(scores.unchecked),

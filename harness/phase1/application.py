@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from harness.config import HttpTarget, secrets
 from harness.phase1.base import Answer, Done
-from harness.phase1.outputs import Output, Request
+from harness.phase1.outputs import Output, TargetInput
 from harness.phase1.receiver import Receiver
 from harness.phase1.targets import PythonTarget, WebTarget, as_function
 from harness.phase1.tracing import Tracing
@@ -24,7 +24,7 @@ class Application:
         self.answers = answers
         self.params = context.config.suites[name].params
 
-    def _job(self) -> Job[Request, Output]:
+    def _job(self) -> Job[TargetInput, Output]:
         target, context = self.target, self.context
         if isinstance(target, HttpTarget):
             return WebTarget(target, context.requests, self.params)
@@ -55,7 +55,7 @@ class Application:
     def models(self) -> dict[str, str | None]:
         return {}
 
-    def answer(self, requests: Sequence[Request], done: Done) -> None:
+    def answer(self, requests: Sequence[TargetInput], done: Done) -> None:
         def answered(index: int, output: Output) -> None:
             done(
                 index, Answer(output.model_dump(exclude_defaults=True, exclude=None if self.answers else {"response"}))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from harness.phase1.outputs import Request
+from harness.phase1.outputs import TargetInput
 from harness.records import Json
 from harness.retrieval.evidence import Catalog
 from harness.retrieval.search import Ranking
@@ -32,5 +32,5 @@ class Target(Protocol):
     def models(self) -> dict[str, str | None]:
         """The models in use, with the revisions of the local ones."""
 
-    def answer(self, requests: Sequence[Request], done: Done) -> None:
+    def answer(self, requests: Sequence[TargetInput], done: Done) -> None:
         """Calls `done` with each request's index and answer, in the order in which they finish."""

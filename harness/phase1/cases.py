@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from harness.phase1.application import Application
 from harness.phase1.base import Answer, Done, Target
-from harness.phase1.outputs import Request
+from harness.phase1.outputs import TargetInput
 from harness.phase1.pipeline import Pipeline
 from harness.records import Golden, Json, Message, TestCase, golden_fields
 from harness.records.conversations import read_history, recent
@@ -65,11 +65,13 @@ class CaseMaker:
         catalog = self.target.catalog
         return catalog.language if catalog else detection.of_case([golden.user_input, *golden.references], ())
 
-    def requests(self, tasks: Sequence[Task], done: Mapping[tuple[str, int], TestCase] | None = None) -> list[Request]:
+    def requests(
+        self, tasks: Sequence[Task], done: Mapping[tuple[str, int], TestCase] | None = None
+    ) -> list[TargetInput]:
         """The application gets all of a conversation, though a case keeps only its recent turns."""
         structured = self.suite.kind == "structured"
         return [
-            Request(
+            TargetInput(
                 golden.user_input,
                 golden.data,
                 structured=structured,

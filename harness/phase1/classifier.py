@@ -9,7 +9,7 @@ from harness.config import Embedding, Suite
 from harness.errors import HarnessError
 from harness.formats.goldens import read_goldens
 from harness.models.encoder import SentenceEncoder
-from harness.phase1.outputs import Output, Request
+from harness.phase1.outputs import Output, TargetInput
 from harness.runtime.loop import in_thread
 from harness.storage.cache import Cache
 from harness.text import detection
@@ -51,7 +51,7 @@ class Classifier:
         encoder, (texts, labels) = SentenceEncoder(self.embedder, Cache()), zip(*self.examples, strict=True)
         return encoder, LogisticRegression(C=10, max_iter=1000).fit([encoder.vector(text) for text in texts], labels)
 
-    async def __call__(self, batch: list[Request]) -> list[Output]:
+    async def __call__(self, batch: list[TargetInput]) -> list[Output]:
         return await in_thread(lambda: [self._label(request.user_input) for request in batch])
 
     def _label(self, message: str) -> Output:

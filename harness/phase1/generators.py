@@ -11,7 +11,7 @@ from harness.errors import CaseError, HarnessError, describe
 from harness.models import hub
 from harness.models.chat import Chat
 from harness.phase1.classifier import Classifier, examples_of
-from harness.phase1.outputs import Output, Request
+from harness.phase1.outputs import Output, TargetInput
 from harness.records import Json, Usage, digest
 from harness.runtime.context import Context
 from harness.runtime.loop import in_thread
@@ -54,7 +54,7 @@ def result_schema(suite: Suite) -> Json | None:
     }
 
 
-def generator_of(suite: Suite, context: Context) -> Job[Request, Output]:
+def generator_of(suite: Suite, context: Context) -> Job[TargetInput, Output]:
     settings, labels = suite.generator, labels_to_pick(suite)
     if settings.is_examples:
         return context.passing.get(
@@ -88,7 +88,7 @@ def written(prompts: list[str], suite: Suite, context: Context, step: str) -> di
     if new:
         context.executor.run(
             generator_of(suite, context),
-            [Request("", prompt=prompt, seed=context.config.seed) for prompt in new],
+            [TargetInput("", prompt=prompt, seed=context.config.seed) for prompt in new],
             done,
             step,
         )
@@ -109,14 +109,14 @@ class LocalGenerator:
 
         return LocalLanguageModel.load(self.settings.model)
 
-    async def __call__(self, batch: list[Request]) -> list[Output]:
+    async def __call__(self, batch: list[TargetInput]) -> list[Output]:
         def alone() -> list[Output]:
             with _GENERATING:
                 return self._answer(batch)
 
         return await in_thread(alone)
 
-    def _answer(self, batch: list[Request]) -> list[Output]:
+    def _answer(self, batch: list[TargetInput]) -> list[Output]:
         model, settings = self.model, self.settings
         start = time.perf_counter()
         try:
@@ -152,7 +152,7 @@ class HostedGenerator:
         self.concurrency = requests.concurrency
         self.chat = Chat(settings, requests, settings.temperature, root)
 
-    async def __call__(self, batch: list[Request]) -> list[Output]:
+    async def __call__(self, batch: list[TargetInput]) -> list[Output]:
         (request,) = batch
         try:
             reply = await self.chat.complete(

@@ -4,10 +4,11 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
+from harness import released
 from harness.config import secrets
 from harness.errors import CaseError
 from harness.formats.documents import clean, context_id, context_text, first
@@ -35,7 +36,7 @@ _SHAPES = "Return text, a pair of response and contexts, or a dict with `respons
 
 
 @dataclass(frozen=True)
-class Request:
+class TargetInput:
     """All that an application sees of a golden. No expectation is in here."""
 
     user_input: str
@@ -88,7 +89,8 @@ def output_of(result: Any, *, structured: bool = False) -> Output:
     if any(error.values()) if isinstance(error, Mapping) else not says_nothing(error):
         raise CaseError(f"The target reported an error: {secrets.scrub(clean(str(error)))[:200]}")
     contexts = first(result, CONTEXT_KEYS)
-    contexts = None if contexts is None else [contexts] if isinstance(contexts, str) else list(contexts)
+    if contexts is not None:
+        contexts = [contexts] if isinstance(contexts, str) else list(contexts)
     ids = first(result, ID_KEYS) or [context_id(item) for item in contexts or ()]
     return Output(
         response=clean(_as_data(result) if structured else as_text(result)),
@@ -166,3 +168,7 @@ def _usage(counts: Any) -> Usage | None:
         output_tokens=first(counts, ("output_tokens", "completion_tokens")),
         cost=counts.get("cost"),
     )
+
+
+if not TYPE_CHECKING:
+    __getattr__ = released.old_names_of(__name__)

@@ -10,7 +10,7 @@ from harness.models import hub
 from harness.models.endpoints import price_of, priced
 from harness.phase1 import generators
 from harness.phase1.base import Answer, Done
-from harness.phase1.outputs import Output, Request
+from harness.phase1.outputs import Output, TargetInput
 from harness.phase1.prompts import Prompt, template_of
 from harness.records import Json, digest
 from harness.records.conversations import transcript
@@ -32,7 +32,7 @@ _REWRITE = (
 class Generation:
     """One call of the generator, and the requests that wait for it, by their indexes."""
 
-    request: Request
+    request: TargetInput
     key: str
     waiting: list[tuple[int, Answer]]
 
@@ -71,14 +71,14 @@ class Pipeline:
             found[generator.model] = hub.revision(generator.model) if generator.is_local else None
         return found
 
-    def answer(self, requests: Sequence[Request], done: Done) -> None:
+    def answer(self, requests: Sequence[TargetInput], done: Done) -> None:
         if not self.generates:
             for index, found in self._retrieve(requests):
                 done(index, found)
         elif calls := self.plan(requests, done):
             self._generate(calls, done)
 
-    def plan(self, requests: Sequence[Request], done: Done, *, cached: bool = True) -> list[Generation]:
+    def plan(self, requests: Sequence[TargetInput], done: Done, *, cached: bool = True) -> list[Generation]:
         """Retrieves, finishes the requests that need no call, and gives the calls that are left."""
         suite, seed = self.suite, self.context.config.seed
         prompt, model = (
@@ -103,7 +103,7 @@ class Pipeline:
                 done(index, self._answered(found, Output.model_validate(stored), cached=True))
                 continue
             own_seed = int(digest(seed, request.repeat, text), 16) % 2**31
-            call = Generation(Request(request.user_input, prompt=text, seed=own_seed, schema=schema), key, [])
+            call = Generation(TargetInput(request.user_input, prompt=text, seed=own_seed, schema=schema), key, [])
             calls.setdefault(key, call).waiting.append((index, found))
         if suite.generator.is_local:  # prompts of like length share a batch, so that little of it is padding
             return sorted(calls.values(), key=lambda call: len(call.request.prompt))
@@ -126,7 +126,7 @@ class Pipeline:
             fields["usage"] = priced(output.usage, price_of(self.suite.generator.model, self.context.config.prices))
         return replace(found, fields=fields)
 
-    def _queries(self, requests: Sequence[Request]) -> list[Query | Output]:
+    def _queries(self, requests: Sequence[TargetInput]) -> list[Query | Output]:
         """What to search for, or the generator's failure to say."""
         how = self.suite.follow_ups if self.search.block else "last"
         if how != "rewrite":
@@ -142,7 +142,7 @@ class Pipeline:
             for item, prompt in zip(requests, prompts, strict=True)
         ]
 
-    def _retrieve(self, requests: Sequence[Request]) -> Iterator[tuple[int, Answer]]:
+    def _retrieve(self, requests: Sequence[TargetInput]) -> Iterator[tuple[int, Answer]]:
         askers: dict[Query, list[int]] = defaultdict(list)
         for index, asked in enumerate(self._queries(requests)):
             if isinstance(asked, Query):

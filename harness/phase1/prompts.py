@@ -33,9 +33,10 @@ def template_of(suite: Suite, workspace: Workspace) -> str:
         slots = {name for _, name, _, _ in string.Formatter().parse(text) if name is not None}
     except ValueError as error:
         raise HarnessError(f"{source}: {error}. Write a literal brace twice: {{{{ and }}}}.") from error
-    for name in slots - set(_SLOTS):
+    if unknown := sorted(slots - set(_SLOTS)):
         raise HarnessError(
-            f"{source} has the unknown slot {{{name}}}. {choices(name, _SLOTS)} Write a literal brace twice."
+            f"{source} has the unknown slot {{{unknown[0]}}}. {choices(unknown[0], _SLOTS)} "
+            "Write a literal brace twice."
         )
     if not slots & {"question", "data"}:
         raise HarnessError(f"{source} has neither {{question}} nor {{data}}, so every golden would get one prompt.")
@@ -52,7 +53,9 @@ class Prompt:
 
     def fill(self, question: str, data: Any, contexts: Sequence[str], history: Sequence[Message] = ()) -> str:
         """A template without {history} gets the earlier turns in front of the question."""
-        shown = "" if data is None else data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
+        shown = ""
+        if data is not None:
+            shown = data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
         if self._numbered:
             contexts = [f"[{number}] {text}" for number, text in enumerate(contexts, 1)]
         if history and "history" not in self._template.input_variables:

@@ -28,7 +28,7 @@ class Received:
 
 
 class Receiver(ThreadingHTTPServer):
-    """It keeps only the spans of the traces that it has been told to expect."""
+    """An OTLP server that keeps the spans of the traces that it has been told to expect."""
 
     daemon_threads = True
     request_queue_size = 128

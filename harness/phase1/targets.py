@@ -14,7 +14,7 @@ from urllib.parse import quote
 from harness.config import HttpTarget, Requests, secrets
 from harness.errors import CaseError, HarnessError, choices, describe
 from harness.formats.paths import compiled, search
-from harness.phase1.outputs import Output, Request, output_of
+from harness.phase1.outputs import Output, TargetInput, output_of
 from harness.phase1.streams import joined, plain, stream_events, unpacked
 from harness.records import Json
 from harness.runtime import plugins
@@ -37,10 +37,10 @@ class _Target:
     def takes_history(self) -> bool:
         return True
 
-    async def ask(self, request: Request) -> tuple[Any, float]:
+    async def ask(self, request: TargetInput) -> tuple[Any, float]:
         raise NotImplementedError
 
-    async def __call__(self, batch: list[Request]) -> list[Output]:
+    async def __call__(self, batch: list[TargetInput]) -> list[Output]:
         try:
             result, seconds = await self.ask(batch[0])
             known = {"latency_s": seconds, "history_ignored": bool(batch[0].history) and not self.takes_history}
@@ -65,7 +65,7 @@ class PythonTarget(_Target):
         return plugins.load_object(self.target, self.root) if isinstance(self.target, str) else self.target
 
     @cached_property
-    def function(self) -> Callable[[Request], Any]:
+    def function(self) -> Callable[[TargetInput], Any]:
         return as_function(self.loaded, str(self.target), self.params)
 
     @cached_property
@@ -74,7 +74,7 @@ class PythonTarget(_Target):
             return bool({"messages", *_HISTORY_KEYS}.intersection(_input_fields(self.loaded)))
         return "history" in inspect.signature(self.loaded).parameters
 
-    async def ask(self, request: Request) -> tuple[Any, float]:
+    async def ask(self, request: TargetInput) -> tuple[Any, float]:
         function, limit = self.function, self.caller.settings.timeout_s
         await self.caller.wait_turn()
         try:
@@ -85,7 +85,7 @@ class PythonTarget(_Target):
         return (unpacked(result) if isinstance(result, str) else result), seconds
 
 
-def as_function(target: Any, name: str, params: Json | None = None) -> Callable[[Request], Any]:
+def as_function(target: Any, name: str, params: Json | None = None) -> Callable[[TargetInput], Any]:
     """An async function from a request to whatever the target returns."""
     params = params or {}
     if hasattr(target, "ainvoke"):
@@ -108,7 +108,7 @@ def as_function(target: Any, name: str, params: Json | None = None) -> Callable[
             f"The target '{name}' must take the question, and may take `data` and `history`: {error}."
         ) from error
 
-    def call(request: Request) -> Any:
+    def call(request: TargetInput) -> Any:
         given = {"data": request.data, "history": _history(request)}
         if (
             "history" in wanted
@@ -150,12 +150,14 @@ def _in_trace(function: Callable[..., Any], traceparent: str | None) -> Callable
 def _configured(runnable: Any, params: Json, fields: list[str], name: str) -> Any:
     """A Runnable takes a setting as a key of its input, or as one of its configurable fields."""
     known = [*fields, *(spec.id for spec in getattr(runnable, "config_specs", ()))]
-    for key in params.keys() - set(known):
-        raise HarnessError(f"The target '{name}' has no input or configurable field '{key}'. {choices(key, known)}")
+    if unknown := sorted(params.keys() - set(known)):
+        raise HarnessError(
+            f"The target '{name}' has no input or configurable field '{unknown[0]}'. {choices(unknown[0], known)}"
+        )
     return runnable.with_config(configurable={key: value for key, value in params.items() if key not in fields})
 
 
-def _history(request: Request) -> list[dict[str, str]]:
+def _history(request: TargetInput) -> list[dict[str, str]]:
     return [message.to_json() for message in request.history]
 
 
@@ -172,7 +174,7 @@ def _input_fields(runnable: Any) -> list[str]:
         return []
 
 
-def _runnable_input(fields: list[str], request: Request) -> Any:
+def _runnable_input(fields: list[str], request: TargetInput) -> Any:
     usual = ("question", "input", "query", "user_input", "messages")
     name = next(
         (name for name in usual if name in fields),
@@ -197,11 +199,13 @@ class WebTarget(_Target):
         self.target = target
         self.params = params or {}
         used = set(re.findall(r"\{\{\s*params\.([\w-]+)", json.dumps([target.url, target.body])))
-        for name in sorted(used - self.params.keys()):
-            raise HarnessError(f"The target's template has {{{{params.{name}}}}}. Give it with --param {name}=VALUE.")
-        for name in sorted(self.params.keys() - used):
+        if unknown := sorted(used - self.params.keys()):
             raise HarnessError(
-                f"The target would never get `{name}`. Put {{{{params.{name}}}}} into its url or its body."
+                f"The target's template has {{{{params.{unknown[0]}}}}}. Give it with --param {unknown[0]}=VALUE."
+            )
+        if unknown := sorted(self.params.keys() - used):
+            raise HarnessError(
+                f"The target would never get `{unknown[0]}`. Put {{{{params.{unknown[0]}}}}} into its url or its body."
             )
         for place, text in (*target.headers.items(), ("", target.url), *_texts(target.body)):
             secrets.expand(text, "The target", place)
@@ -218,7 +222,7 @@ class WebTarget(_Target):
         timeout = httpx.Timeout(self.caller.settings.timeout_s, connect=CONNECT_TIMEOUT_S)
         return httpx.AsyncClient(headers=headers, timeout=timeout, limits=httpx.Limits(max_connections=None))
 
-    async def ask(self, request: Request) -> tuple[Any, float]:
+    async def ask(self, request: TargetInput) -> tuple[Any, float]:
         import httpx
 
         target = self.target
@@ -295,7 +299,7 @@ def _as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _fill(template: Any, request: Request, params: Json, escape: Callable[[str], str] = str) -> Any:
+def _fill(template: Any, request: TargetInput, params: Json, escape: Callable[[str], str] = str) -> Any:
     """Fills a parsed template in one pass, so that a question is never itself read as a template."""
     if isinstance(template, dict):
         return {name: _fill(value, request, params) for name, value in template.items()}

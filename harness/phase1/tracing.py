@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from harness.formats.traces.steps import steps_of
-from harness.phase1.outputs import Output, Request
+from harness.phase1.outputs import Output, TargetInput
 from harness.phase1.receiver import Received, Receiver
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,7 @@ class Tracing:
         self._waiting: dict[int, tuple[Output, float]] = {}
         self._missing = 0
 
-    def traced(self, requests: Sequence[Request]) -> list[Request]:
+    def traced(self, requests: Sequence[TargetInput]) -> list[TargetInput]:
         """The requests, each with a W3C `traceparent` of its own."""
         self._ids = [(secrets.token_hex(16), secrets.token_hex(8)) for _ in requests]
         self.receiver.traces |= {trace: Received() for trace, _ in self._ids}

@@ -9,7 +9,7 @@ import numpy as np
 
 from harness.config import Suite, secrets
 from harness.errors import HarnessError, describe
-from harness.judges.base import Ask, Finding, Request
+from harness.judges.base import Ask, Finding, MetricAsks
 from harness.metrics import Metric
 from harness.metrics.silence import is_silent, silence
 from harness.phase2.listing import is_built_in
@@ -35,7 +35,7 @@ class Applied:
         self.threshold = metric.threshold_for(case, suite)
         self._chosen = metric.name in suite.thresholds
         self.case = case
-        self.requests: list[Request] = []
+        self.requests: list[MetricAsks] = []
         self._known = self._without_scoring() or self._if_declined(is_silent(case))
         self._variants = [case]
         if self._known is None:
@@ -52,7 +52,7 @@ class Applied:
                 if strange := [ask for ask in asks if not isinstance(ask, Ask)]:
                     raise TypeError(f"a judge cannot be asked {str(strange[0])[:60]}")
                 reference = case.reference if "reference" in needs else None
-                self.requests.append(Request(self.metric.name, reference, "response" in needs, asks))
+                self.requests.append(MetricAsks(self.metric.name, reference, "response" in needs, asks))
         except (Exception, SystemExit) as error:
             self._known, self.requests = self._raised(error), []
         if not any(request.asks for request in self.requests):

@@ -26,7 +26,7 @@ class _Passages:
                     self._by_term[term].append(text)
 
     def nearest(self, response: str, own: Sequence[str]) -> list[str]:
-        """Those that have most of the response's words that its own evidence lacks. Among equals the later wins."""
+        """Finds the passages with most of the response's words that its own evidence lacks. Later ones win ties."""
         shared: dict[str, float] = defaultdict(float)
         for term in sorted(set(terms(response)).difference(*map(terms, own))):
             for text in self._by_term.get(term, ())[-50:]:

@@ -1,21 +1,22 @@
-"""The job that puts briefs to the configured judge."""
+"""The job that puts cases to the configured judge."""
 
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from harness import judges
+from harness import judges, released
 from harness.config import Config, Requests, secrets
 from harness.errors import CaseError, HarnessError, describe
 from harness.judges import cited
-from harness.judges.base import Answers, Brief, Finding, Judge
+from harness.judges.base import Answers, Finding, Judge, JudgeInput
 from harness.phase2 import release1
 from harness.runtime.context import Context
 from harness.runtime.plugins import load_object
 from harness.storage.cache import Cache
 
 
-class Judging:
-    """It makes its judge where it runs."""
+class JudgeJob:
+    """Asks the judge about each case. The judge is made in the process that runs the job."""
 
     batch_size = 1
 
@@ -36,23 +37,27 @@ class Judging:
     def concurrency(self) -> int:
         return self.judge.concurrency
 
-    async def __call__(self, batch: list[Brief]) -> list[Answers]:
-        (brief,) = batch
+    async def __call__(self, batch: list[JudgeInput]) -> list[Answers]:
+        (judge_input,) = batch
         try:
-            return [await cited.answer(self.judge, brief)]
+            return [await cited.answer(self.judge, judge_input)]
         except (HarnessError, OSError):
             raise
         except Exception as error:
             said = secrets.scrub(str(error) if isinstance(error, CaseError) else f"The judge failed: {describe(error)}")
-            return [Answers(findings=[[Finding(error=said)] for _ in brief.requests])]
+            return [Answers(findings=[[Finding(error=said)] for _ in judge_input.requests])]
 
 
-def judging_of(context: Context, identity: str) -> Judging:
+def judging_of(context: Context, identity: str) -> JudgeJob:
     """The engine keeps the local judge's models. Any other judge may change, or holds nothing costly."""
     config = context.config
     pool = context.jobs if config.judge.name == "local" else context.passing
     return pool.get(
         ("judge", config.judge.model_copy(update={"weights": None})),
-        lambda: Judging(config, context.requests, context.cache, context.executor.root),
+        lambda: JudgeJob(config, context.requests, context.cache, context.executor.root),
         identity,
     )
+
+
+if not TYPE_CHECKING:
+    __getattr__ = released.old_names_of(__name__)

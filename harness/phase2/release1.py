@@ -67,29 +67,29 @@ class Adapter:
         self.judge = judge
         self.concurrency = judge.concurrency
 
-    async def answer(self, brief: base.Brief) -> base.Answers:
-        names = [name for name in dict.fromkeys(request.metric for request in brief.requests) if name in _KNOWN]
-        given = await self._assess(brief, names) if names else Assessment()
+    async def answer(self, judge_input: base.JudgeInput) -> base.Answers:
+        names = [name for name in dict.fromkeys(request.metric for request in judge_input.requests) if name in _KNOWN]
+        given = await self._assess(judge_input, names) if names else Assessment()
         findings = [
-            [_finding(ask, _for_request(request, brief, given), given) for ask in request.asks]
-            for request in brief.requests
+            [_finding(ask, _for_request(request, judge_input, given), given) for ask in request.asks]
+            for request in judge_input.requests
         ]
         return base.Answers(
             findings=findings, declined=given.declined, usage=given.usage, dropped_options=given.dropped_options
         )
 
-    async def _assess(self, brief: base.Brief, names: list[str]) -> Assessment:
+    async def _assess(self, judge_input: base.JudgeInput, names: list[str]) -> Assessment:
         """Faithfulness is asked for apart where it has more evidence than the retrieved contexts."""
         question = Question(
-            user_input=brief.user_input,
-            response=brief.response,
-            contexts=list(brief.contexts),
-            references=list(brief.references),
+            user_input=judge_input.user_input,
+            response=judge_input.response,
+            contexts=list(judge_input.contexts),
+            references=list(judge_input.references),
             metrics=names,
         )
-        if not brief.other_evidence or "faithfulness" not in names:
+        if not judge_input.other_evidence or "faithfulness" not in names:
             return await self.judge.assess(question)
-        with_evidence = {"contexts": list(brief.evidence), "metrics": ["faithfulness"]}
+        with_evidence = {"contexts": list(judge_input.evidence), "metrics": ["faithfulness"]}
         faithfulness = await self.judge.assess(question.model_copy(update=with_evidence))
         others = [name for name in names if name != "faithfulness"]
         if not others:
@@ -106,7 +106,7 @@ def _added(first: Usage | None, second: Usage | None) -> Usage | None:
     return Usage(**{name: sum(pair) for name, pair in pairs.items() if None not in pair})
 
 
-def _for_request(request: base.Request, brief: base.Brief, given: Assessment) -> Finding:
+def _for_request(request: base.MetricAsks, judge_input: base.JudgeInput, given: Assessment) -> Finding:
     if request.metric not in _KNOWN:
         return Finding(error="This judge knows only the built-in metrics. Give it an `answer` method, or use another.")
     if not (found := given.findings.get(request.metric)):
@@ -115,7 +115,7 @@ def _for_request(request: base.Request, brief: base.Brief, given: Assessment) ->
             if request.metric == "abstention"
             else Finding(error="The judge gave no verdicts for this metric.")
         )
-    place = brief.references.index(request.reference) if request.reference in brief.references else 0
+    place = judge_input.references.index(request.reference) if request.reference in judge_input.references else 0
     return found[min(place, len(found) - 1)]
 
 

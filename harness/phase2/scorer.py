@@ -9,17 +9,17 @@ from harness import judges
 from harness.config import secrets
 from harness.errors import HarnessError
 from harness.formats.conversations import rubric_criteria
-from harness.judges.base import Answers, Bearing, Brief, Declines, Request
+from harness.judges.base import Answers, Bearing, Declines, JudgeInput, MetricAsks
 from harness.judges.local.bundles import bundle_for
 from harness.judges.local.judge import NO_CHAT
 from harness.metrics import Metric
 from harness.metrics.base import has_contexts
 from harness.metrics.context_relevance import ContextRelevance
 from harness.models.dropped import DroppedOptions
+from harness.phase2.case_scorer import CaseScorer, judge_input_of, language_of
 from harness.phase2.earlier_turns import with_earlier_turns
+from harness.phase2.judge_runner import JudgeRunner
 from harness.phase2.listing import SuiteMetrics, is_built_in
-from harness.phase2.panel import Panel
-from harness.phase2.sheet import Sheet, brief_of, language_of
 from harness.records import CaseScores, Golden, Json, TestCase, Usage
 from harness.runtime.context import Context
 from harness.runtime.events import progress
@@ -42,8 +42,18 @@ def _is_unexplained_decline(case: TestCase, scores: CaseScores) -> bool:
     return bool(scores.declined) and is_due and expects_nothing
 
 
+def _with_rubrics(case: TestCase) -> TestCase:
+    criteria = rubric_criteria((case.model_extra or {}).get("rubrics"))
+    if not criteria or "criteria" in case.model_fields_set:
+        return case
+    return case.model_copy(update={"criteria": criteria})
+
+
 class Scorer:
-    """`only` names the metrics to score, in place of each suite's own."""
+    """Scores test cases on their suites' metrics.
+
+    `only` names the metrics to score, in place of each suite's own.
+    """
 
     def __init__(self, context: Context, only: Sequence[str] = (), *, retrieval_only: bool = False) -> None:
         self.context = context
@@ -53,7 +63,7 @@ class Scorer:
         self.judge = judges.identity(config.judge, context.workspace.root)
         self.spent: list[Usage] = []
         self.dropped = DroppedOptions()
-        self.panels = [Panel(stage, context, self.spent, self.dropped) for stage in judges.stages(config.judge)]
+        self.runners = [JudgeRunner(stage, context, self.spent, self.dropped) for stage in judges.stages(config.judge)]
         self.suites = {name: SuiteMetrics(suite, context, only) for name, suite in config.suites.items()}
         self.own = {
             name: metric
@@ -92,12 +102,14 @@ class Scorer:
             and not (item.is_judged and case.has_evidence and is_built_in(item))
         ]
 
-    def sheet(self, case: TestCase) -> Sheet:
-        return Sheet(case, self.metrics_for(case), self.config.suite_of(case))
+    def case_scorer(self, case: TestCase) -> CaseScorer:
+        return CaseScorer(case, self.metrics_for(case), self.config.suite_of(case))
 
     def models(self, cases: Sequence[TestCase]) -> dict[str, str | None]:
-        """Those that the judge needs for these cases."""
-        bundles = {bundle_for(brief.language) for case in cases if (brief := self.sheet(case).brief)}
+        """The models that the judge needs for these cases, each with its revision."""
+        bundles = {
+            bundle_for(judge_input.language) for case in cases if (judge_input := self.case_scorer(case).judge_input)
+        }
         return {
             name: revision
             for bundle in bundles
@@ -120,73 +132,65 @@ class Scorer:
 
         For a chat judge, RAGAS's `rubrics` are a criterion.
         """
-
-        def may_decline(case: TestCase) -> bool:
-            text = case.reference or ""
-            if "expect" in case.model_fields_set or len(text) > 400 or case.response is None or case.also_correct:
-                return False
-            if not text or not any(item.is_judged for item in self.metrics_for(case)):
-                return False
-            if language(case).is_english:
-                return bool(_DENIES.search(text) and _OF_KNOWING.search(text))
-            return length(text) >= 3
-
-        def language(case: TestCase) -> Language:
-            return language_of(case, self.config.suite_of(case))
-
-        def of_reference(case: TestCase) -> Brief:
-            text = case.reference or ""
-            return Brief(
-                case.user_input, text, (), (), (Request("", None, True, (Declines(text),)),), (), language(case)
-            )
-
-        def graded(case: TestCase) -> TestCase:
-            rubric = rubric_criteria((case.model_extra or {}).get("rubrics"))
-            return (
-                case.model_copy(update={"criteria": rubric})
-                if rubric and "criteria" not in case.model_fields_set
-                else case
-            )
-
-        found = with_earlier_turns(list(map(graded, cases)) if self.config.judge.model else cases)
-        doubtful = [index for index, case in enumerate(cases) if may_decline(case)]
+        if self.config.judge.model:
+            cases = [_with_rubrics(case) for case in cases]
+        prepared = with_earlier_turns(cases)
+        positions = [position for position, case in enumerate(prepared) if self._reference_may_decline(case)]
 
         def answered(number: int, answers: Answers) -> None:
             if answers.declined:
-                found[doubtful[number]] = found[doubtful[number]].model_copy(update={"expect": "abstain"})
+                position = positions[number]
+                prepared[position] = prepared[position].model_copy(update={"expect": "abstain"})
 
-        self.panels[0].ask(
-            [of_reference(cases[index]) for index in doubtful],
-            answered,
-        )
-        return found
+        self.runners[0].ask([self._about_reference(prepared[position]) for position in positions], answered)
+        return prepared
+
+    def _language(self, case: TestCase) -> Language:
+        return language_of(case, self.config.suite_of(case))
+
+    def _reference_may_decline(self, case: TestCase) -> bool:
+        """True if it is worth asking the judge whether this case's reference declines."""
+        text = case.reference or ""
+        if "expect" in case.model_fields_set or len(text) > 400 or case.response is None or case.also_correct:
+            return False
+        if not text or not any(metric.is_judged for metric in self.metrics_for(case)):
+            return False
+        if self._language(case).is_english:
+            return bool(_DENIES.search(text) and _OF_KNOWING.search(text))
+        return length(text) >= 3
+
+    def _about_reference(self, case: TestCase) -> JudgeInput:
+        """Shows the judge the reference as if it were the response, and asks whether it declines."""
+        reference = case.reference or ""
+        asks = MetricAsks("", None, True, (Declines(reference),))
+        return JudgeInput(case.user_input, reference, (), (), (asks,), (), self._language(case))
 
     def score(self, cases: Sequence[TestCase], done: Callable[[TestCase, CaseScores], None]) -> None:
         """Calls `done` for each case as soon as its scores are known. `outcomes` turns them into a pass or a fail."""
 
-        def finish(sheet: Sheet) -> None:
-            scores = sheet.scores()
+        def finish(case_scorer: CaseScorer) -> None:
+            scores = case_scorer.scores()
             for score in scores.scores.values():
                 if score.details.get("unreadable") and score.reason not in self._warned:
                     self._warned.add(score.reason)
                     log.warning("%s: not scored. %s", scores.id, score.reason)
-            if _is_unexplained_decline(sheet.case, scores):
-                declines.append((sheet.stored, scores))
+            if _is_unexplained_decline(case_scorer.case, scores):
+                declines.append((case_scorer.stored, scores))
             else:
-                done(sheet.stored, scores)
+                done(case_scorer.stored, scores)
 
         declines: list[tuple[TestCase, CaseScores]] = []
         waiting = []
         with progress("Scoring", len(cases) if len(cases) >= 2000 else 0) as advance:
-            for sheet in map(self.sheet, cases):
-                if sheet.brief:
-                    waiting.append(sheet)
+            for case_scorer in map(self.case_scorer, cases):
+                if case_scorer.judge_input:
+                    waiting.append(case_scorer)
                 else:
-                    sheet.fill(_NOT_ASKED, self.panels[0].label)
-                    finish(sheet)
+                    case_scorer.fill(_NOT_ASKED, self.runners[0].label)
+                    finish(case_scorer)
                 advance(1)
-        for panel in self.panels:
-            waiting = self._put_to(panel, waiting, finish)
+        for runner in self.runners:
+            waiting = self._put_to(runner, waiting, finish)
         self._explain_declines(declines, done)
 
     def _explain_declines(
@@ -200,55 +204,68 @@ class Scorer:
             else:
                 done(case, scores.model_copy(update={"contexts_relevant": None if has_contexts(case) else False}))
 
-        def brief(case: TestCase) -> Brief:
-            request = Request(ContextRelevance.name, None, False, (Bearing(case.retrieved_contexts or ()),))
-            return brief_of(case, (request,), language_of(case, self.config.suite_of(case)))
+        def judge_input(case: TestCase) -> JudgeInput:
+            request = MetricAsks(ContextRelevance.name, None, False, (Bearing(case.retrieved_contexts or ()),))
+            return judge_input_of(case, (request,), self._language(case))
 
         def answered(index: int, answers: Answers) -> None:
             (case, scores), useful = asking[index], answers.findings[0][0].useful
             done(case, scores.model_copy(update={"contexts_relevant": any(useful) if useful else None}))
 
-        self.panels[0].ask([brief(case) for case, _ in asking], answered)
+        self.runners[0].ask([judge_input(case) for case, _ in asking], answered)
 
-    def _put_to(self, panel: Panel, sheets: list[Sheet], finish: Callable[[Sheet], None]) -> list[Sheet]:
-        """Gives the sheets that are left for the next judge."""
-        left: list[Sheet] = []
-        later: list[tuple[int, Answers]] = []
+    def _put_to(
+        self, runner: JudgeRunner, case_scorers: list[CaseScorer], finish: Callable[[CaseScorer], None]
+    ) -> list[CaseScorer]:
+        """Gives the cases that are left for the next judge."""
+        left: list[CaseScorer] = []
+        held_back: list[tuple[int, Answers]] = []
 
         def fill(index: int, answers: Answers) -> None:
-            sheet = sheets[index]
-            sheet.fill(answers, panel.label)
-            if panel is not self.panels[-1]:
-                sheet.reopen()
-            left.append(sheet) if panel is not self.panels[-1] and sheet.brief else finish(sheet)
+            case_scorer = case_scorers[index]
+            case_scorer.fill(answers, runner.label)
+            if runner is not self.runners[-1]:
+                case_scorer.reopen()
+                if case_scorer.judge_input:
+                    left.append(case_scorer)
+                    return
+            finish(case_scorer)
 
+        def hold_back(index: int, answers: Answers) -> None:
+            held_back.append((index, answers))
+
+        inputs = [case_scorer.judge_input for case_scorer in case_scorers if case_scorer.judge_input]
         # A user's metric may block, or be async, so it runs outside the event loop.
-        panel.ask(
-            [sheet.brief for sheet in sheets if sheet.brief], (lambda *given: later.append(given)) if self.own else fill
-        )
-        for index, answers in later:
+        runner.ask(inputs, hold_back if self.own else fill)
+        for index, answers in held_back:
             fill(index, answers)
         return left
 
     def calls_saved(self, rows: Sequence[tuple[TestCase, CaseScores]]) -> Json:
-        """For a cascade: the cases and calls that went to the chat model, and the calls that it alone would make."""
-        if len(self.panels) == 1:
+        """Counts the cases and calls that a cascade sent to the chat model, and the calls that it saved."""
+        if len(self.runners) == 1:
             return {}
-        chat, counts = self.panels[-1], dict.fromkeys(("cases", "sent", "calls", "calls_saved"), 0)
+        chat, counts = self.runners[-1], dict.fromkeys(("cases", "sent", "calls", "calls_saved"), 0)
         for case, scores in rows:
-            if whole := self.sheet(case).brief:
+            if whole := self.case_scorer(case).judge_input:
                 sent = tuple(item for item in whole.requests if scores.scores[item.metric].judge == chat.label)
                 calls = chat.spending(replace(whole, requests=sent)).calls
-                for name, count in zip(counts, (1, bool(sent), calls, chat.spending(whole).calls - calls), strict=True):
-                    counts[name] += count
+                counts["cases"] += 1
+                counts["sent"] += bool(sent)
+                counts["calls"] += calls
+                counts["calls_saved"] += chat.spending(whole).calls - calls
         return {"cascade": counts}
 
     def judged(self, cases: Sequence[TestCase]) -> list[tuple[TestCase, CaseScores]]:
         """The scores of some cases that belong to no run, in the cases' order."""
-        found: dict[int, CaseScores] = {}
-        self.score(cases, lambda case, scores: found.__setitem__(id(case), scores))
+        by_case: dict[int, CaseScores] = {}
+
+        def keep(case: TestCase, scores: CaseScores) -> None:
+            by_case[id(case)] = scores
+
+        self.score(cases, keep)
         outcomes = self.outcomes(cases)
-        return [(case, outcomes.decide(case, found[id(case)])) for case in cases]
+        return [(case, outcomes.decide(case, by_case[id(case)])) for case in cases]
 
     def outcomes(self, cases: Sequence[TestCase]) -> Outcomes:
         return Outcomes(

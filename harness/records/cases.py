@@ -1,9 +1,10 @@
 """A golden, and the test case that phase 1 makes of it."""
 
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
+from harness import released
 from harness.records import conversations
 from harness.records.base import Json, Record, digest
 from harness.records.conversations import (
@@ -241,14 +242,14 @@ class TestCase(Exchange, Golden):
 
     @property
     def calls_so_far(self) -> list[ToolCall] | None:
-        """Its tool calls, after those of the earlier turns if its expectations are the whole conversation's."""
+        """The case's tool calls, after those of earlier turns if its expectations are the whole conversation's."""
         if self.earlier_tool_calls is None:
             return self.calls
         return [*self.earlier_tool_calls, *(self.calls or ())]
 
     @property
     def own_evidence(self) -> list[str] | None:
-        """Its contexts and its tools' results. None if the application showed neither."""
+        """The case's contexts and its tools' results. None if the application showed neither."""
         results = [text for call in self.calls or () if (text := call.result_text)]
         return [*(self.retrieved_contexts or ()), *results] if results else self.retrieved_contexts
 
@@ -284,3 +285,7 @@ RESULT_FIELDS = tuple(name for name in TestCase.model_fields if name not in Gold
 def golden_fields(golden: Golden) -> Json:
     """A golden's fields without any result that an imported file carried along."""
     return {name: value for name, value in golden.to_json().items() if name not in RESULT_FIELDS}
+
+
+if not TYPE_CHECKING:
+    __getattr__ = released.old_names_of(__name__)

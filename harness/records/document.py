@@ -53,7 +53,7 @@ class Document(dict[str, Any]):
         }
 
         def build(given: Json, validate: Any) -> Document:
-            """In the given order and with the given numbers, so that it is stored as it was read."""
+            """Makes a document that keeps the given order and numbers, so that it is stored as it was read."""
             checked = validate(given)
             return cls(
                 {name: checked[name] if isinstance(value, dict | list) else value for name, value in given.items()}

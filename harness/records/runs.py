@@ -125,7 +125,7 @@ class GroupSummary(Document):
 
 
 class Cascade(Document):
-    """Of the cases that needed a judge, those that were sent on to the chat model."""
+    """How many of the cases that needed a judge were sent on to the chat model."""
 
     cases: int
     sent: int

@@ -82,7 +82,7 @@ class Score(Record):
 
     @classmethod
     def silent(cls, reason: str) -> Self:
-        """For a response that says too little to be scored, which must not make a run look better."""
+        """The score of a response that says too little to be scored, which must not make a run look better."""
         return cls(status="not_applicable", reason=reason, details={"silent": True})
 
     @classmethod

@@ -17,7 +17,7 @@ _SHOWN_APART = ("reference", *EVIDENCE_FIELDS)
 
 
 class CaseViews:
-    """With a baseline, `comparisons` has one for each of `runs`."""
+    """The cases of one or more runs, for a page. With a baseline, `comparisons` has one for each of `runs`."""
 
     def __init__(
         self, runs: Sequence[ScoredRun], baseline: ScoredRun | None = None, comparisons: Sequence[Json] = ()
@@ -94,7 +94,7 @@ class CaseViews:
         ]
 
     def get(self, name: str, repeat: int | None, run: str | None) -> tuple[Json, ScoredCase] | None:
-        """With no `repeat`, the worst."""
+        """Finds a case. With no `repeat`, it gives the one that did worst."""
         matches = (
             (row, scored)
             for row, scored in self.listed
@@ -225,7 +225,8 @@ def _searchable(texts: Sequence[str]) -> str:
 
 
 def _values(row: Json, name: str) -> list[str]:
-    return row[name] if isinstance(row[name], list) else [row[name]] if row[name] else []
+    value = row[name] or []
+    return value if isinstance(value, list) else [value]
 
 
 def _evidence(case: TestCase) -> list[tuple[str, int | None]]:

@@ -100,7 +100,9 @@ def headlines(groups: list[Json], limit: int) -> list[str]:
 
 
 def seconds(value: float | None) -> str:
-    return "–" if value is None else f"{value * 1000:.1f} ms" if value < 0.1 else f"{value:.2f} s"
+    if value is None:
+        return "–"
+    return f"{value * 1000:.1f} ms" if value < 0.1 else f"{value:.2f} s"
 
 
 def expense(figures: Json) -> str:
@@ -114,7 +116,7 @@ def expense(figures: Json) -> str:
 
 
 def with_code(text: str) -> Markup:
-    """For a page, with what stands in backticks as code."""
+    """Escapes a text for a page, and shows what stands in backticks as code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 

@@ -25,9 +25,8 @@ def brief(run: ScoredRun) -> None:
     lines = []
     for name, suite in list(summary.suites.items())[:_MOST_SUITES]:
         # What was asked for by name is shown, and otherwise the few that tell most.
-        for metric in figures.headlines(
-            [suite.metrics], 8 if summary.settings["metrics"] else 3 if len(summary.suites) == 1 else 1
-        ):
+        usual_count = 3 if len(summary.suites) == 1 else 1
+        for metric in figures.headlines([suite.metrics], 8 if summary.settings["metrics"] else usual_count):
             figure = suite.metrics[metric]
             lines.append([name, figures.label(metric, summary), number(figure.mean), interval(figure), count(figure)])
     table(["suite", "metric", ">mean", "95% interval", ">scored"], lines)

@@ -20,7 +20,7 @@ class Query:
 
     @property
     def whole(self) -> str:
-        """For a store that takes one text."""
+        """The query as one text, for a store that cannot take several."""
         return self.others[0][0] if self.others else self.text
 
 

@@ -139,7 +139,7 @@ class Index:
         return matrix
 
     def search(self, queries: Vector, depth: int) -> list[dict[int, float]]:
-        """For each query, the cosine similarity of its nearest chunks, by their positions in the catalog."""
+        """Finds each query's nearest chunks, and maps their positions in the catalog to their cosine similarity."""
         depth = min(depth, len(self.chunks))
         if self.matrix is not None:
             return [best(row, depth) for row in queries @ self.matrix.T]

@@ -48,7 +48,7 @@ class Library:
         return self._shelf.keywords
 
     def cross_encoder(self, name: str) -> CrossEncoder:
-        """It has no lasting cache, so that the latency that a run records is its real one."""
+        """Loads a reranker with no lasting cache, so that the latency that a run records is its real one."""
         model = self._pool.get(("cross-encoder", name), lambda: CrossEncoder(name, Cache()))
         model.load()
         return model

@@ -15,7 +15,7 @@ from harness.runtime.loop import wait_for
 
 @dataclass(frozen=True)
 class Dense(Retriever):
-    """By meaning: the cosine similarity of embeddings."""
+    """Ranks chunks by meaning: the cosine similarity of embeddings."""
 
     def rank(self, library: Library, queries: Sequence[str], depth: int) -> list[Hits]:
         index = library.index
@@ -28,7 +28,7 @@ class Dense(Retriever):
 
 @dataclass(frozen=True)
 class Bm25(Retriever):
-    """By words."""
+    """Ranks chunks by their words."""
 
     def rank(self, library: Library, queries: Sequence[str], depth: int) -> list[Hits]:
         _ = library.keywords
@@ -60,7 +60,7 @@ def fused(lists: Sequence[Hits], weights: Sequence[float]) -> Hits:
 
 @dataclass(frozen=True)
 class Hybrid(Retriever):
-    """By meaning and by words."""
+    """Ranks chunks by both meaning and words."""
 
     def rank(self, library: Library, queries: Sequence[str], depth: int) -> list[Hits]:
         lists = (library.search(part, queries, depth) for part in (Dense(), Bm25()))

@@ -84,7 +84,10 @@ class RayExecutor(Executor):
             address = self.config.executor.address
             start = partial(ray.init, logging_level=logging.ERROR, runtime_env=self._environment())
             try:
-                start(address) if address else self._start_here(start)
+                if address:
+                    start(address)
+                else:
+                    self._start_here(start)
             except (ConnectionError, ValueError, RuntimeError) as error:
                 raise HarnessError(f"Ray at {address or 'this machine'} cannot be used: {describe(error)}") from error
             self._started = True

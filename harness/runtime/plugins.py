@@ -89,15 +89,15 @@ def check_keywords(function: Callable[..., Any], keywords: Mapping[str, Any], re
     taken = list(inspect.signature(function).parameters.values())[1:] if keywords else []
     if all(parameter.kind != parameter.VAR_KEYWORD for parameter in taken):
         known = [parameter.name for parameter in taken]
-        for name in sorted(keywords.keys() - set(known)):
-            raise HarnessError(f"'{reference}' has no parameter '{name}'. {choices(name, known)}".strip())
+        if unknown := sorted(keywords.keys() - set(known)):
+            raise HarnessError(f"'{reference}' has no parameter '{unknown[0]}'. {choices(unknown[0], known)}".strip())
 
 
 def configured(given: Any, options: Mapping[str, Any], reference: str) -> Any:
     """A dataclass, or an instance of one, as an instance with these fields."""
     known = parameters(given)
-    for name in options.keys() - set(known):
-        raise HarnessError(f"'{reference}' has no parameter '{name}'. {choices(name, known)}")
+    if unknown := sorted(options.keys() - set(known)):
+        raise HarnessError(f"'{reference}' has no parameter '{unknown[0]}'. {choices(unknown[0], known)}")
     try:
         if isinstance(given, type):
             return given(**options)

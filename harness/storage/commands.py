@@ -16,7 +16,7 @@ def remember(workspace: Workspace, run: str, command: str) -> None:
 
 
 def resuming(workspace: Workspace, folder: Path) -> str:
-    """For a run that Python began, the command takes the config that the run has stored."""
+    """Gives the command that finishes a run. For one that Python began, it takes the run's stored config."""
     for row in files.read_lines(_path(workspace, folder.name), torn_end=True):
         return str(row["command"])
     start = ["run"] if folder.parent.name == "phase1" else ["phase2", folder.name]

@@ -56,7 +56,7 @@ class Workspace:
         raise HarnessError(f"There is no run '{given}'. {choices(given, (run.name for run in self.runs(phase)))}")
 
     def new_name(self, prefix: str = "") -> str:
-        """By the time. Threads that ask in one second get different names."""
+        """Names a run by the time. Threads that ask in one second get different names."""
         with _NAMING:
             _GIVEN.add((self.root.resolve(), name := self._free_name(prefix)))
         return name

@@ -35,7 +35,7 @@ class Language:
         return _function_words(self.code)
 
     def words(self, text: str) -> list[str]:
-        """In lower case. A number is spelt one way, whatever its digits and separators."""
+        """Splits a text into lower-case words. A number is spelt one way, whatever its digits and separators."""
         plain = unicodedata.normalize("NFKC", scripts.ascii_digits(text)).replace("İ", "i").casefold()
         found = scripts.segments(_INSIDE_WORD.sub(" ", numerals.apart(plain)), self.code)
         return [
@@ -61,7 +61,7 @@ class Language:
 
 @dataclass(frozen=True)
 class English(Language):
-    """It also reads contractions, dates, times and bounds such as `up to`."""
+    """English, for which contractions, dates, times and bounds such as `up to` are read too."""
 
     @property
     def function_words(self) -> frozenset[str]:

@@ -78,7 +78,9 @@ def blocks(text: str) -> Iterator[Block]:
         elif token.type == "tr_open":
             yield _row(text[start:end].rstrip(), start, header, _cell_texts(tokens, index))
         elif token.type == "inline" and token.content and tokens[index - 1].tag not in ("td", "th"):
-            kind: Kind = "heading" if tokens[index - 1].type == "heading_open" else "item" if depth else "paragraph"
+            kind: Kind = "item" if depth else "paragraph"
+            if tokens[index - 1].type == "heading_open":
+                kind = "heading"
             source = _blanked(text[start:end], token.content)
             yield Block(kind, start + len(source) - len(source.lstrip()), source.strip(), depth)
 

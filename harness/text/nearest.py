@@ -25,7 +25,7 @@ class SentenceIndex:
                 self._places[term].append(position)
 
     def nearest(self, text: str) -> list[tuple[int, int]]:
-        """That sentence's offsets, the earliest among equals; or none if the text is empty."""
+        """Gives the offsets of the most similar sentence, the earliest among equals, or none for an empty text."""
         shared = Counter(
             place for term in set(self._language.terms(text)) for place in self._places.get(term, ())[:_MOST_PLACES]
         )

@@ -49,7 +49,7 @@ def _value(number: str, code: str) -> tuple[float, int]:
 
 
 def apart(text: str) -> str:
-    """With each number as one word: joined where spaces group its digits, and parted from the letters after it."""
+    """Makes each number one word: joined where spaces group its digits, and parted from letters after it."""
     joined = _SPACED.sub(lambda match: re.sub(r"\D", "", match[0]), text)
     return re.sub(r"(?<=\d)(?=[^\W\d])", " ", joined)
 

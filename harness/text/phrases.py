@@ -4,7 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
+from harness import released
 from harness.text import scripts
 
 _TYPOGRAPHY = str.maketrans("‘’“”–—‑", "''\"\"---")
@@ -74,7 +76,7 @@ def _normal_lines(text: str) -> str:
 
 
 def surroundings(text: str, quote: str) -> Iterator[tuple[str, str]]:
-    """For each place where a text has a quotation, what its sentence and line hold before it and after it."""
+    """Gives what stands before and after a quotation in its sentence and line, for each place that has it."""
     lines = _normal_lines(text)
     wanted = normalise(quote)
     for match in re.finditer(re.escape(wanted), lines.replace("\n", " ")):
@@ -88,3 +90,7 @@ def stands_whole(text: str, quote: str) -> bool:
     return any(
         not re.search(r"[^\W\d]", before) and not re.search(r"\w", after) for before, after in surroundings(text, quote)
     )
+
+
+if not TYPE_CHECKING:
+    __getattr__ = released.old_names_of(__name__)

@@ -35,7 +35,9 @@ def _is_short(value: Any) -> bool:
 def _spelt(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(_spelt, value)) or "none"
-    return "unknown" if value is None else "yes" if value is True else "no" if value is False else str(value)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "unknown" if value is None else str(value)
 
 
 class _Walk:

@@ -16,7 +16,7 @@ _OTHER_DIGIT = re.compile(r"(?![0-9])\d")
 
 
 def length(text: str) -> int:
-    """In words."""
+    """Counts a text's words."""
     return len(PIECE.findall(text) if _IS_UNSPACED.search(text) else text.split())
 
 

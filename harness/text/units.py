@@ -60,7 +60,9 @@ def _measures() -> dict[str, Unit]:
     found: dict[str, Unit] = {}
     for name in _UNITS:
         zero, one = (registry.Quantity(number, name).to_base_units() for number in (0, 1))
-        kind = str(one.dimensionality) if one.dimensionality else "bytes" if name.endswith("byte") else name
+        kind = "bytes" if name.endswith("byte") else name
+        if one.dimensionality:
+            kind = str(one.dimensionality)
         british = name.replace("meter", "metre").replace("liter", "litre")
         spellings = {name, f"{name}s", british, f"{british}s", registry.get_symbol(name).lower()}
         unit = Unit(name, kind, one.magnitude - zero.magnitude, zero.magnitude)

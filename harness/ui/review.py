@@ -20,8 +20,8 @@ router = APIRouter()
 _LISTED = 200
 
 
-class Decision(BaseModel):
-    """With `anyway`, a golden is kept although the bad answer would pass it. The candidates of `also` share it."""
+class DecisionRequest(BaseModel):
+    """A reviewer's choice. `anyway` keeps a golden that the bad answer would pass, and `also` share its answer."""
 
     id: str
     version: str
@@ -72,7 +72,7 @@ def _in_full(item: Candidate, queue: Review) -> Json:
 
 
 @router.post("/api/review")
-def decide(site: Here, decision: Decision) -> Response:
+def decide(site: Here, decision: DecisionRequest) -> Response:
     outcomes: list[Outcome] = []
     with warnings_given() as warnings, site.services() as (_, queue):
         candidate = queue.get(decision.id, decision.version)

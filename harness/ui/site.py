@@ -54,7 +54,7 @@ class Site:
         return folder
 
     def results(self, name: str) -> Results:
-        """It is read again only when its files have changed."""
+        """Gives a scored run, which is read again only when its files have changed."""
         folder = self.folder(name)
         if not (folder / "summary.json").exists():
             raise HarnessError(
@@ -67,7 +67,7 @@ class Site:
         return results
 
     def views(self, *names: str) -> CaseViews:
-        """Of one run, or of several against the first."""
+        """Gives the cases of one run, or of several compared with the first."""
         if not names:
             raise HarnessError("Choose two runs to compare.")
         with self._reading:
@@ -107,7 +107,7 @@ class Site:
 
     @contextmanager
     def services(self) -> Iterator[tuple[Goldens, Review]]:
-        """Under the config as it is now."""
+        """Gives the golden set and the review queue, under the config as it is now."""
         with self._engine.context(plan := plan_of(self.spec)) as context:
             yield Goldens(plan, context), Review(plan, context)
 
@@ -121,7 +121,7 @@ class Site:
 
 
 def reply(value: Any) -> Response:
-    """As ASCII, since a stored text may hold half of a surrogate pair."""
+    """Sends JSON as ASCII, since a stored text may hold half of a surrogate pair."""
     return Response(json.dumps(value), media_type="application/json")
 
 

@@ -41,7 +41,7 @@ def test_a_tiny_drift_in_a_huge_log_is_no_change():
 def readings(**topics):
     """For each topic, how many traces passed and how many there were."""
     return [
-        mix.Reading(name, number, float(number < passed))
+        mix.TopicValue(name, number, float(number < passed))
         for name, (passed, total) in topics.items()
         for number in range(total)
     ]

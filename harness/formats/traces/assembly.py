@@ -80,8 +80,8 @@ class Unreadable:
 
 
 def read_traces(paths: Sequence[Path], options: TraceOptions, unreadable: Unreadable) -> Iterator[Trace]:
-    for name in options.fields.keys() - plain.NAMES.keys():
-        raise HarnessError(f"--map cannot set '{name}'. {choices(name, plain.NAMES)}")
+    if unknown := sorted(options.fields.keys() - plain.NAMES.keys()):
+        raise HarnessError(f"--map cannot set '{unknown[0]}'. {choices(unknown[0], plain.NAMES)}")
     with closing(sqlite3.connect("")) as spool:  # an unnamed database is a temporary file
         spool.execute("CREATE TABLE spans (trace, id, place, content, in_session)")
         spool.executemany("INSERT INTO spans VALUES (?, ?, ?, ?, ?)", _all_spans(paths, options, unreadable))

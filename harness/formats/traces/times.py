@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 
 def moment(text: str | None) -> datetime | None:
-    """In UTC, which a time with no zone is taken to be in. A number counts seconds, or parts of them, since 1970."""
+    """Reads a time as UTC, which one with no zone is taken to be in. A number counts seconds or less since 1970."""
     if not text:
         return None
     with suppress(ValueError, OverflowError, OSError):

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from harness.judges.local import tasks
 from harness.judges.local.notes import Noted, Sources, with_notes
-from harness.judges.local.passages import Evidence, Unit, premise
+from harness.judges.local.passages import Evidence, Segment, premise
 from harness.judges.local.pieces import Piece
 from harness.models.encoder import SentenceEncoder
 from harness.text.language import Language
@@ -37,13 +37,13 @@ class Comparison:
         self.against = against
         self.encoder = encoder
         self._asked = tasks.gist(question)
-        self._nearness: dict[Piece, dict[Unit, float]] = {}
+        self._nearness: dict[Piece, dict[Segment, float]] = {}
 
     @property
     def is_across_languages(self) -> bool:
         return self.language != self.evidence.language
 
-    def excerpt(self, piece: Piece, words: int = NARROW) -> list[Unit]:
+    def excerpt(self, piece: Piece, words: int = NARROW) -> list[Segment]:
         """The units that a piece is read against, the nearest first."""
         if piece not in self._nearness:
             self._nearness[piece] = self._measure_nearness(piece)
@@ -51,11 +51,11 @@ class Comparison:
             words = max(words, _WHOLE_ANSWER)
         return self.evidence.choose(self._nearness[piece], piece.text, words)
 
-    def pair(self, piece: Piece, excerpt: Sequence[Unit]) -> tasks.Pair:
+    def pair(self, piece: Piece, excerpt: Sequence[Segment]) -> tasks.Pair:
         question = f"{self._asked} ({piece.subject} ...)" if piece.subject else self._asked
         return tasks.verdict(premise(excerpt), self.against, question, self.noted[piece].text)
 
-    def _measure_nearness(self, piece: Piece) -> dict[Unit, float]:
+    def _measure_nearness(self, piece: Piece) -> dict[Segment, float]:
         """Adds nearness in meaning to shared words, since a paraphrase has few words of its source."""
         sought = f"{piece.subject} {piece.text}".strip()
         if length(piece.text) <= _FRAGMENT:
@@ -71,7 +71,7 @@ class Comparison:
 
     @cached_property
     def noted(self) -> dict[Piece, Noted]:
-        def figures_in(units: Sequence[Unit]) -> list[Quantity]:
+        def figures_in(units: Sequence[Segment]) -> list[Quantity]:
             read = self.evidence.language.quantities
             return [figure for unit in units for figure in read(f"{unit.title}; {unit.text}")]
 

@@ -9,11 +9,11 @@ from harness.judges.base import (
     Answers,
     Ask,
     Bearing,
-    Brief,
     Cited,
     Declines,
     Finding,
     Holds,
+    JudgeInput,
     Measure,
     Similarity,
     Usefulness,
@@ -24,8 +24,8 @@ from harness.judges.local.bundles import ENGLISH_BUNDLE, MULTILINGUAL_BUNDLE, Bu
 from harness.judges.local.checker import Checker, OtherChecker
 from harness.judges.local.comparison import Comparison
 from harness.judges.local.passages import Evidence
-from harness.judges.local.readings import Reading
-from harness.judges.local.relevance import Relevance
+from harness.judges.local.readings import PieceReading
+from harness.judges.local.relevance import RelevanceFeatures
 from harness.judges.local.weights import Features, Leniency, Weights, log_odds, probability_of
 from harness.models import hub
 from harness.records import Claim, Place, Verdict
@@ -47,7 +47,7 @@ class Models:
     """One bundle's models, which load when they are first asked, and its weights."""
 
     checker: Checker
-    relevance: Relevance
+    relevance: RelevanceFeatures
     weights: Weights
 
     @classmethod
@@ -55,9 +55,11 @@ class Models:
         weights = Weights.load(bundle=bundle).model_copy(update={"leniency": leniency})
         if other_checker:
             return cls(
-                OtherChecker(other_checker, cache, bundle), Relevance(cache, bundle), weights.for_other_checker()
+                OtherChecker(other_checker, cache, bundle),
+                RelevanceFeatures(cache, bundle),
+                weights.for_other_checker(),
             )
-        return cls(Checker(cache, bundle), Relevance(cache, bundle), weights)
+        return cls(Checker(cache, bundle), RelevanceFeatures(cache, bundle), weights)
 
 
 class LocalJudge:
@@ -72,28 +74,30 @@ class LocalJudge:
         }
         self.concurrency = hub.cores()
 
-    async def answer(self, brief: Brief) -> Answers:
-        return await in_thread(CaseReader(brief, self.models[bundle_for(brief.language)]).answers)
+    async def answer(self, judge_input: JudgeInput) -> Answers:
+        return await in_thread(CaseReader(judge_input, self.models[bundle_for(judge_input.language)]).answers)
 
 
 class CaseReader:
     """The work on one case. Each text is read once, whichever asks need it."""
 
-    def __init__(self, brief: Brief, models: Models) -> None:
-        self.brief = brief
-        self.question = tasks.in_conversation(brief.user_input, brief.history)
+    def __init__(self, judge_input: JudgeInput, models: Models) -> None:
+        self.judge_input = judge_input
+        self.question = tasks.in_conversation(judge_input.user_input, judge_input.history)
         self.models = models
         self.finding, self.readings = cache(self._finding), cache(self._readings)
         self.comparison, self.evidence = cache(self._comparison), cache(self._evidence)
 
     def answers(self) -> Answers:
-        brief = self.brief
-        declined = self.finding(Declines(brief.response)).declined if brief.about_response else None
-        return Answers(findings=brief.findings({ask: self.finding(ask) for ask in brief.asks}), declined=declined)
+        judge_input = self.judge_input
+        declined = self.finding(Declines(judge_input.response)).declined if judge_input.about_response else None
+        return Answers(
+            findings=judge_input.findings({ask: self.finding(ask) for ask in judge_input.asks}), declined=declined
+        )
 
     def _language(self, *texts: str) -> Language:
         """That of one part of the case, which may differ from that of the others."""
-        usual = self.brief.language
+        usual = self.judge_input.language
         return usual if usual.is_english else detection.of_text("\n".join(text[:1000] for text in texts), usual)
 
     def _evidence(self, *passages: str) -> Evidence:
@@ -128,11 +132,11 @@ class CaseReader:
     @property
     def _questions(self) -> list[str]:
         """A follow-up may lean on the turns before it, or change the subject."""
-        return list(dict.fromkeys([self.question, self.brief.user_input]))
+        return list(dict.fromkeys([self.question, self.judge_input.user_input]))
 
     def _is_the_reference(self, text: str) -> bool:
         """A short response that is the reference itself is an answer, even if that is `Unknown` or `Thank You`."""
-        return scripts.length(text) <= 3 and bare_label(text) in map(bare_label, self.brief.references)
+        return scripts.length(text) <= 3 and bare_label(text) in map(bare_label, self.judge_input.references)
 
     def _declines(self, text: str) -> float:
         """The probability that a response declines.
@@ -142,7 +146,7 @@ class CaseReader:
         if self._is_the_reference(text):
             return 0.0
         reply = self.models.checker.reply(self.question, text)
-        is_off_topic = reply["answers"] < 0.5 and reply["declines"] <= 0.5 and not self.brief.history
+        is_off_topic = reply["answers"] < 0.5 and reply["declines"] <= 0.5 and not self.judge_input.history
         if is_off_topic and not any(reading.is_claim for reading in self.readings(Verify(text, ()))):
             return 1 - reply["answers"]
         return reply["declines"]
@@ -181,14 +185,14 @@ class CaseReader:
         evidence, encoder = self.evidence(*ask.passages), self.models.relevance.encoder
         return Comparison(cut(ask.text, language), language, self.question, evidence, against, encoder)
 
-    def _readings(self, ask: Verify) -> list[Reading]:
+    def _readings(self, ask: Verify) -> list[PieceReading]:
         return [self._read(piece, ask) for piece in self.comparison(ask).pieces]
 
-    def _read(self, piece: pieces.Piece, ask: Verify) -> Reading:
+    def _read(self, piece: pieces.Piece, ask: Verify) -> PieceReading:
         must_be_claim = ask.role == "reference" or self._is_the_reference(ask.text)
         return readings.read(piece, self.comparison(ask), self.models.checker, must_be_claim=must_be_claim)
 
-    def chance(self, reading: Reading, ask: Verify) -> float:
+    def chance(self, reading: PieceReading, ask: Verify) -> float:
         """The probability that a piece holds, or asserts nothing. Where there is no evidence, no claim holds."""
         if reading.is_claim and not self.comparison(ask).evidence.units:
             return 0.0
@@ -221,8 +225,8 @@ class CaseReader:
 
     def _references_given(self, ask: Verify) -> Sequence[str]:
         """The references that this response gives, among those that the case is scored on."""
-        asked = (Verify(reference, [ask.text], "reference", "answer") for reference in self.brief.references)
-        return [other.text for other in asked if other in self.brief.asks and self.finding(other).accepted]
+        asked = (Verify(reference, [ask.text], "reference", "answer") for reference in self.judge_input.references)
+        return [other.text for other in asked if other in self.judge_input.asks and self.finding(other).accepted]
 
     def faithfulness(self, ask: Verify, reference: str | None = None) -> Features:
         comparison, chances = self.comparison(ask), self.chances(ask)
@@ -241,7 +245,7 @@ class CaseReader:
         ]
         return features | whole.beside_reference(chances, borne_out)
 
-    def _claim(self, reading: Reading, ask: Verify) -> Claim:
+    def _claim(self, reading: PieceReading, ask: Verify) -> Claim:
         statement, chance = reading.piece.statement, self.chance(reading, ask)
         verdict: Verdict = "supported"
         note = None

@@ -44,7 +44,7 @@ class Sources:
 
 
 def with_notes(pieces: Sequence[Piece], language: Language, sources: Sources, *, works_out: bool) -> list[Noted]:
-    """With `works_out`, a figure may be the result of a sum."""
+    """Adds the notes to each piece. With `works_out`, a figure may be the result of a sum."""
     notes: dict[tuple[int, Quantity], str] = {}
     for index, piece in enumerate(pieces):
         for figure in _figures_of(piece, language):

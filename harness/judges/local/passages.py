@@ -16,7 +16,7 @@ _COVERING = 40  # units; the others are too far to be worth reading
 
 
 @dataclass(frozen=True, eq=False)
-class Unit:
+class Segment:
     """A sentence, a row or a field of one context. `title` says what it is about, and counts among its `terms`."""
 
     text: str
@@ -63,7 +63,7 @@ class Evidence:
         self.contexts = contexts
         self.language = language
         terms = language.terms
-        self.units: list[Unit] = []
+        self.units: list[Segment] = []
         self.pairs: set[tuple[str, str]] = set()
         for index, context in enumerate(contexts):
             for title, item in _parts(context, language):
@@ -71,14 +71,16 @@ class Evidence:
                 self.pairs.update(pairwise(own), pairwise(terms(title)))
                 if item.text:
                     found, size = frozenset([*own, *terms(title)]), length(item.text)
-                    self.units.append(Unit(item.text, index, item.start, item.end, title, len(self.units), found, size))
+                    self.units.append(
+                        Segment(item.text, index, item.start, item.end, title, len(self.units), found, size)
+                    )
         self._counts = Counter(term for unit in self.units for term in unit.terms)
         self.terms = frozenset(self._counts)
 
     def weight(self, found: Iterable[str]) -> float:
         return math.fsum(1 + math.log(len(self.units) / self._counts[term]) / 2 for term in found)
 
-    def overlaps(self, claim: str, question: str) -> dict[Unit, float]:
+    def overlaps(self, claim: str, question: str) -> dict[Segment, float]:
         """How much each unit shares with a claim, where the most is 1. The question's words count for less."""
         wanted = frozenset(self.language.terms(claim))
         asked = frozenset(self.language.terms(question)) - wanted
@@ -89,7 +91,7 @@ class Evidence:
         most = max(shared.values(), default=0) or 1
         return {unit: value / most for unit, value in shared.items()}
 
-    def choose(self, nearness: Mapping[Unit, float], claim: str, words: int) -> list[Unit]:
+    def choose(self, nearness: Mapping[Segment, float], claim: str, words: int) -> list[Segment]:
         """The nearest unit, those that have the claim's other words, and then the next nearest, up to `words`.
 
         A unit is nearer for standing beside a near one, and for being in the same context.
@@ -98,7 +100,7 @@ class Evidence:
         for unit in self.units:
             best_of_context[unit.context] = max(best_of_context[unit.context], nearness[unit])
 
-        def in_its_place(unit: Unit) -> float:
+        def in_its_place(unit: Segment) -> float:
             around = self.units[max(unit.position - 1, 0) : unit.position + 2]
             beside = max(nearness[other] for other in around if other.context == unit.context)
             return nearness[unit] + 0.4 * beside + 0.6 * best_of_context[unit.context]
@@ -118,7 +120,7 @@ class Evidence:
         return chosen
 
 
-def premise(chosen: Iterable[Unit]) -> str:
+def premise(chosen: Iterable[Segment]) -> str:
     """Units as one text, in their order and under their titles."""
     parts, title = [], ""
     for unit in sorted(chosen, key=lambda unit: unit.position):

@@ -7,7 +7,7 @@ from harness.judges.local import tasks
 from harness.judges.local.checker import Checker, Probabilities
 from harness.judges.local.comparison import WIDE, Comparison
 from harness.judges.local.notes import Noted
-from harness.judges.local.passages import Unit, premise
+from harness.judges.local.passages import Segment, premise
 from harness.judges.local.pieces import Piece
 from harness.judges.local.weights import Features, log_odds
 from harness.text.words import share
@@ -16,12 +16,12 @@ _DOUBT = 0.25  # a piece that is false with more than this probability gets a se
 
 
 @dataclass(frozen=True)
-class Reading:
+class PieceReading:
     """`deciding` are the units to show for the piece, and `labels` what the checker made of it."""
 
     piece: Piece
     noted: Noted
-    deciding: list[Unit]
+    deciding: list[Segment]
     labels: Probabilities
     features: Features
 
@@ -48,10 +48,10 @@ def _falsity(labels: Probabilities) -> float:
     return labels["unsupported"] + labels["contradicted"]
 
 
-def read(piece: Piece, comparison: Comparison, checker: Checker, *, must_be_claim: bool) -> Reading:
+def read(piece: Piece, comparison: Comparison, checker: Checker, *, must_be_claim: bool) -> PieceReading:
     """`must_be_claim` is for a reference, all of which counts."""
 
-    def against(excerpt: list[Unit]) -> Probabilities:
+    def against(excerpt: list[Segment]) -> Probabilities:
         labels = checker.verdict(comparison.pair(piece, excerpt), tasks.gist(comparison.question), piece.text)
         if not must_be_claim:
             return labels
@@ -73,10 +73,10 @@ def read(piece: Piece, comparison: Comparison, checker: Checker, *, must_be_clai
         "unknown_name": float(bool(noted.unknown_names)),
     }
     features |= {name: _claim_share(labels) * gap for name, gap in _gaps(piece, comparison, excerpt).items()}
-    return Reading(piece, noted, _deciding(piece, comparison, excerpt), labels, features)
+    return PieceReading(piece, noted, _deciding(piece, comparison, excerpt), labels, features)
 
 
-def _gaps(piece: Piece, comparison: Comparison, excerpt: list[Unit]) -> Features:
+def _gaps(piece: Piece, comparison: Comparison, excerpt: list[Segment]) -> Features:
     """How much of a piece's wording is new: to all of the evidence, and to its excerpt."""
     if comparison.is_across_languages and excerpt:
         vector = comparison.encoder.vector
@@ -93,7 +93,7 @@ def _gaps(piece: Piece, comparison: Comparison, excerpt: list[Unit]) -> Features
     }
 
 
-def _deciding(piece: Piece, comparison: Comparison, excerpt: list[Unit]) -> list[Unit]:
+def _deciding(piece: Piece, comparison: Comparison, excerpt: list[Segment]) -> list[Segment]:
     """The nearest unit, and each other one that adds a word of the piece."""
     terms = comparison.evidence.language.terms
     wanted, subject = set(terms(piece.text)), set(terms(f"{piece.subject} {piece.statement.lead}"))

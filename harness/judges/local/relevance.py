@@ -22,7 +22,7 @@ def _window(context: Evidence, sought: str, words: int) -> str:
     return premise(context.choose(context.overlaps(sought, ""), sought, words))
 
 
-class Relevance:
+class RelevanceFeatures:
     def __init__(self, cache: Cache, bundle: Bundle = ENGLISH_BUNDLE) -> None:
         self.ranker = CrossEncoder(bundle.ranker, cache)
         self.encoder = SentenceEncoder(bundle.embedder, cache)
@@ -31,7 +31,7 @@ class Relevance:
         return float(self.encoder.vector(first) @ self.encoder.vector(second))
 
     def of_context(self, claims: Sequence[str], language: Language, context: Evidence, question: str) -> Features:
-        """For the claim of the reference that the context covers best."""
+        """Measures how well a context covers the claim of the reference that it covers best."""
         terms = context.language.terms
         asked, known = tasks.gist(question), set(terms(question))
         news = {claim: set(terms(claim)) - known or set(terms(claim)) for claim in claims}
@@ -60,7 +60,7 @@ class Relevance:
         }
 
     def of_passage(self, context: Evidence, question: str, language: Language = ENGLISH) -> Features:
-        """For the question alone."""
+        """Measures how well a context fits the question, with no reference."""
         asked = tasks.gist(question)
         window = _window(context, asked, 200)
         cosine = self.similarity(asked, window)

@@ -1,23 +1,24 @@
-"""Puts briefs to one judge, each only once: its answers are cached, and what they cost is counted."""
+"""Puts cases to one judge, each only once: its answers are cached, and what they cost is counted."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from typing import TYPE_CHECKING
 
-from harness import judges
+from harness import judges, released
 from harness.config import JudgeSettings
 from harness.judges import cited
-from harness.judges.base import Answers, Brief, Spending
+from harness.judges.base import Answers, JudgeInput, Spending
 from harness.judges.local.bundles import bundle_for
 from harness.models.dropped import DroppedOptions
-from harness.phase2.judging import Judging, judging_of
+from harness.phase2.judging import JudgeJob, judging_of
 from harness.records import Usage
 from harness.runtime.context import Context
 from harness.storage.cache import Cache
 
 
-class Panel:
+class JudgeRunner:
     def __init__(self, settings: JudgeSettings, context: Context, spent: list[Usage], dropped: DroppedOptions) -> None:
         self.settings = settings
         self.context = replace(context, config=context.config.model_copy(update={"judge": settings}))
@@ -28,39 +29,37 @@ class Panel:
         self._dropped = dropped
 
     @property
-    def _job(self) -> Judging:
+    def _job(self) -> JudgeJob:
         return judging_of(self.context, str(self.identity))
 
-    def _key(self, brief: Brief) -> str | None:
-        """A judge of the user's may change under one name, so it has none."""
-        return (
-            None
-            if ":" in self.settings.name
-            else Cache.key("answers", self.identity, self.models(bundle_for(brief.language)), repr(brief))
-        )
+    def _key(self, judge_input: JudgeInput) -> str | None:
+        """The cache key of an input's answers. The user's own judge may change under one name, so it is not cached."""
+        if ":" in self.settings.name:
+            return None
+        return Cache.key("answers", self.identity, self.models(bundle_for(judge_input.language)), repr(judge_input))
 
-    def stored(self, brief: Brief) -> Answers | None:
-        stored = self.context.cache.get(key) if (key := self._key(brief)) else None
+    def stored(self, judge_input: JudgeInput) -> Answers | None:
+        stored = self.context.cache.get(key) if (key := self._key(judge_input)) else None
         return None if stored is None else Answers.model_validate(stored)
 
-    def spending(self, brief: Brief) -> Spending:
+    def spending(self, judge_input: JudgeInput) -> Spending:
         estimate = getattr(self._job.judge, "spending", None) if self.settings.model else None
-        return estimate(cited.as_verify(brief)) if estimate else Spending()
+        return estimate(cited.as_verify(judge_input)) if estimate else Spending()
 
-    def ask(self, briefs: Sequence[Brief], done: Callable[[int, Answers], None]) -> None:
-        """Calls `done` with each brief's index and answers, in the order in which they are known."""
-        waiting: dict[Brief, list[int]] = defaultdict(list)
+    def ask(self, inputs: Sequence[JudgeInput], done: Callable[[int, Answers], None]) -> None:
+        """Calls `done` with each input's index and answers, in the order in which they are known."""
+        waiting: dict[JudgeInput, list[int]] = defaultdict(list)
 
         def report(indexes: list[int], answers: Answers) -> None:
             self._dropped.note(self.settings.model or "", answers.dropped_options)
             for index in indexes:
                 done(index, answers)
 
-        for index, brief in enumerate(briefs):
-            if stored := self.stored(brief):
+        for index, judge_input in enumerate(inputs):
+            if stored := self.stored(judge_input):
                 report([index], stored)
             else:
-                waiting[brief].append(index)
+                waiting[judge_input].append(index)
         new, askers = list(waiting), list(waiting.values())
 
         def answered(number: int, answers: Answers) -> None:
@@ -71,3 +70,7 @@ class Panel:
 
         if new:
             self.context.executor.run(self._job, new, answered, f"Judging: {self.settings.name}")
+
+
+if not TYPE_CHECKING:
+    __getattr__ = released.old_names_of(__name__)

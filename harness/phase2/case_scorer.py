@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
+from harness import released
 from harness.config import Suite
-from harness.judges.base import Answers, Brief, Cited, Finding, Holds, Request, Verify
+from harness.judges.base import Answers, Cited, Finding, Holds, JudgeInput, MetricAsks, Verify
 from harness.metrics import Metric
 from harness.metrics.silence import is_silent
 from harness.phase2.applying import Applied
@@ -16,8 +18,8 @@ from harness.text.thinking import without_thinking
 _detected = lru_cache(maxsize=20_000)(detection.of_case)
 
 
-class Sheet:
-    """A case with its metrics. `brief` is what a judge must still be asked, and `scores` what is known so far."""
+class CaseScorer:
+    """A case with its metrics. `judge_input` is what a judge must still be asked, and `scores` what is known so far."""
 
     def __init__(self, case: TestCase, metrics: Sequence[Metric], suite: Suite) -> None:
         self.stored = case
@@ -29,14 +31,14 @@ class Sheet:
         self._open = self._applied
         self._scores: dict[str, Score] = {}
         self._declined: bool | None = None
-        self.brief = self._brief()
+        self.judge_input = self._still_to_ask()
 
-    def _brief(self) -> Brief | None:
+    def _still_to_ask(self) -> JudgeInput | None:
         requests = tuple(request for item in self._open for request in item.requests)
-        return brief_of(self.case, requests, language_of(self.case, self._suite)) if requests else None
+        return judge_input_of(self.case, requests, language_of(self.case, self._suite)) if requests else None
 
     def fill(self, answers: Answers, judge: str) -> None:
-        """Scores the open metrics from a judge's answers to the brief."""
+        """Scores the open metrics from a judge's answers."""
         if self.case.response is not None and (answers.declined is not None or not self._declined):
             self._declined = is_silent(self.case) or answers.declined
         findings = iter(answers.findings)
@@ -52,7 +54,7 @@ class Sheet:
             name for name, s in self._scores.items() if s.details.get("unreadable") or (s.is_unsure and not is_decided)
         }
         self._open = [item for item in self._applied if item.metric.name in doubtful]
-        self.brief = self._brief()
+        self.judge_input = self._still_to_ask()
 
     def scores(self) -> CaseScores:
         about_response = any("response" in item.metric.needs for item in self._applied)
@@ -62,7 +64,7 @@ class Sheet:
         flag = other and f"It was asked in {other[0].name}, and answers in {other[1].name}."
         return CaseScores(id=case.id, repeat=case.repeat, scores=self._scores, declined=declined, other_language=flag)
 
-    def _placed(self, request: Request, findings: list[Finding]) -> list[Finding]:
+    def _placed(self, request: MetricAsks, findings: list[Finding]) -> list[Finding]:
         """With offsets that count the thoughts before the answer too."""
         if self.case is self.stored:
             return findings
@@ -89,8 +91,8 @@ def language_of(case: TestCase, suite: Suite) -> Language:
     return _detected((case.user_input, case.response or "", *case.references), tuple(case.retrieved_contexts or ()))
 
 
-def brief_of(case: TestCase, requests: tuple[Request, ...], language: Language) -> Brief:
-    return Brief(
+def judge_input_of(case: TestCase, requests: tuple[MetricAsks, ...], language: Language) -> JudgeInput:
+    return JudgeInput(
         case.user_input,
         case.response or "",
         tuple(case.retrieved_contexts or ()),
@@ -100,3 +102,7 @@ def brief_of(case: TestCase, requests: tuple[Request, ...], language: Language) 
         language,
         tuple((case.evidence or ())[len(case.retrieved_contexts or ()) :]),
     )
+
+
+if not TYPE_CHECKING:
+    __getattr__ = released.old_names_of(__name__)

@@ -27,7 +27,7 @@ _NO_CONTEXTS = "The traces have no contexts, so faithfulness is not scored. Log 
 
 
 @dataclass(frozen=True)
-class Settings:
+class MonitorOptions:
     """`metrics` is None for the usual ones, and empty for no judge at all."""
 
     by: str
@@ -36,10 +36,10 @@ class Settings:
     suite: str
 
 
-class Watch:
+class Monitor:
     """`folder` keeps the verdicts and the topics for the next run."""
 
-    def __init__(self, traces: Iterable[Trace], settings: Settings, folder: Path, context: Context) -> None:
+    def __init__(self, traces: Iterable[Trace], settings: MonitorOptions, folder: Path, context: Context) -> None:
         self._settings, self._folder, self._context = settings, folder, context
         self._notes: list[str] = []
         self._scorer_for(has_evidence=True)  # so that a bad flag is refused before a long log is read
