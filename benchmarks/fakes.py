@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from harness.phase2.judges.base import Assessment, Finding, Question
+from harness.judges.base import Answers, Ask, Declines, Finding, JudgeInput, Relevance, Similarity, Usefulness, Verify
 from harness.records import Claim
 
+_DECLINE = "I don't know."
 _DIMENSIONS = 384
 _DIRECTIONS = np.random.default_rng(0).standard_normal((4096, _DIMENSIONS), dtype=np.float32)
 
@@ -51,30 +52,27 @@ class Judge:
 
     concurrency = 1
 
-    async def assess(self, question: Question) -> Assessment:
-        def claims(text: str, source: str) -> list[Claim]:
-            return [
-                Claim(text=part, verdict="supported" if part in source else "unsupported") for part in _sentences(text)
-            ]
+    async def answer(self, case: JudgeInput) -> Answers:
+        findings = case.findings({ask: self.finding(ask) for ask in case.asks})
+        return Answers(findings=findings, declined=case.response == _DECLINE)
 
-        response, contexts, reference = (
-            question.response,
-            "\n".join(question.contexts),
-            "".join(question.references[:1]),
-        )
-        stated = claims(reference, response)
-        findings = {
-            "faithfulness": Finding(claims=claims(response, contexts)),
-            "answer_relevancy": Finding(value=1.0),
-            "context_recall": Finding(reference_claims=claims(reference, contexts)),
-            "context_precision": Finding(useful=[reference in text for text in question.contexts]),
-            "answer_completeness": Finding(reference_claims=stated),
-            "answer_correctness": Finding(claims=claims(response, reference), reference_claims=stated, similarity=0.5),
-            "abstention": Finding(),
-        }
-        return Assessment(
-            declined=response == "I don't know.", findings={name: [findings[name]] for name in question.metrics}
-        )
+    def finding(self, ask: Ask) -> Finding:
+        if isinstance(ask, Verify):
+            source = "\n".join(ask.passages)
+            claims = [
+                Claim(text=sentence, verdict="supported" if sentence in source else "unsupported")
+                for sentence in _sentences(ask.text)
+            ]
+            return Finding(claims=claims)
+        if isinstance(ask, Usefulness):
+            return Finding(useful=[ask.reference in passage for passage in ask.passages])
+        if isinstance(ask, Declines):
+            return Finding(declined=ask.text == _DECLINE)
+        if isinstance(ask, Relevance):
+            return Finding(value=1.0)
+        if isinstance(ask, Similarity):
+            return Finding(value=0.5)
+        return Finding(error="This judge knows only the built-in metrics.")
 
 
 embeddings, model, judge = Embeddings(), Model(), Judge()

@@ -8,7 +8,7 @@ from typing import Any
 
 from benchmarks.common import print_table
 from harness.config import Structure, secrets
-from harness.formats.catalog import Entry
+from harness.formats.catalogs.catalog import Entry
 from harness.formats.traces.mask import masked
 from harness.goldens.similar import Questions
 from harness.judges.client import json_in

@@ -11,8 +11,8 @@ from typing import Any
 import harness
 from benchmarks import data
 from benchmarks.common import print_table, scratch
-from harness.api.searching import RETRIEVERS, TOP_KS, chunk_sizes
 from harness.config import Suite
+from harness.evaluation.searching import RETRIEVERS, TOP_KS, chunk_sizes
 from harness.records import Sweep, digest
 
 

@@ -13,15 +13,25 @@ from harness.released import MovedModules
 if TYPE_CHECKING:
     from harness.api.calibrating import calibrate
     from harness.api.decisions import compare, gate
-    from harness.api.engine import Engine
     from harness.api.monitoring import monitor
     from harness.api.phases import answer, run, score
-    from harness.api.results import Results, load
-    from harness.api.spec import RunSpec
     from harness.api.sweeps import sweep
     from harness.api.testing import golden_tests
     from harness.errors import HarnessError
-    from harness.judges.base import Bearing, Declines, Finding, Holds, Relevance, Similarity, Usefulness, Verify
+    from harness.evaluation.engine import Engine
+    from harness.evaluation.results import Results, load
+    from harness.evaluation.spec import RunSpec
+    from harness.judges.base import (
+        Declines,
+        Finding,
+        Holds,
+        Relevance,
+        RelevantPassages,
+        Similarity,
+        Usefulness,
+        Verify,
+    )
+    from harness.judges.base import RelevantPassages as Bearing
     from harness.metrics.base import Metric
     from harness.records import Golden, Score, TestCase, ToolCall
     from harness.retrieval.base import Retriever
@@ -36,6 +46,7 @@ __all__ = [
     "Holds",
     "Metric",
     "Relevance",
+    "RelevantPassages",
     "Results",
     "Retriever",
     "RunSpec",
@@ -60,13 +71,29 @@ __all__ = [
 os.environ.update(ORT_DISABLE_TELEMETRY="1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 sys.meta_path.append(MovedModules())
-_MODULES = ("errors", "api.spec", "records", "judges.base", "retrieval.base", "metrics.base", "api.engine",
-            "api.results", "api.phases", "api.decisions", "api.sweeps", "api.testing", "api.calibrating",
-            "api.monitoring")  # fmt: skip
+# The modules that define the public names, with those that are quickest to import first.
+_MODULES = (
+    "errors",
+    "evaluation.spec",
+    "records",
+    "judges.base",
+    "metrics.base",
+    "evaluation.engine",
+    "evaluation.results",
+    "api.decisions",
+    "api.phases",
+    "retrieval.base",
+    "api.sweeps",
+    "api.testing",
+    "api.calibrating",
+    "api.monitoring",
+)
 
 
 def __getattr__(name: str) -> Any:
-    for module in _MODULES if name in __all__ else ():
-        if found := getattr(importlib.import_module(f"harness.{module}"), name, None):
-            return found
+    if name in __all__:
+        for path in _MODULES:
+            module = importlib.import_module(f"harness.{path}")
+            if hasattr(module, name):
+                return getattr(module, name)
     raise AttributeError(f"module 'harness' has no attribute '{name}'")

@@ -86,3 +86,9 @@ def test_its_finished_run_resumes_without_a_call(folder, cli):
 )
 def test_a_name_of_release_2_can_still_be_imported(module, name):
     assert callable(getattr(importlib.import_module(module), name))
+
+
+@pytest.mark.parametrize(("old", "new"), released._MOVED_MODULES.items())
+def test_a_module_that_moved_is_also_at_its_old_path(old, new):
+    package, _, name = old.rpartition(".")
+    assert getattr(__import__(package, fromlist=[name]), name) is importlib.import_module(new)

@@ -9,7 +9,7 @@ import pytest
 import harness
 from benchmarks.server import Raw, completion
 from harness.api.labels import Labels
-from harness.formats.readers import read_rows
+from harness.formats.loading.readers import read_rows
 from harness.formats.traces.mask import masked
 from tests.helpers import FAKE_JUDGE, questions, read, write
 

@@ -33,12 +33,12 @@ def _counted(hits: int, false_alarms: int, misses: int) -> Json:
 
 def _expected(rows: Sequence[ScoredCase]) -> list[Json]:
     """One outcome for each golden."""
-    return list({case.id: found for case, scores in rows if (found := outcome(scores))}.values())
+    return list({case.id: result for case, scores in rows if (result := outcome(scores))}.values())
 
 
 def labels(rows: Sequence[ScoredCase], names: Sequence[str]) -> Json:
     pairs = Counter(
-        (found["expected"], found["given"] or UNREADABLE) for _, scores in rows if (found := outcome(scores))
+        (result["expected"], result["given"] or UNREADABLE) for _, scores in rows if (result := outcome(scores))
     )
     if not pairs:
         return {}
@@ -50,18 +50,18 @@ def labels(rows: Sequence[ScoredCase], names: Sequence[str]) -> Json:
         for name in truths
         for hits in [matrix[name][name]]
     }
-    expected = Counter(found["expected"] for found in _expected(rows))
+    expected = Counter(result["expected"] for result in _expected(rows))
     ((commonest, count),) = expected.most_common(1)
     baseline = {"answer": commonest, "metrics": {"exact_match": count / expected.total()}}
     return {"confusion": matrix, "per_label": per_label, "commonest": baseline}
 
 
 def rules(rows: Sequence[ScoredCase]) -> Json:
-    found = [item for _, scores in rows if (item := outcome(scores))]
-    if not found:
+    results = [item for _, scores in rows if (item := outcome(scores))]
+    if not results:
         return {}
     counts: Counter[tuple[str, bool, bool]] = Counter()
-    for item in found:
+    for item in results:
         expected, given = set(item["expected"]["rules"]), set((item["given"] or {}).get("rules", ()))
         counts.update((rule, rule in expected, rule in given) for rule in expected | given)
     per_rule = {
@@ -93,7 +93,7 @@ def consistency(rows: Sequence[ScoredCase]) -> list[float]:
     """Measures how alike the labels or failed rules of each golden's replies are, where it has two or more."""
     values = []
     for repeats in by_id(rows).values():
-        given = [found["given"] for _, scores in repeats if (found := outcome(scores))]
+        given = [result["given"] for _, scores in repeats if (result := outcome(scores))]
         if len(given) > 1:
             values.append(
                 formulas.consistency([item["rules"] if isinstance(item, dict) else item and [item] for item in given])

@@ -85,15 +85,15 @@ def _explain_rag(case: TestCase, declined: bool, signs: _Signs, reason: str) -> 
     phrases = signs.failed("phrases")
     omitted = signs.failed("omission") or (phrases if phrases and phrases.details.get("missing") else None)
     invented = signs.failed("invention")
-    found = _found(case, signs)
-    is_missed = found is not None and found < 1 and case.has_evidence
+    retrieved = _found(case, signs)
+    is_missed = retrieved is not None and retrieved < 1 and case.has_evidence
     if omitted and not invented and not is_missed and (doubted := _contradicted_by_contexts(case, signs)):
         return (
             "suspect_golden",
             f'The reference says "{doubted.span or doubted.text}", and the contexts "{" ".join(doubted.passages)}"',
         )
-    starved = omitted or declined or not found or signs.failed("ranking", "coverage")
-    if found is not None and found < 1 and starved:
+    starved = omitted or declined or not retrieved or signs.failed("ranking", "coverage")
+    if retrieved is not None and retrieved < 1 and starved:
         if case.evidence_in_catalog is False:
             return "not_in_catalog", "The catalog does not hold the evidence."
         is_deeper = (case.evidence_rank or 0) > len(case.retrieved_contexts or ())
@@ -103,7 +103,7 @@ def _explain_rag(case: TestCase, declined: bool, signs: _Signs, reason: str) -> 
             if case.standalone_question
             else ""
         )
-        return "not_retrieved", f"The evidence is not {'all ' if found else ''}in the contexts{where}.{alone}"
+        return "not_retrieved", f"The evidence is not {'all ' if retrieved else ''}in the contexts{where}.{alone}"
     if declined:
         return "wrong_abstention", silence(case)
     if invented:

@@ -11,18 +11,19 @@ import numpy as np
 
 from harness import judges
 from harness.analysis import calibration
-from harness.api import selection
-from harness.api.engine import Engine, working
-from harness.api.plan import Plan, plan_of
-from harness.api.spec import RunSpec
 from harness.config import secrets
 from harness.errors import HarnessError, choices
-from harness.formats import memory
-from harness.formats.goldens import read_cases
+from harness.evaluation import selection
+from harness.evaluation.engine import Engine, working
+from harness.evaluation.plan import Plan, plan_of
+from harness.evaluation.spec import RunSpec
+from harness.formats.importing.goldens import read_cases
+from harness.formats.loading import memory
 from harness.judges.local.weights import FITTED, Leniency
 from harness.metrics import Metric
 from harness.phase2.scorer import Scorer
 from harness.records import Golden, Json, TestCase
+from harness.records.reports import Calibration
 from harness.runtime.context import Context
 from harness.storage import files
 from harness.storage.labels import LabelBook
@@ -33,17 +34,15 @@ _FEWEST_TO_FIT = 20
 
 def _labelled(plan: Plan, file: Any) -> tuple[str, list[TestCase]]:
     if file is None:
-        origin, cases = (
-            "This workspace",
-            [label.case for label in LabelBook(plan.workspace).latest()],
-        )
+        origin = "This workspace"
+        cases = [label.case for label in LabelBook(plan.workspace).latest()]
     elif memory.is_path(file):
-        origin, cases = str(path := plan.workspace.path(file)), read_cases(path)
+        path = plan.workspace.path(file)
+        origin, cases = str(path), read_cases(path)
     else:
         origin, cases = memory.ORIGIN.capitalize(), read_cases(file)
-    if not (
-        cases := [case for case in selection.in_suites(cases, plan) if calibration.label_of(case, origin) is not None]
-    ):
+    cases = [case for case in selection.in_suites(cases, plan) if calibration.label_of(case, origin) is not None]
+    if not cases:
         fix = "Run `harness label`, or give a file." if file is None else "Write 1 for good and 0 for bad."
         raise HarnessError(f"{origin} has no case with a `label`. {fix}")
     return origin, cases
@@ -58,7 +57,7 @@ def _measured(scorer: Scorer, cases: Sequence[TestCase], given: str) -> Metric:
 
 def calibrate(
     file: Any = None, metric: Any = "pass_rate", *, fit: bool = False, engine: Engine | None = None, **options: Any
-) -> Json:
+) -> Calibration:
     """`file` has test cases with a `label`, and is by default all of the workspace's labels.
 
     The metric `pass_rate` measures the whole pass or fail. With `fit`, the figures are those from before the fit.
@@ -69,18 +68,20 @@ def calibrate(
         scorer = Scorer(context, plan.metrics)
         cases = scorer.as_expected([secrets.hidden(case) for case in cases])
         scorer.check(cases)
-        measured = _measured(scorer, cases, plan.metrics[0]) if plan.metrics else None
-        name = measured.name if measured else "pass_rate"
-        threshold = (
-            measured.threshold_for(Golden(id="", user_input=""), plan.config.suite_of(cases[0])) if measured else None
-        )
-        upward = not measured or measured.higher_is_better
+        measured, name, threshold, upward = None, "pass_rate", None, True
+        if plan.metrics:
+            measured = _measured(scorer, cases, plan.metrics[0])
+            name, upward = measured.name, measured.higher_is_better
+            threshold = measured.threshold_for(Golden(id="", user_input=""), plan.config.suite_of(cases[0]))
         result = calibration.calibrate(scorer.judged(cases), name, threshold, origin, higher_is_better=upward)
         if fit and measured and threshold is None:
             raise HarnessError(
                 f"{name} has no threshold, so there is no pass or fail to fit. Give it one, or fit pass_rate."
             )
-        return result | {"judge": scorer.judge} | ({"fit": _fit(plan, context, cases, name, origin)} if fit else {})
+        result["judge"] = scorer.judge
+        if fit:
+            result["fit"] = _fit(plan, context, cases, name, origin)
+        return Calibration.of(result)
 
 
 def _fit(plan: Plan, context: Context, cases: Sequence[TestCase], metric: str, origin: str) -> Json:

@@ -7,10 +7,10 @@ from typing import Any
 
 from harness.analysis import compare as comparing
 from harness.analysis import gate as gating
-from harness.api.plan import plan_of, workspace_of
-from harness.api.results import Results, load
-from harness.api.spec import RunSpec
 from harness.errors import HarnessError
+from harness.evaluation.plan import plan_of, workspace_of
+from harness.evaluation.results import Results, load
+from harness.evaluation.spec import RunSpec
 from harness.records import Comparison, Comparisons
 from harness.report import html, junit, markdown
 from harness.storage import files

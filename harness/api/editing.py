@@ -6,11 +6,11 @@ import logging
 import re
 
 from harness.api import upkeep
-from harness.api.plan import Plan
 from harness.errors import Conflict, HarnessError, choices
-from harness.formats.catalog import Entry
-from harness.formats.goldens import build
-from harness.formats.rows import Row
+from harness.evaluation.plan import Plan
+from harness.formats.catalogs.catalog import Entry
+from harness.formats.importing.goldens import build
+from harness.formats.loading.rows import Row
 from harness.formats.turns import by_turn, in_turn
 from harness.goldens import check, staleness, store
 from harness.records import Golden, Json
@@ -53,8 +53,8 @@ class Goldens:
             return []
         relocated = golden.model_copy(update={"reference_context_ids": _entry_ids(golden, golden, catalog)})
         return [
-            {"was": quote, "now": found and found[0], "diff": _diff(quote, found[0] if found else "")}
-            for quote, found in staleness.moved(relocated, catalog)
+            {"was": quote, "now": moved_to and moved_to[0], "diff": _diff(quote, moved_to[0] if moved_to else "")}
+            for quote, moved_to in staleness.moved(relocated, catalog)
         ]
 
     def lost_entries(self, golden: Golden) -> Json | None:

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from harness.api import selection, sweeps
-from harness.api.answering import AnsweringPhase
-from harness.api.engine import working
-from harness.api.plan import Plan, plan_of, workspace_of
-from harness.api.scoring import ScoringPhase
-from harness.api.sources import Source
-from harness.api.spec import RunSpec
+from harness.api import sweeps
+from harness.evaluation import selection
+from harness.evaluation.answering import AnsweringPhase
+from harness.evaluation.engine import working
+from harness.evaluation.plan import Plan, plan_of, workspace_of
+from harness.evaluation.scoring import ScoringPhase
+from harness.evaluation.sources import Source
+from harness.evaluation.spec import RunSpec
 from harness.judges.base import Spending
 from harness.models.endpoints import price_of, priced
 from harness.phase1.cases import CaseMaker
@@ -75,13 +76,13 @@ def _answering(maker: CaseMaker, answering: AnsweringPhase, cases: list[TestCase
             return lines
         # A stand-in for the retriever gives other prompts than the cache has.
         calls = target.plan(maker.requests(tasks), maker.saving(tasks, cases.append), cached=not lines) if tasks else []
-        waiting = [(tasks[index], found.fields) for call in calls for index, found in call.waiting]
+        waiting = [(tasks[index], unfinished.fields) for call in calls for index, unfinished in call.waiting]
         reply = 5 if suite.labels else min(_REPLY_TOKENS, suite.generator.max_tokens or _REPLY_TOKENS)
         spent = Spending(len(calls), sum(estimate_tokens(call.request.prompt) for call in calls), reply * len(calls))
         lines.append(_line(f"generate {maker.name}", suite.generator.model, spent, plan, free=suite.generator.is_local))
-    for (golden, repeat), found in waiting:
+    for (golden, repeat), unfinished in waiting:
         stand_in = f"{golden.id} {repeat} " + "word " * (_REPLY_TOKENS * 4 // 5)
-        cases.append(TestCase.model_validate(golden_fields(golden) | found | {"response": stand_in}))
+        cases.append(TestCase.model_validate(golden_fields(golden) | unfinished | {"response": stand_in}))
     return lines
 
 
@@ -118,9 +119,9 @@ def of_sweep(grid: sweeps.Grid, spec: RunSpec) -> Json:
 
 
 def of_scoring(source: Any, spec: RunSpec) -> Json:
-    found = Source.find(workspace_of(spec), source, spec.file_map)
-    plan = plan_of(spec, found.manifest)
+    to_score = Source.find(workspace_of(spec), source, spec.file_map)
+    plan = plan_of(spec, to_score.manifest)
     with working(plan) as context:
-        scoring = ScoringPhase(plan, context, retrieval_only=found.retrieval_only)
-        cases, _ = scoring.prepare(found, rescore=spec.goldens is not None)
+        scoring = ScoringPhase(plan, context, retrieval_only=to_score.retrieval_only)
+        cases, _ = scoring.prepare(to_score, rescore=spec.goldens is not None)
         return _total(_judging(cases, scoring.scorer, plan))

@@ -9,12 +9,12 @@ from pathlib import Path
 from harness.analysis.calibration import label_of
 from harness.analysis.sampling import sample_order, sampled_labels
 from harness.analysis.summary import corrected
-from harness.api.results import Results
-from harness.api.scoring import write_summary
 from harness.config import Config
 from harness.errors import Conflict, HarnessError
+from harness.evaluation.results import Results
+from harness.evaluation.scoring import write_summary
 from harness.formats.export import write_rows
-from harness.formats.goldens import read_cases
+from harness.formats.importing.goldens import read_cases
 from harness.records import EVIDENCE_FIELDS, EXPECTATION_FIELDS, TOOL_FIELDS, CaseScores, Json, TestCase, digest
 from harness.storage.labels import LabelBook, answers_hash, changed_expectation, checks_of, response_hash
 from harness.storage.outcomes import judges_verdict

@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from harness.api.engine import Engine, working
-from harness.api.plan import plan_of
-from harness.api.spec import RunSpec, names
 from harness.config import secrets
 from harness.errors import HarnessError, choices
+from harness.evaluation.engine import Engine, working
+from harness.evaluation.plan import plan_of
+from harness.evaluation.spec import RunSpec, names
 from harness.formats.traces import Trace, TraceOptions, Unreadable, read_traces
 from harness.formats.turns import by_turn
 from harness.goldens import mine

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from harness.api import downloads, selection
-from harness.api.answering import AnsweringPhase
-from harness.api.engine import Engine, working
-from harness.api.plan import Plan, plan_of, workspace_of
-from harness.api.results import Results
-from harness.api.scoring import ScoringPhase
-from harness.api.sources import Source
-from harness.api.spec import RunSpec
+from harness.evaluation import downloads, selection
+from harness.evaluation.answering import AnsweringPhase
+from harness.evaluation.engine import Engine, working
+from harness.evaluation.plan import Plan, plan_of, workspace_of
+from harness.evaluation.results import Results
+from harness.evaluation.scoring import ScoringPhase
+from harness.evaluation.sources import Source
+from harness.evaluation.spec import RunSpec
 from harness.formats.turns import by_turn
 from harness.runtime.context import Context
 from harness.storage.runs import Run
@@ -39,11 +39,11 @@ def answer(spec: RunSpec | None = None, *, engine: Engine | None = None, **optio
 def score(source: Any = None, spec: RunSpec | None = None, *, engine: Engine | None = None, **options: Any) -> Results:
     """Phase 2: scores a run, the latest by default, or test cases in a file or in memory."""
     spec = RunSpec.of(options, spec)
-    found = Source.find(workspace_of(spec), source, spec.file_map)
-    plan = plan_of(spec, found.manifest)
+    to_score = Source.find(workspace_of(spec), source, spec.file_map)
+    plan = plan_of(spec, to_score.manifest)
     with working(plan, engine) as context:
-        scoring = ScoringPhase(plan, context, retrieval_only=found.retrieval_only)
-        return scoring.run(found, spec.name, rescore=spec.goldens is not None)
+        scoring = ScoringPhase(plan, context, retrieval_only=to_score.retrieval_only)
+        return scoring.run(to_score, spec.name, rescore=spec.goldens is not None)
 
 
 def run(spec: RunSpec | None = None, *, engine: Engine | None = None, **options: Any) -> Results:

@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness.api.plan import Plan
 from harness.config import Suite
 from harness.errors import HarnessError
-from harness.formats.catalog import Entry
+from harness.evaluation.plan import Plan
+from harness.formats.catalogs.catalog import Entry
 from harness.formats.traces import TraceOptions
 from harness.goldens import generate, mine, review
 from harness.goldens.queue import Queue, version_of
 from harness.goldens.store import read_if_present
 from harness.records import EVIDENCE_FIELDS, EXPECTATION_FIELDS, TOOL_FIELDS, Candidate, Golden, Json
 from harness.records.conversations import spoken
+from harness.records.reports import MinedTraces
 from harness.retrieval.follow_ups import blended
 from harness.retrieval.library import catalog_of
 from harness.runtime.context import Context
@@ -78,14 +79,16 @@ class Review:
     def undo(self, candidate: Candidate, accepted: Golden | None) -> None:
         review.undo(candidate, accepted, self.plan.goldens_path, self.context)
 
-    def mine(self, files: Sequence[Path], options: TraceOptions, *, everything: bool, checks: Sequence[str]) -> Json:
+    def mine(
+        self, files: Sequence[Path], options: TraceOptions, *, everything: bool, checks: Sequence[str]
+    ) -> MinedTraces:
         known = read_if_present(self.plan.goldens_path)
         result = mine.mine(files, known, self.plan.suite, self.context, options, everything=everything, checks=checks)
         if result["unreadable"] and not result["traces"]:
             raise HarnessError(
                 f"None of the {result['unreadable']} records could be read. {result['unreadable_records'][0]}"
             )
-        return result
+        return MinedTraces.of(result)
 
     def generate(self, count: int) -> Json:
         return generate.generate(read_if_present(self.plan.goldens_path), self.plan.suite, self.context, count)

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from harness.api import decisions
-from harness.api.results import Results, load
 from harness.errors import HarnessError, choices, describe
+from harness.evaluation.results import Results, load
 from harness.formats import trec
 from harness.records import CaseScores, Comparison, Comparisons, Json, Manifest, Summary, Sweep, TestCase
 from harness.report import html
@@ -47,7 +47,7 @@ class Runs:
 
     def unfinished(self) -> list[Json]:
         """The runs that are in progress or were stopped, and those that are answered and not scored."""
-        found = []
+        unfinished_runs = []
         for folder, manifest in self._readable("phase[12]/*/run.json", Manifest):
             is_answering = folder.parent.name == "phase1"
             is_scored = (self.workspace.root / "phase2" / folder.name / "run.json").exists()
@@ -65,8 +65,10 @@ class Runs:
             else:
                 state, command = "stopped", commands.resuming(self.workspace, folder)
             planned = manifest.planned_cases
-            found.append({"name": folder.name, "state": state, "done": done, "planned": planned, "command": command})
-        return found
+            unfinished_runs.append(
+                {"name": folder.name, "state": state, "done": done, "planned": planned, "command": command}
+            )
+        return unfinished_runs
 
     def history(self, metric: str | None = None) -> list[Json]:
         """Every scored run, marked where its golden set or its judge differs from the run before."""
@@ -109,12 +111,12 @@ class Runs:
     def export(self, run: str, file: Path, qrels: Path | None = None) -> None:
         """Writes a run's rankings in TREC's format, and its goldens' entry ids as judgments."""
         phase: Phase = "phase1" if (self.workspace.root / "phase1" / Path(run).name).is_dir() else "phase2"
-        found = Run(self.workspace.find(phase, run))
-        if not any(case.retrieved_context_ids for case in found.cases):
+        stored = Run(self.workspace.find(phase, run))
+        if not any(case.retrieved_context_ids for case in stored.cases):
             raise HarnessError(f"The run '{run}' has no ids of contexts. Have the target give each context an `id`.")
-        files.write_text(file, trec.run_lines(found.cases, found.name))
+        files.write_text(file, trec.run_lines(stored.cases, stored.name))
         if qrels:
-            files.write_text(qrels, trec.qrels_lines(found.cases))
+            files.write_text(qrels, trec.qrels_lines(stored.cases))
 
     def compare(self, runs: Sequence[str], page: Path | None = None) -> tuple[Comparison | Comparisons, Path]:
         """The comparison and its page, which by default goes into the last run's folder."""

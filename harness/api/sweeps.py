@@ -8,18 +8,18 @@ from typing import Any
 
 from harness.analysis.recommend import Ceilings, recommend
 from harness.analysis.summary import metric_figure
-from harness.api import selection
-from harness.api.answering import AnsweringPhase
-from harness.api.engine import Engine, under, working
-from harness.api.plan import Plan, plan_of, workspace_of
-from harness.api.results import Results
-from harness.api.scoring import ScoringPhase
-from harness.api.searching import Search
-from harness.api.sources import Source
-from harness.api.spec import FIELDS, RunSpec, names
 from harness.config import Suite, secrets
 from harness.config.writing import with_value
 from harness.errors import HarnessError, choices
+from harness.evaluation import selection
+from harness.evaluation.answering import AnsweringPhase
+from harness.evaluation.engine import Engine, under, working
+from harness.evaluation.plan import Plan, plan_of, workspace_of
+from harness.evaluation.results import Results
+from harness.evaluation.scoring import ScoringPhase
+from harness.evaluation.searching import Search
+from harness.evaluation.sources import Source
+from harness.evaluation.spec import FIELDS, RunSpec, names
 from harness.formats.turns import by_turn
 from harness.metrics import RETRIEVAL_MEASURE, Metric
 from harness.phase2.scorer import Scorer

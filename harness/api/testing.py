@@ -6,10 +6,11 @@ from functools import cache
 from typing import Any, cast
 
 from harness.analysis.rows import ScoredCase, by_golden
-from harness.api import phases, selection
-from harness.api.plan import plan_of
-from harness.api.spec import Names, RunSpec, names
+from harness.api import phases
 from harness.errors import HarnessError, choices
+from harness.evaluation import selection
+from harness.evaluation.plan import plan_of
+from harness.evaluation.spec import Names, RunSpec, names
 
 
 def golden_tests(spec: RunSpec | None = None, *, known_failures: Names = (), **options: Any) -> Callable[..., None]:
@@ -38,10 +39,10 @@ def golden_tests(spec: RunSpec | None = None, *, known_failures: Names = (), **o
     @pytest.mark.parametrize("golden", ids)
     def test(golden: str, request: Any) -> None:
         own = [item for item in request.session.items if getattr(item, "function", None) is test]
-        found = outcome(tuple(item.callspec.params["golden"] for item in own))
-        if isinstance(found, HarnessError):
-            pytest.fail(str(found), pytrace=False)
-        run, rows = found
+        outcomes = outcome(tuple(item.callspec.params["golden"] for item in own))
+        if isinstance(outcomes, HarnessError):
+            pytest.fail(str(outcomes), pytrace=False)
+        run, rows = outcomes
         for case, scores in rows[golden]:
             if scores.passed is False or scores.unchecked:
                 lines = [

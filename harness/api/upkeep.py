@@ -6,16 +6,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, get_args
 
-from harness.api import selection
-from harness.api.engine import working
-from harness.api.plan import Plan
-from harness.api.spec import names
 from harness.errors import HarnessError
+from harness.evaluation import selection
+from harness.evaluation.engine import working
+from harness.evaluation.plan import Plan
+from harness.evaluation.spec import names
 from harness.formats import export, trec
-from harness.formats.conversations import rubric_criteria
-from harness.formats.goldens import read_goldens
-from harness.formats.readers import valid_rows
-from harness.formats.reading import Reading
+from harness.formats.importing.conversations import rubric_criteria
+from harness.formats.importing.goldens import read_goldens
+from harness.formats.importing.reading import Reading
+from harness.formats.loading.readers import valid_rows
 from harness.formats.turns import by_turn, in_turn
 from harness.goldens import check as checks
 from harness.goldens import places, review, store
@@ -24,6 +24,7 @@ from harness.goldens.oracle import Oracle
 from harness.goldens.pin import Pins, find_evidence
 from harness.goldens.release import Log
 from harness.records import EVIDENCE_FIELDS, EXPECTATION_FIELDS, Golden, Json, Split
+from harness.records.reports import GoldenSetCheck
 from harness.runtime.context import Context
 from harness.storage.runs import Run
 
@@ -32,8 +33,8 @@ _CLEARABLE = (*EXPECTATION_FIELDS, "tags", "reason", "metric_focus")
 _IF_UNANSWERABLE = "If the question has no answer, set `expect` to abstain."
 
 
-def check(plan: Plan, *, pin: bool, strict: bool, accept: Callable[[Json], bool] = lambda _: False) -> Json:
-    """`accept` is asked about each doubtful pin."""
+def check(plan: Plan, *, pin: bool, strict: bool, accept: Callable[[Json], bool] = lambda _: False) -> GoldenSetCheck:
+    """Finds the golden set's problems and, with `pin`, its evidence. `accept` is asked about each doubtful pin."""
     path = plan.goldens_path
     problems: list[checks.Problem] = []
     pins = Pins({}, {}, {})
@@ -53,13 +54,20 @@ def check(plan: Plan, *, pin: bool, strict: bool, accept: Callable[[Json], bool]
     asked = {
         golden.id: golden.user_input for golden in (*stored, *(turn for whole in stored for turn in by_turn([whole])))
     }
-    head: Json = {"goldens": len(goldens), "hash": store.set_hash(stored), "pinned": list(pins.sure)}
-    for key, found in (("pins", pins.sure), ("doubtful", pins.doubtful)):
-        head[key] = [{"id": name, "user_input": asked[name]} | fields for name, fields in found.items()]
-    return (
-        {"problems": [vars(problem) | {"user_input": asked.get(problem.id)} for problem in problems]}
-        | head
-        | {"coverage": covered}
+
+    def listed(evidence: dict[str, Json]) -> list[Json]:
+        return [{"id": name, "user_input": asked[name]} | fields for name, fields in evidence.items()]
+
+    return GoldenSetCheck.of(
+        {
+            "problems": [vars(problem) | {"user_input": asked.get(problem.id)} for problem in problems],
+            "goldens": len(goldens),
+            "hash": store.set_hash(stored),
+            "pinned": list(pins.sure),
+            "pins": listed(pins.sure),
+            "doubtful": listed(pins.doubtful),
+            "coverage": covered,
+        }
     )
 
 
@@ -68,11 +76,11 @@ def _pin(plan: Plan, context: Context, accept: Callable[[Json], bool]) -> Pins:
     goldens = {golden.id: golden for golden in _of_suites(store.Draft(plan.goldens_path).goldens, plan)}
     pins = find_evidence(list(goldens.values()), context)
 
-    def save(found: dict[str, Json]) -> None:
+    def save(evidence: dict[str, Json]) -> None:
         with store.editing(plan.workspace, plan.goldens_path) as draft:
             for position, golden in enumerate(draft.goldens):
-                if golden.id in found and golden.content_hash() == goldens[golden.id].content_hash():
-                    draft.update(position, found[golden.id])
+                if golden.id in evidence and golden.content_hash() == goldens[golden.id].content_hash():
+                    draft.update(position, evidence[golden.id])
 
     save(pins.sure)
     for name, fields in list(pins.doubtful.items()):

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
-from harness.api.spec import RunSpec
 from harness.cli.flags import CONFIG, JUDGE, Outcome, argument, command, new_app, option
+from harness.evaluation.spec import RunSpec
 
 app = new_app()
 RunName = Annotated[str, argument("A run's name or folder.", "RUN")]
@@ -127,8 +127,8 @@ def label(
     """Label a random sample of a run, to correct its pass rate for the judge's bias."""
     from harness.analysis.summary import MIN_LABELS
     from harness.api.labels import Labels
-    from harness.api.results import load
     from harness.cli import dialogues
+    from harness.evaluation.results import load
     from harness.report.figures import interval
 
     labels = Labels(load(run))
@@ -147,7 +147,7 @@ def label(
 
     def render() -> None:
         rate = result.get("corrected_pass_rate")
-        found = (
+        labelling = (
             (
                 f"The run's pass rate is {result['metrics']['pass_rate']['mean']:.2f}; corrected, "
                 f"{rate['mean']:.2f} {interval(rate)}."
@@ -155,7 +155,7 @@ def label(
             if rate
             else ""
         )
-        print(f"{result['labelled']} cases are labelled. {found or f'A corrected pass rate needs {MIN_LABELS}.'}")
+        print(f"{result['labelled']} cases are labelled. {labelling or f'A corrected pass rate needs {MIN_LABELS}.'}")
 
     return Outcome(result, render)
 

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from harness.api.spec import RunSpec
 from harness.cli.flags import CONFIG, Outcome, argument, command, new_app, option
 from harness.errors import HarnessError, choices
+from harness.evaluation.spec import RunSpec
 
 app = new_app()
 
@@ -16,8 +16,8 @@ def catalog(
     chunks: Annotated[bool, option("Show the entry's chunks.", "--chunks")] = False,
 ) -> Outcome:
     """List the catalog's entries, or show one as it is indexed."""
-    from harness.api.engine import working
-    from harness.api.plan import plan_of
+    from harness.evaluation.engine import working
+    from harness.evaluation.plan import plan_of
     from harness.report.console import say, table
     from harness.report.figures import shorten
     from harness.retrieval.library import catalog_of, library_of

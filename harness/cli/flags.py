@@ -12,8 +12,8 @@ from typing import Annotated, Any
 
 import typer
 
-from harness.api.spec import FIELDS, RunSpec
 from harness.errors import HarnessError
+from harness.evaluation.spec import FIELDS, RunSpec
 
 
 def new_app(description: str = "") -> typer.Typer:

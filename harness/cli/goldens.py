@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from harness.api.spec import RunSpec
 from harness.cli.flags import CONFIG, JUDGE, Outcome, argument, assignments, command, new_app, option, value_of
 from harness.errors import HarnessError
+from harness.evaluation.spec import RunSpec
 
 if TYPE_CHECKING:
-    from harness.api.plan import Plan
     from harness.api.review import Review
+    from harness.evaluation.plan import Plan
 
 log = logging.getLogger(__name__)
 app = new_app("Check, grow, version and exchange the golden set.")
@@ -30,15 +30,15 @@ AddedBy = Annotated[str | None, option("Who adds it.")]
 
 
 def _plan(spec: RunSpec) -> "Plan":
-    from harness.api.plan import plan_of
+    from harness.evaluation.plan import plan_of
 
     return plan_of(spec)
 
 
 @contextmanager
 def _review(spec: RunSpec) -> Iterator["Review"]:
-    from harness.api.engine import working
     from harness.api.review import Review
+    from harness.evaluation.engine import working
 
     with working(plan := _plan(spec)) as context:
         yield Review(plan, context)
@@ -71,8 +71,8 @@ def check(
 
 def _accepting(given: list[str] | None) -> Callable[[dict[str, Any]], bool]:
     """The evidence that --accept names or, without that flag, the evidence that the person at the terminal takes."""
-    from harness.api.spec import names
     from harness.cli import dialogues
+    from harness.evaluation.spec import names
 
     if given:
         return lambda offer: bool({"all", offer["id"]} & {*given, *names(given)})
@@ -99,8 +99,8 @@ def list_goldens(spec: RunSpec) -> Outcome:
     from harness.api import upkeep
     from harness.report import goldens as terminal
 
-    found = upkeep.chosen(_plan(spec))
-    return Outcome([golden.to_json() for golden in found], lambda: terminal.listing(found))
+    selected = upkeep.chosen(_plan(spec))
+    return Outcome([golden.to_json() for golden in selected], lambda: terminal.listing(selected))
 
 
 @command(app, *SET, "suite", "catalog")
@@ -123,8 +123,8 @@ def add(
 ) -> Outcome:
     """Add one golden."""
     from harness.api import upkeep
-    from harness.api.engine import working
-    from harness.api.spec import names
+    from harness.evaluation.engine import working
+    from harness.evaluation.spec import names
 
     fields = _given(
         id=name,

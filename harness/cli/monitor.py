@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from harness.api.spec import RunSpec
 from harness.cli.flags import CONFIG, JUDGE, Outcome, argument, command, new_app, option
 from harness.errors import HarnessError
+from harness.evaluation.spec import RunSpec
 
 app = new_app()
 
@@ -27,8 +27,8 @@ def monitor(
 ) -> Outcome:
     """Say whether production is getting worse, where, and what should become a golden."""
     from harness.api import monitoring
-    from harness.api.engine import working
-    from harness.api.plan import plan_of
+    from harness.evaluation.engine import working
+    from harness.evaluation.plan import plan_of
     from harness.formats.traces import TraceOptions
     from harness.report import monitor as terminal
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from harness.api.spec import RunSpec
 from harness.cli.flags import (
     JUDGE,
     PIPELINE,
@@ -18,6 +17,7 @@ from harness.cli.flags import (
     option,
     value_of,
 )
+from harness.evaluation.spec import RunSpec
 
 app = new_app()
 Full = Annotated[bool, option("Print every metric, tag and failure.", "--full")]

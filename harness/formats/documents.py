@@ -29,6 +29,6 @@ def context_text(item: Any) -> str:
 def context_id(item: Any) -> str | None:
     fields = item if isinstance(item, Mapping) else {name: getattr(item, name, None) for name in ("id", "metadata")}
     # A vector store makes up a document's own id, so what the user put into its metadata comes first.
-    found = first(fields.get("metadata") or {}, ("id", "source"))
-    found = first(fields, ("id", "source")) if found is None else found
-    return None if found is None else clean(str(found))
+    identifier = first(fields.get("metadata") or {}, ("id", "source"))
+    identifier = first(fields, ("id", "source")) if identifier is None else identifier
+    return None if identifier is None else clean(str(identifier))

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from harness.errors import HarnessError, choices
-from harness.formats import cells
-from harness.formats.fields import EXPORTED, LISTS
-from harness.formats.rows import JSON_COLUMN
+from harness.formats.importing.fields import EXPORTED, LISTS
+from harness.formats.loading import cells
+from harness.formats.loading.rows import JSON_COLUMN
 from harness.records import CONVERSATION_FIELDS, Json
 from harness.records.conversations import read_turns, spoken
 from harness.records.exchange import read_calls

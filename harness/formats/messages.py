@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from harness.formats import cells
+from harness.formats.loading import cells
 from harness.records import Json, ToolCall
 from harness.records.conversations import text_of
 from harness.records.exchange import as_json, read_call

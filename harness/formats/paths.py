@@ -31,10 +31,10 @@ def _from_dotted(path: str) -> str:
 def search(value: Any, path: str) -> Any:
     """What the path leads to, or None."""
     try:
-        found = compiled(path).search(value)
+        match = compiled(path).search(value)
     except JMESPathError:  # a function that was given a value of another type
         return None
-    return _with_numbers_as_names(value, path) if found is None and re.search(r"(?:^|\.)\d", path) else found
+    return _with_numbers_as_names(value, path) if match is None and re.search(r"(?:^|\.)\d", path) else match
 
 
 def _with_numbers_as_names(value: Any, path: str) -> Any:

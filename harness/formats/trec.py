@@ -8,8 +8,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from harness.errors import HarnessError
-from harness.formats.readers import valid_rows
-from harness.formats.rows import Row, field_name
+from harness.formats.loading.readers import valid_rows
+from harness.formats.loading.rows import Row, field_name
 from harness.records import TestCase
 from harness.records.cases import GRADES
 from harness.text.reading import read_text
@@ -24,14 +24,14 @@ def is_beir(folder: Path) -> bool:
 
 def _judgments(path: Path) -> dict[str, dict[str, int]]:
     """BEIR's `query document grade` under a header, or TREC's `query 0 document grade`."""
-    found: dict[str, dict[str, int]] = defaultdict(dict)
+    grades: dict[str, dict[str, int]] = defaultdict(dict)
     for number, line in enumerate(read_text(path).split("\n"), 1):
         parts = [part.strip() for part in line.split("\t")] if "\t" in line else line.replace(",", " ").split()
         if len(parts) in (3, 4) and re.fullmatch(r"-?\d+(?:\.0+)?", parts[-1]):
-            found[parts[0]][parts[-2]] = int(float(parts[-1]))
-        elif line.strip() and (found or len(parts) not in (3, 4)):
+            grades[parts[0]][parts[-2]] = int(float(parts[-1]))
+        elif line.strip() and (grades or len(parts) not in (3, 4)):
             raise HarnessError(f"{path}, line {number}: this is no judgment. Write it as: query 0 document grade")
-    return found
+    return grades
 
 
 def _topics(path: Path) -> dict[str, str]:
@@ -45,8 +45,8 @@ def _topics(path: Path) -> dict[str, str]:
     text = read_text(path)
     if "<top>" not in text.lower():
         return dict(line.split(None, 1) for line in text.split("\n") if len(line.split()) > 1)
-    found = re.findall(r"(?is)<num>\s*(?:Number:)?\s*([^\s<]+).*?<title>\s*(?:Topic:)?([^<]*)", text)
-    return {name: " ".join(title.split()) for name, title in found}
+    topics = re.findall(r"(?is)<num>\s*(?:Number:)?\s*([^\s<]+).*?<title>\s*(?:Topic:)?([^<]*)", text)
+    return {name: " ".join(title.split()) for name, title in topics}
 
 
 def _splits(folder: Path) -> dict[str, Path]:

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from harness.config import Structure, Suite
 from harness.errors import HarnessError
-from harness.formats.catalog import Entry
+from harness.formats.catalogs.catalog import Entry
 from harness.formats.turns import by_turn
 from harness.goldens.oracle import Oracle
 from harness.metrics.replies import read_label, rule_order
@@ -39,7 +39,7 @@ def _untested_rules(goldens: Sequence[Golden], suite: Suite, structure: Structur
 
 
 def coverage(goldens: Sequence[Golden], context: Context) -> Json:
-    config, found = context.config, {}
+    config, by_suite = context.config, {}
     for name, suite in config.suites.items():
         if not (own := [golden for golden in goldens if config.suite_name(golden) == name]):
             continue
@@ -61,5 +61,5 @@ def coverage(goldens: Sequence[Golden], context: Context) -> Json:
                 golden.expect == "answer" and not golden.has_evidence for golden in by_turn(own)
             )
             figures["untested_entries"] = [entry.id for entry in untested_entries(own, catalog_of(suite, context))]
-        found[name] = figures
-    return found
+        by_suite[name] = figures
+    return by_suite

@@ -8,8 +8,8 @@ from itertools import cycle, islice, starmap
 
 from harness.config import Suite
 from harness.errors import HarnessError
-from harness.formats.catalog import Entry
-from harness.formats.goldens import derived_id
+from harness.formats.catalogs.catalog import Entry
+from harness.formats.importing.goldens import derived_id
 from harness.goldens import queue
 from harness.goldens.coverage import untested_entries
 from harness.phase1.generators import generator_of

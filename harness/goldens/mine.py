@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from harness.formats.goldens import derived_id
+from harness.formats.importing.goldens import derived_id
 from harness.formats.traces import Trace, TraceOptions, Unreadable, read_traces
 from harness.formats.traces.spans import decoded
 from harness.goldens import queue
@@ -58,8 +58,8 @@ def _with_reasons(
         ]
         for case, scores in judge.judged(cases) if judge else ():
             counts["errors"] += scores.has_error
-            found = ((name, scores.scores[metric]) for name, metric in CHECKS.items() if metric in scores.scores)
-            reasons[case.id] = [f"{name}: {s.reason}" for name, s in found if s.passed is False or s.value == 0]
+            checked = ((name, scores.scores[metric]) for name, metric in CHECKS.items() if metric in scores.scores)
+            reasons[case.id] = [f"{name}: {s.reason}" for name, s in checked if s.passed is False or s.value == 0]
         yield from ((trace, reasons[trace.key]) for trace in block)
 
 
@@ -70,9 +70,9 @@ def _input(trace: Trace, structured: bool) -> tuple[str, Any]:
         structured
         and data is None
         and (match := re.search(r"\{.*\}", question, re.S))
-        and isinstance(found := decoded(match[0]), dict)
+        and isinstance(embedded := decoded(match[0]), dict)
     ):
-        question, data = question.replace(match[0], ""), found
+        question, data = question.replace(match[0], ""), embedded
     return question.strip() or _NO_QUESTION, data
 
 

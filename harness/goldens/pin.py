@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from harness.formats.catalog import Entry
+from harness.formats.catalogs.catalog import Entry
 from harness.metrics.context_recall import ContextRecall
 from harness.phase2.scorer import Scorer
 from harness.records import Golden, Json, TestCase
@@ -47,7 +47,7 @@ def quotes_for(claim: str, question: str, entry: Entry, language: Language) -> l
     listed = [entry.text[part.start : part.end] for part in parts]
     sentences = {text: set(language.terms(text)) for text in listed}
     asked, stated = set(language.terms(question)), set(language.terms(claim))
-    counts = Counter(term for found in sentences.values() for term in found)
+    counts = Counter(term for sentence_terms in sentences.values() for term in sentence_terms)
     # Words that run through the whole entry, as its subject's name does, point at no sentence of it.
     common = {term for term in stated if counts[term] >= _COMMON and not is_number(term)}
     new = stated - asked - set(language.terms(entry.title))
@@ -55,8 +55,9 @@ def quotes_for(claim: str, question: str, entry: Entry, language: Language) -> l
     chosen: list[str] = []
     while sentences:
         gains = {
-            text: sum(3 if is_number(term) else 1 for term in missing & found) + 0.1 * len((asked | stated) & found)
-            for text, found in sentences.items()
+            text: sum(3 if is_number(term) else 1 for term in missing & sentence_terms)
+            + 0.1 * len((asked | stated) & sentence_terms)
+            for text, sentence_terms in sentences.items()
         }
         best = max(gains, key=gains.__getitem__)
         if chosen and gains[best] < 2:
@@ -90,9 +91,10 @@ def _support(trials: Sequence[tuple[str, str, str]], context: Context) -> list[f
     cases = [
         TestCase(id="", user_input=asked, reference=claim, retrieved_contexts=[text]) for asked, claim, text in trials
     ]
-    found = (scores.scores[ContextRecall.name] for _, scores in Scorer(context, [ContextRecall.name]).judged(cases))
+    recalls = (scores.scores[ContextRecall.name] for _, scores in Scorer(context, [ContextRecall.name]).judged(cases))
     return [
-        min((claim.confidence or 1 for claim in score.claims), default=1) if score.value == 1 else 0 for score in found
+        min((claim.confidence or 1 for claim in score.claims), default=1) if score.value == 1 else 0
+        for score in recalls
     ]
 
 
@@ -170,7 +172,9 @@ def find_evidence(goldens: Sequence[Golden], context: Context) -> Pins:
     }
     # Among entries that are all sure, the likeliest by its words wins.
     chosen = {
-        name: [(claim, *max(found, key=lambda option: min(option[0], _SURE))) for claim, found in claims.items()]
+        name: [
+            (claim, *max(candidates, key=lambda option: min(option[0], _SURE))) for claim, candidates in claims.items()
+        ]
         for name, claims in options.items()
         if name not in unsupported
     }
@@ -182,10 +186,10 @@ def find_evidence(goldens: Sequence[Golden], context: Context) -> Pins:
     ]
     again = _support([(asked[name], claim, text) for name, claim, text in quoted], context)
     doubted = {name for (name, _, _), support in zip(quoted, again, strict=True) if support < _SURE}
-    doubted |= {name for name, found in chosen.items() if any(support < _SURE for _, support, _ in found)}
+    doubted |= {name for name, candidates in chosen.items() if any(support < _SURE for _, support, _ in candidates)}
     fields = {
-        name: evidence_fields([(claim, entry) for claim, _, entry in found], asked[name], languages[name])
-        for name, found in chosen.items()
+        name: evidence_fields([(claim, entry) for claim, _, entry in candidates], asked[name], languages[name])
+        for name, candidates in chosen.items()
     }
     for name, places in _other_places(chosen, options, asked, languages, context).items():
         fields[name]["other_places"] = places

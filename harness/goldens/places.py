@@ -11,8 +11,10 @@ from harness.text.words import share, terms
 
 
 def missed_quotations(case: TestCase) -> list[str]:
-    found = ranks(case, case.retrieved_contexts, None) or []
-    return [quote for quote, rank in zip(dict.fromkeys(case.reference_contexts), found, strict=False) if not rank]
+    quotation_ranks = ranks(case, case.retrieved_contexts, None) or []
+    return [
+        quote for quote, rank in zip(dict.fromkeys(case.reference_contexts), quotation_ranks, strict=False) if not rank
+    ]
 
 
 def offers(cases: Sequence[TestCase], context: Context) -> list[Json]:
@@ -20,15 +22,15 @@ def offers(cases: Sequence[TestCase], context: Context) -> list[Json]:
     missing = {
         case.id: case for case in cases if case.reference and case.retrieved_contexts and missed_quotations(case)
     }
-    found = []
+    offered = []
     for case, scores in Scorer(context, [ContextRecall.name]).judged(list(missing.values())):
         recall = scores.scores[ContextRecall.name]
         stating = [claim for claim in recall.claims if claim.passages] if recall.value == 1 else []
         if stating:
             places = {quote: [_nearest(quote, stating).passages[0]] for quote in missed_quotations(case)}
             asked = {"id": case.id, "user_input": case.user_input, "reference": case.reference}
-            found.append(asked | {"other_places": places})
-    return found
+            offered.append(asked | {"other_places": places})
+    return offered
 
 
 def _nearest(quote: str, claims: Sequence[Claim]) -> Claim:

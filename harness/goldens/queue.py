@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pydantic import ValidationError
 
 from harness.errors import Conflict, HarnessError, choices
-from harness.formats.fields import QUESTION_NAMES
-from harness.formats.goldens import derived_id
-from harness.formats.readers import valid_rows
+from harness.formats.importing.fields import QUESTION_NAMES
+from harness.formats.importing.goldens import derived_id
+from harness.formats.loading.readers import valid_rows
 from harness.goldens.similar import Questions, setting
 from harness.records import Candidate, Golden, Json, digest
 from harness.storage import files

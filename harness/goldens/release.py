@@ -4,7 +4,7 @@ from datetime import date
 from pathlib import Path
 
 from harness.errors import HarnessError
-from harness.formats.goldens import read_goldens
+from harness.formats.importing.goldens import read_goldens
 from harness.goldens.store import golden_hash, set_hash
 from harness.records import Golden, Json
 from harness.storage import files

@@ -4,9 +4,9 @@ import logging
 from pathlib import Path
 
 from harness.errors import HarnessError
-from harness.formats.catalog import Entry
-from harness.formats.goldens import build
-from harness.formats.rows import Row
+from harness.formats.catalogs.catalog import Entry
+from harness.formats.importing.goldens import build
+from harness.formats.loading.rows import Row
 from harness.formats.traces.mask import is_masked
 from harness.goldens import check, queue, store
 from harness.goldens.oracle import Oracle
@@ -52,11 +52,11 @@ def compose(fields: Json, context: Context) -> Golden:
         entries = [catalog.by_id[name] for name in golden.reference_context_ids]
         if golden.reference and not golden.reference_contexts:
             claims, terms = claims_in(golden.reference, catalog.language), catalog.language.terms
-            found = [
+            quotations = [
                 (claim, max(entries, key=lambda entry: len(set(terms(claim)) & set(terms(entry.content)))))
                 for claim in claims
             ]
-            derived = evidence_fields(found, golden.user_input, catalog.language) | {
+            derived = evidence_fields(quotations, golden.user_input, catalog.language) | {
                 "reference_context_ids": golden.reference_context_ids
             }
     golden = Golden.model_validate(golden.to_json() | derived)

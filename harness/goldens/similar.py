@@ -52,10 +52,10 @@ def _signature(question: str) -> list[str]:
     if not question.isupper():  # the US is not us
         text = re.sub(r"\b(?:US|IT|WHO|ME|IN|OR|AM)\b", r"letter\g<0>", text)
     text = re.sub(r"(?<![$€£\d])\d+\.[1-9]0\b", r"\g<0> zeroed", text)  # version 3.10 is not 3.1
-    found = words(_SIGN.sub(" minus ", text).translate(_SYMBOLS))
+    tokens = words(_SIGN.sub(" minus ", text).translate(_SYMBOLS))
     kept = [
         (before, word)
-        for before, word in zip(["", *found], found, strict=False)
+        for before, word in zip(["", *tokens], tokens, strict=False)
         if word in _MEANINGFUL or word not in FUNCTION_WORDS
     ]
     terms = [f"{before} {word}" if before in _DIRECTIONS else word for before, word in kept if not is_number(word)]
@@ -68,9 +68,9 @@ def _signature(question: str) -> list[str]:
 
 def _foreign_signature(question: str) -> list[str]:
     """Every word counts, since lists of common words hold negations too. So it needs no guess at the language."""
-    found = Language("und").words(_SIGN.sub(" minus ", question).translate(_SYMBOLS))
-    numbers = [f"{before}:{word}" for before, word in zip(["", *found], found, strict=False) if is_number(word)]
-    return [*dict.fromkeys(word for word in found if not is_number(word)), " ".join(numbers)]
+    tokens = Language("und").words(_SIGN.sub(" minus ", question).translate(_SYMBOLS))
+    numbers = [f"{before}:{word}" for before, word in zip(["", *tokens], tokens, strict=False) if is_number(word)]
+    return [*dict.fromkeys(word for word in tokens if not is_number(word)), " ".join(numbers)]
 
 
 def _is_slip(first: str, second: str) -> bool:

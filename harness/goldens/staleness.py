@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rapidfuzz import fuzz
 
-from harness.formats.catalog import Entry
+from harness.formats.catalogs.catalog import Entry
 from harness.goldens.pin import nearness
 from harness.records import Golden
 from harness.retrieval.evidence import Catalog
@@ -21,8 +21,8 @@ def changes(golden: Golden, catalog: Catalog) -> Iterator[str]:
     if gone := [name for name in golden.reference_context_ids if name not in catalog.by_id]:
         yield f"The catalog no longer has the entry {', '.join(gone)}."
         return
-    for quote, found in moved(golden, catalog):
-        now = f'"{found[0]}" ({found[1]})' if found else "nothing like it."
+    for quote, moved_to in moved(golden, catalog):
+        now = f'"{moved_to[0]}" ({moved_to[1]})' if moved_to else "nothing like it."
         yield f'Its evidence has changed. Was: "{quote}" Now: {now}'
 
 

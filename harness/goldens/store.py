@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 from harness.errors import Conflict, HarnessError
-from harness.formats.goldens import read_goldens
+from harness.formats.importing.goldens import read_goldens
 from harness.formats.turns import by_turn
 from harness.goldens.similar import Questions, setting
 from harness.records import CONVERSATION_FIELDS, Golden, Json, Split, digest

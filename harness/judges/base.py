@@ -63,7 +63,7 @@ class Declines:
 
 
 @dataclass(frozen=True)
-class Bearing:
+class RelevantPassages:
     """Which passages bear on the question? `Finding.useful`, one for each."""
 
     passages: Sequence[str]
@@ -108,7 +108,7 @@ class Measure:
     make: Callable[..., Any] = field(compare=False, repr=False)
 
 
-Ask = Verify | Relevance | Usefulness | Similarity | Declines | Bearing | Cited | Holds | Measure
+Ask = Verify | Relevance | Usefulness | Similarity | Declines | RelevantPassages | Cited | Holds | Measure
 
 
 class Finding(Record):

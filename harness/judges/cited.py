@@ -15,16 +15,16 @@ def as_verify(judge_input: JudgeInput) -> JudgeInput:
     )
 
 
-def _claims_at(found: Finding, start: int, end: int) -> list[Claim]:
+def _claims_at(finding: Finding, start: int, end: int) -> list[Claim]:
     return [
-        claim for claim in found.claims if claim.start is not None and claim.start < end and start < (claim.end or 0)
+        claim for claim in finding.claims if claim.start is not None and claim.start < end and start < (claim.end or 0)
     ]
 
 
-def _open(ask: Cited, found: Finding, pair: tuple[int, int, int]) -> list[Verify]:
+def _open(ask: Cited, finding: Finding, pair: tuple[int, int, int]) -> list[Verify]:
     """A claim that no passage supports is not supported by one, and one that rests on a single passage is by that."""
     start, end, passage = pair
-    supported = (claim for claim in _claims_at(found, start, end) if claim.supported and len(ask.passages) > 1)
+    supported = (claim for claim in _claims_at(finding, start, end) if claim.supported and len(ask.passages) > 1)
     return [
         Verify(claim.text, [ask.passages[passage]])
         for claim in supported
@@ -40,9 +40,11 @@ async def answer(judge: Judge, judge_input: JudgeInput) -> Answers:
         list(zip(request.asks, findings, strict=False))
         for request, findings in zip(judge_input.requests, first.findings, strict=True)
     ]
-    cited = {ask: found for pairs in answered for ask, found in pairs if isinstance(ask, Cited)}
+    cited = {ask: finding for pairs in answered for ask, finding in pairs if isinstance(ask, Cited)}
     again = tuple(
-        dict.fromkeys(item for ask, found in cited.items() for pair in ask.pairs for item in _open(ask, found, pair))
+        dict.fromkeys(
+            item for ask, finding in cited.items() for pair in ask.pairs for item in _open(ask, finding, pair)
+        )
     )
     second = (
         await judge.answer(replace(judge_input, requests=(MetricAsks("", None, False, again),)))
@@ -51,22 +53,22 @@ async def answer(judge: Judge, judge_input: JudgeInput) -> Answers:
     )
     alone = dict(zip(again, second.findings[0], strict=True))
 
-    def completed(ask: Cited, found: Finding) -> Finding:
-        own = [alone[item] for pair in ask.pairs for item in _open(ask, found, pair)]
-        if failed := next((item for item in (found, *own) if item.error or item.unreadable), None):
+    def completed(ask: Cited, finding: Finding) -> Finding:
+        own = [alone[item] for pair in ask.pairs for item in _open(ask, finding, pair)]
+        if failed := next((item for item in (finding, *own) if item.error or item.unreadable), None):
             return failed
         useful = [
-            all(claim.supported for claim in _claims_at(found, *pair[:2]))
+            all(claim.supported for claim in _claims_at(finding, *pair[:2]))
             and all(
                 alone[item].claims and all(claim.supported for claim in alone[item].claims)
-                for item in _open(ask, found, pair)
+                for item in _open(ask, finding, pair)
             )
             for pair in ask.pairs
         ]
-        return found.model_copy(update={"useful": useful})
+        return finding.model_copy(update={"useful": useful})
 
     findings = [
-        [completed(ask, found) if isinstance(ask, Cited) else found for ask, found in pairs] for pairs in answered
+        [completed(ask, finding) if isinstance(ask, Cited) else finding for ask, finding in pairs] for pairs in answered
     ]
     return first.model_copy(update={"findings": findings, "usage": _sum(first.usage, second.usage)})
 

@@ -138,16 +138,16 @@ class LibraryJudge:
     async def answer(self, judge_input: JudgeInput) -> Answers:
         (own, local, rest), ledger = self._share_out(judge_input), Ledger()
         here = await self._local.answer(local)
-        found = {
+        by_request = {
             request: [finding.model_copy(update={"judge": "local"}) for finding in findings]
             for request, findings in zip(local.requests, here.findings, strict=True)
         }
         own = [request for request in own if not (here.declined and request.about_response)]
         measured = await together(self._finding(request, judge_input, ledger) for request in own)
-        found |= {request: [finding] for request, finding in zip(own, measured, strict=True)}
+        by_request |= {request: [finding] for request, finding in zip(own, measured, strict=True)}
         others = await self._llm.answer_with(rest, ledger)
-        found |= dict(zip(rest.requests, others.findings, strict=True))
-        findings = [found.get(request, []) for request in judge_input.requests]
+        by_request |= dict(zip(rest.requests, others.findings, strict=True))
+        findings = [by_request.get(request, []) for request in judge_input.requests]
         return others.model_copy(update={"findings": findings, "declined": here.declined})
 
     async def _finding(self, request: MetricAsks, judge_input: JudgeInput, ledger: Ledger) -> Finding:
@@ -189,8 +189,8 @@ def named(module: Any, name: str, library: str) -> Any:
         return text.lower().replace("_", "").removesuffix("metric")
 
     kinds = {key: kind for key, kind in vars(module).items() if isinstance(kind, type) and not key.startswith("Base")}
-    if found := next((kind for key, kind in kinds.items() if spelt(key) == spelt(name)), None):
-        return found
+    if match := next((kind for key, kind in kinds.items() if spelt(key) == spelt(name)), None):
+        return match
     raise HarnessError(f"{library} has no metric '{name}'. {choices(name, kinds)}")
 
 

@@ -12,11 +12,11 @@ from harness.errors import CaseError, HarnessError, describe
 from harness.judges.base import (
     Answers,
     Ask,
-    Bearing,
     Finding,
     Holds,
     JudgeInput,
     Measure,
+    RelevantPassages,
     Similarity,
     Spending,
     Usefulness,
@@ -52,7 +52,7 @@ def _call_for(ask: Ask, judge_input: JudgeInput) -> _Call:
         return _Call("criteria", judge_input.response, judge_input.evidence)
     if isinstance(ask, Measure):
         return _Call("library", ask.identity)
-    if isinstance(ask, Bearing):
+    if isinstance(ask, RelevantPassages):
         return _Call("bearing", passages=ask.passages)
     if isinstance(ask, Usefulness):
         return _Call("coverage", passages=ask.passages)
@@ -94,14 +94,14 @@ class LlmJudge:
         """`ledger` may hold what was already spent on the case."""
         gathered = _gathered(judge_input)
         served = await together(self._serve(call, asks, judge_input, ledger) for call, asks in gathered.items())
-        found = {ask: finding for part in served for ask, finding in part.items()}
+        by_ask = {ask: finding for part in served for ask, finding in part.items()}
         on_response = sorted(
             (call for call in gathered if call.response == judge_input.response),
             key=lambda call: (call.kind != "grounding", call.kind == "criteria"),
         )
-        said = (found[gathered[call][0]].declined for call in on_response)
+        said = (by_ask[gathered[call][0]].declined for call in on_response)
         return Answers(
-            findings=judge_input.findings(found),
+            findings=judge_input.findings(by_ask),
             declined=next((declined for declined in said if declined is not None), None),
             usage=ledger.total(self.client.price),
             dropped_options=sorted(ledger.dropped),
@@ -133,10 +133,10 @@ class LlmJudge:
             "library": _library,
         }
         try:
-            found = await serve[call.kind](call, asks, calls)
+            by_ask = await serve[call.kind](call, asks, calls)
         except CaseError as error:
-            found = dict.fromkeys(asks, Finding(error=str(error)))
-        return {ask: finding.model_copy(update={"raw": calls.raw}) for ask, finding in found.items()}
+            by_ask = dict.fromkeys(asks, Finding(error=str(error)))
+        return {ask: finding.model_copy(update={"raw": calls.raw}) for ask, finding in by_ask.items()}
 
 
 def _claims(
@@ -263,7 +263,7 @@ async def _bearing(call: _Call, asks: list[Ask], calls: Calls) -> Found:
 
 
 async def _criteria(call: _Call, asks: list[Ask], calls: Calls, references: Sequence[str]) -> Found:
-    criteria, found = [ask for ask in asks if isinstance(ask, Holds)], {}
+    criteria, by_ask = [ask for ask in asks if isinstance(ask, Holds)], {}
     given = {"contexts": list(call.passages), "reference": references[0] if references else None}
     about = {name: value for name, value in given.items() if value} | {"response": call.response}
     graded, declined = await calls.criteria(criteria, about)
@@ -277,17 +277,17 @@ async def _criteria(call: _Call, asks: list[Ask], calls: Calls, references: Sequ
             claim = claim.model_copy(
                 update={"span": match[0], "passages": [match[0]], "start": match.start(), "end": match.end()}
             )
-        found[ask] = Finding(value=value, reason=reason, claims=[claim], declined=declined)
-    return dict(found.items())
+        by_ask[ask] = Finding(value=value, reason=reason, claims=[claim], declined=declined)
+    return dict(by_ask.items())
 
 
 async def _library(call: _Call, asks: list[Ask], calls: Calls) -> Found:
-    found: Found = {}
+    by_ask: Found = {}
     for ask in (ask for ask in asks if isinstance(ask, Measure)):
         try:
-            found[ask] = await importlib.import_module(f"harness.judges.{ask.library}_judge").measured(ask, calls)
+            by_ask[ask] = await importlib.import_module(f"harness.judges.{ask.library}_judge").measured(ask, calls)
         except HarnessError:
             raise
         except Exception as error:
             raise CaseError(describe(error)[:300]) from error
-    return found
+    return by_ask

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from harness.judges.base import Ask, Bearing, Finding
+from harness.judges.base import Ask, Finding, RelevantPassages
 from harness.metrics import formulas
 from harness.metrics.base import Metric, has_contexts
 from harness.records import Score, TestCase
@@ -18,7 +18,7 @@ class ContextRelevance(Metric):
     order = 7
 
     def asks(self, case: TestCase) -> list[Ask]:
-        return [Bearing(case.retrieved_contexts or ())] if has_contexts(case) else []
+        return [RelevantPassages(case.retrieved_contexts or ())] if has_contexts(case) else []
 
     def score(self, case: TestCase, findings: Sequence[Finding]) -> Score:
         if not findings:

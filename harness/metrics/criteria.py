@@ -27,14 +27,14 @@ class OneCriterion(_ByChatJudge):
         return [Holds(self.criterion.text, self.criterion.levels)]
 
     def score(self, case: TestCase, findings: Sequence[Finding]) -> Score:
-        found, levels = findings[0], self.criterion.levels
-        value = found.value or 0.0
+        finding, levels = findings[0], self.criterion.levels
+        value = finding.value or 0.0
         grade = f"Level {round(value * (len(levels) - 1)) + 1} of {len(levels)}. " if levels else ""
         verdict = "supported" if self.criterion.holds(value) else "unsupported"
         return Score.of(
             value,
-            grade + found.reason,
-            claims=[claim.model_copy(update={"verdict": verdict}) for claim in found.claims],
+            grade + finding.reason,
+            claims=[claim.model_copy(update={"verdict": verdict}) for claim in finding.claims],
         )
 
 
@@ -73,9 +73,9 @@ class Criteria(_ByChatJudge):
 
     def score(self, case: TestCase, findings: Sequence[Finding]) -> Score:
         failed = [
-            f'"{criterion.name or criterion.text}": {found.reason}'
-            for criterion, found in zip(self._all(case), findings, strict=True)
-            if not criterion.holds(found.value or 0.0)
+            f'"{criterion.name or criterion.text}": {finding.reason}'
+            for criterion, finding in zip(self._all(case), findings, strict=True)
+            if not criterion.holds(finding.value or 0.0)
         ]
         if not failed and (faults := case.faulty_criteria):
             return Score.not_checked(faults[0])

@@ -58,21 +58,23 @@ class Rubric(Metric):
 
     def score(self, case: TestCase, findings: Sequence[Finding]) -> Score:
         absent = _missing(case, case.must_not_include)
-        found = {
+        presence = {
             "missing": _missing(case, case.must_include),
             "forbidden": [phrase for phrase in case.must_not_include if phrase not in absent],
             "preferred_missing": _missing(case, case.preferably_includes),
         }
         labels = ("Missing", "Forbidden", "Preferred but missing")
         reason = " ".join(
-            f"{label}: {quoted(items)}." for label, items in zip(labels, found.values(), strict=True) if items
+            f"{label}: {quoted(items)}." for label, items in zip(labels, presence.values(), strict=True) if items
         )
         if not (count := len(case.must_include) + len(case.must_not_include)):
             return Score(
                 status="not_applicable",
                 reason=f"The golden has no must or must-not phrases. {reason}".strip(),
-                details=found,
+                details=presence,
             )
         return Score.of(
-            1 - (len(found["missing"]) + len(found["forbidden"])) / count, reason or "The rubric holds.", details=found
+            1 - (len(presence["missing"]) + len(presence["forbidden"])) / count,
+            reason or "The rubric holds.",
+            details=presence,
         )

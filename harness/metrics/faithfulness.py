@@ -29,11 +29,11 @@ class Faithfulness(Metric):
         return [Verify(case.response or "", case.retrieved_contexts or ())]
 
     def score(self, case: TestCase, findings: Sequence[Finding]) -> Score:
-        (found,) = findings
-        if not found.claims:
+        (finding,) = findings
+        if not finding.claims:
             return Score.silent("The response makes no claims.")
-        aside = f" Not taken for a claim: {quoted(found.set_aside, 2)}" if found.set_aside else ""
-        return with_verdict_on_whole(share_supported(found.claims, "claims supported", "Unsupported", aside), found)
+        aside = f" Not taken for a claim: {quoted(finding.set_aside, 2)}" if finding.set_aside else ""
+        return with_verdict_on_whole(share_supported(finding.claims, "claims supported", "Unsupported", aside), finding)
 
     def outlives_decline(self, findings: Sequence[Finding]) -> bool:
         """One claim may be a pointer to where to ask. With more, it has gone on to say things of its own."""

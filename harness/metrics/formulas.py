@@ -12,8 +12,8 @@ def share(verdicts: Sequence[bool]) -> float:
 
 def average_precision(useful: Sequence[bool]) -> float:
     """The mean of precision@i over the useful ranks i; 0 if there are none."""
-    found = accumulate(map(int, useful))
-    precisions = [count / rank for rank, (count, hit) in enumerate(zip(found, useful, strict=True), 1) if hit]
+    useful_so_far = accumulate(map(int, useful))
+    precisions = [count / rank for rank, (count, hit) in enumerate(zip(useful_so_far, useful, strict=True), 1) if hit]
     return fmean(precisions) if precisions else 0.0
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from harness.config import Structure
 from harness.errors import HarnessError
-from harness.formats.rows import field_name
+from harness.formats.loading.rows import field_name
 from harness.metrics import prose
 from harness.records import Json
 from harness.text.phrases import bare_label
@@ -57,8 +57,8 @@ def _result(verdict: bool, rules: list[str]) -> Result:
 def read_result(reply: str, structure: Structure) -> Result | None:
     """From the last JSON object that has the verdict, or else from the prose. None if that leaves any doubt."""
     reply = without_thinking(reply)
-    for found in reversed(list(_objects(reply))):
-        values = {field_name(name): value for name, value in found.items()}
+    for candidate in reversed(list(_objects(reply))):
+        values = {field_name(name): value for name, value in candidate.items()}
         if (given := values.get(field_name(structure.verdict_field))) is not None:
             verdict = _TRUTHS.get(bare_label(str(given)), prose.verdict(str(given), structure))
             listed = values.get(field_name(structure.rules_field)) or []

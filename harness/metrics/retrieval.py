@@ -26,14 +26,14 @@ class _ByRanks(Metric):
         ids = [] if case.retrieved_contexts == [] else case.retrieved_context_ids
         if case.grades and ids:  # a collection judges documents, so their further chunks take no rank
             ids = list(dict.fromkeys(ids))
-        if (found := ranks(case, case.retrieved_contexts, ids)) is None:
+        if (evidence_ranks := ranks(case, case.retrieved_contexts, ids)) is None:
             return Score.not_checked(
                 "The case has no contexts, or no ids, to look for the evidence in.", "retrieved_contexts"
             )
-        hits = sorted(rank for rank in found if rank)
+        hits = sorted(rank for rank in evidence_ranks if rank)
         where = f", at rank {', '.join(map(str, hits))}" if hits else ""
-        value = self.of_ranks(found, case)
-        return Score.of(value, f"{len(hits)} of {len(found)} pieces of evidence retrieved{where}.")
+        value = self.of_ranks(evidence_ranks, case)
+        return Score.of(value, f"{len(hits)} of {len(evidence_ranks)} pieces of evidence retrieved{where}.")
 
 
 @dataclass(frozen=True)

@@ -134,8 +134,8 @@ class Embedder:
 
     async def _hosted(self, texts: Sequence[str], query: bool) -> Any:
         keys = {text: Cache.key("query" if query else "embedding", self.identity, text) for text in texts}
-        found = {text: self.cache.get(key) for text, key in keys.items()}
-        missing = [text for text, stored in found.items() if stored is None]
+        vectors_by_text = {text: self.cache.get(key) for text, key in keys.items()}
+        missing = [text for text, stored in vectors_by_text.items() if stored is None]
 
         async def request(batch: list[str]) -> Any:
             return [await self.model.aembed_query(batch[0])] if query else await self.model.aembed_documents(batch)
@@ -154,10 +154,10 @@ class Embedder:
                 self._batch_size = min(self._batch_size, (len(batch) + 1) // 2)
                 return
             for text, vector in zip(batch, vectors, strict=True):
-                found[text] = np.asarray(vector, dtype=np.float32).tobytes()
-                self.cache.put(keys[text], found[text])
+                vectors_by_text[text] = np.asarray(vector, dtype=np.float32).tobytes()
+                self.cache.put(keys[text], vectors_by_text[text])
 
         if missing:
             _ = self.model  # a model that cannot be made is the user's error, and not the server's
             await fetch(missing)
-        return [np.frombuffer(found[text], dtype=np.float32) for text in texts]
+        return [np.frombuffer(vectors_by_text[text], dtype=np.float32) for text in texts]

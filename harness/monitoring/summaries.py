@@ -37,12 +37,12 @@ def described_change(change: Change, sample: Sequence[Sampled], sizes: Mapping[s
     """Describes a change, with the verdict `mix` if only the questions changed. `sizes` counts topics' traces."""
 
     def readings(periods: Sequence[str]) -> list[mix.TopicValue]:
-        found = []
+        phrases = []
         for item in sample:
             if item.period in periods and not math.isnan(value := item.value(change.metric)):
                 topic = item.topic.id if item.topic and sizes[item.topic.id] >= _SMALLEST_TOPIC else None
-                found.append(mix.TopicValue(topic, item.session, value))
-        return found
+                phrases.append(mix.TopicValue(topic, item.session, value))
+        return phrases
 
     explanation = mix.explain(readings(change.against), readings([change.period]), change.after - change.before)
     verdict = "mix" if explanation.is_mix else change.verdict

@@ -97,20 +97,20 @@ class CaseMaker:
     def _whereabouts(self, golden: Golden, ranking: Ranking) -> Json:
         """Where the golden's evidence and phrases are, if not in the contexts."""
         texts, catalog = [item.text for item in ranking.chunks], self.target.catalog
-        found: Json = {}
+        whereabouts: Json = {}
         if rank := evidence.deepest_rank(
             golden, texts, [item.entry_id for item in ranking.chunks], self._language(golden)
         ):
-            found["evidence_rank"] = rank
+            whereabouts["evidence_rank"] = rank
         elif catalog and (present := catalog.has_evidence(golden)) is not None:
-            found["evidence_in_catalog"] = present
+            whereabouts["evidence_in_catalog"] = present
         if golden.id in self._found_alone and (not rank or rank > len(texts[: ranking.shown])):
-            found["standalone_question"] = self._found_alone[golden.id]
+            whereabouts["standalone_question"] = self._found_alone[golden.id]
         shown = "\n".join(texts[: ranking.shown])
         unseen = [phrase for phrase in golden.expected_facts + golden.must_include if not has_phrase(shown, phrase)]
         if catalog and (lacking := catalog.lacking(unseen)):
-            found["phrases_not_in_catalog"] = lacking
-        return found
+            whereabouts["phrases_not_in_catalog"] = lacking
+        return whereabouts
 
 
 def _played(golden: Golden, repeat: int, done: Mapping[tuple[str, int], TestCase]) -> list[TestCase]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from harness.config import Embedding, Suite
 from harness.errors import HarnessError
-from harness.formats.goldens import read_goldens
+from harness.formats.importing.goldens import read_goldens
 from harness.models.encoder import SentenceEncoder
 from harness.phase1.outputs import Output, TargetInput
 from harness.runtime.loop import in_thread
@@ -19,14 +19,14 @@ from harness.text.phrases import bare_label
 def examples_of(suite: Suite, root: Path) -> list[tuple[str, str]]:
     """Each message with its label. The file is read as a golden set is."""
     path, known = root / suite.generator.model, {bare_label(label): label for label in suite.labels}
-    found = []
+    examples = []
     for example in read_goldens(path, allow_duplicates=True):
         if (label := known.get(bare_label(example.reference or ""))) is None:
             raise HarnessError(f"{path}: give {example.user_input[:60]!r} a `label`, one of {', '.join(suite.labels)}.")
-        found.append((example.user_input, label))
-    if len({label for _, label in found}) < 2:
+        examples.append((example.user_input, label))
+    if len({label for _, label in examples}) < 2:
         raise HarnessError(f"{path} has examples of fewer than two labels. Add some.")
-    return found
+    return examples
 
 
 class Classifier:

@@ -77,11 +77,11 @@ def written(prompts: list[str], suite: Suite, context: Context, step: str) -> di
         for prompt in prompts
     }
     stored = {prompt: context.cache.get(key) for prompt, key in keys.items() if not suite.generator.is_object}
-    found = {prompt: Output.model_validate(value) for prompt, value in stored.items() if value}
-    new = [prompt for prompt in keys if prompt not in found]
+    cached = {prompt: Output.model_validate(value) for prompt, value in stored.items() if value}
+    new = [prompt for prompt in keys if prompt not in cached]
 
     def done(index: int, output: Output) -> None:
-        found[new[index]] = output
+        cached[new[index]] = output
         if output.response and not output.server_refusal:
             context.cache.put(keys[new[index]], output.model_dump())
 
@@ -92,7 +92,7 @@ def written(prompts: list[str], suite: Suite, context: Context, step: str) -> di
             done,
             step,
         )
-    return found
+    return cached
 
 
 class LocalGenerator:

@@ -12,7 +12,7 @@ from harness import released
 from harness.config import secrets
 from harness.errors import CaseError
 from harness.formats.documents import clean, context_id, context_text, first
-from harness.formats.fields import says_nothing
+from harness.formats.importing.fields import says_nothing
 from harness.formats.messages import last_reply, read_messages
 from harness.records import Exchange, Json, Message, ToolCall, Usage
 from harness.records.conversations import spoken

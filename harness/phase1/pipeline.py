@@ -66,15 +66,15 @@ class Pipeline:
         return dict(secrets.public(settings))
 
     def models(self) -> dict[str, str | None]:
-        generator, found = self.suite.generator, self.search.models()
+        generator, revisions = self.suite.generator, self.search.models()
         if self.generates:
-            found[generator.model] = hub.revision(generator.model) if generator.is_local else None
-        return found
+            revisions[generator.model] = hub.revision(generator.model) if generator.is_local else None
+        return revisions
 
     def answer(self, requests: Sequence[TargetInput], done: Done) -> None:
         if not self.generates:
-            for index, found in self._retrieve(requests):
-                done(index, found)
+            for index, result in self._retrieve(requests):
+                done(index, result)
         elif calls := self.plan(requests, done):
             self._generate(calls, done)
 
@@ -87,44 +87,44 @@ class Pipeline:
         )
         schema = generators.result_schema(suite)
         calls: dict[str, Generation] = {}
-        for index, found in self._retrieve(requests):
+        for index, retrieved in self._retrieve(requests):
             request = requests[index]
-            if found.fields.get("error"):
-                done(index, found)
+            if retrieved.fields.get("error"):
+                done(index, retrieved)
                 continue
             text = prompt.fill(
-                request.user_input, request.data, found.fields.get("retrieved_contexts", []), request.spoken
+                request.user_input, request.data, retrieved.fields.get("retrieved_contexts", []), request.spoken
             )
-            found = replace(found, fields=found.fields | {"prompt": text})
+            retrieved = replace(retrieved, fields=retrieved.fields | {"prompt": text})
             key = Cache.key("generation", model, text, seed, request.repeat, *filter(None, [schema]))
             # An object of the user's may change between runs without a change of name.
             stored = self.context.cache.get(key) if cached and not suite.generator.is_object else None
             if stored is not None and stored.get("response"):  # release 1 kept a refusal as an empty answer
-                done(index, self._answered(found, Output.model_validate(stored), cached=True))
+                done(index, self._answered(retrieved, Output.model_validate(stored), cached=True))
                 continue
             own_seed = int(digest(seed, request.repeat, text), 16) % 2**31
             call = Generation(TargetInput(request.user_input, prompt=text, seed=own_seed, schema=schema), key, [])
-            calls.setdefault(key, call).waiting.append((index, found))
+            calls.setdefault(key, call).waiting.append((index, retrieved))
         if suite.generator.is_local:  # prompts of like length share a batch, so that little of it is padding
             return sorted(calls.values(), key=lambda call: len(call.request.prompt))
         return list(calls.values())
 
     def _generate(self, calls: list[Generation], done: Done) -> None:
         def answered(number: int, output: Output) -> None:
-            for index, found in calls[number].waiting:
-                done(index, self._answered(found, output))
+            for index, retrieved in calls[number].waiting:
+                done(index, self._answered(retrieved, output))
             if not output.error and output.response and not output.server_refusal:
                 self.context.cache.put(calls[number].key, output.model_dump())
 
         job = generators.generator_of(self.suite, self.context)
         self.context.executor.run(job, [call.request for call in calls], answered, f"Answering: {self.name}")
 
-    def _answered(self, found: Answer, output: Output, *, cached: bool = False) -> Answer:
-        fields = found.fields | output.model_dump(exclude_defaults=True) | ({"cached": True} if cached else {})
-        fields["latency_s"] = found.fields.get("latency_s", 0) + (output.latency_s or 0)
+    def _answered(self, retrieved: Answer, output: Output, *, cached: bool = False) -> Answer:
+        fields = retrieved.fields | output.model_dump(exclude_defaults=True) | ({"cached": True} if cached else {})
+        fields["latency_s"] = retrieved.fields.get("latency_s", 0) + (output.latency_s or 0)
         if output.usage:
             fields["usage"] = priced(output.usage, price_of(self.suite.generator.model, self.context.config.prices))
-        return replace(found, fields=fields)
+        return replace(retrieved, fields=fields)
 
     def _queries(self, requests: Sequence[TargetInput]) -> list[Query | Output]:
         """What to search for, or the generator's failure to say."""
@@ -155,8 +155,8 @@ class Pipeline:
             for start in range(0, len(queries), block):
                 part = queries[start : start + block]
                 for query, ranking in zip(part, self.search.rank(part), strict=True):
-                    found = _retrieved(ranking)
-                    yield from ((index, found) for index in askers[query])
+                    retrieved = _retrieved(ranking)
+                    yield from ((index, retrieved) for index in askers[query])
                 advance(len(part))
 
 

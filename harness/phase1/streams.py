@@ -25,9 +25,9 @@ def _parsed(text: str) -> Any:
 
 def unpacked(text: str) -> Any:
     """A function's text, or the response and contexts in it if it returned them as JSON."""
-    found = _parsed(text) if text.lstrip().startswith("{") else None
-    whole = isinstance(found, dict) and None not in (first(found, RESPONSE_KEYS), first(found, CONTEXT_KEYS))
-    return found if whole else text
+    parsed = _parsed(text) if text.lstrip().startswith("{") else None
+    whole = isinstance(parsed, dict) and None not in (first(parsed, RESPONSE_KEYS), first(parsed, CONTEXT_KEYS))
+    return parsed if whole else text
 
 
 def plain(text: str) -> str:
@@ -77,7 +77,7 @@ def _piece(event: Json) -> str:
         return ""
     choice = next(iter(event.get("choices") or ()), event)
     with suppress(CaseError):
-        return as_text(found if (found := first(choice, _PIECE_KEYS)) is not None else choice)
+        return as_text(piece if (piece := first(choice, _PIECE_KEYS)) is not None else choice)
     return ""
 
 

@@ -274,7 +274,7 @@ class WebTarget(_Target):
             "retrieved_context_ids": target.context_ids_path,
             "tool_calls": target.tool_calls_path,
         }
-        picked = {name: found for name, path in paths.items() if path and (found := search(content, path)) is not None}
+        picked = {name: value for name, path in paths.items() if path and (value := search(content, path)) is not None}
         for name, path in paths.items():
             if path and name not in picked and not lenient and name != "tool_calls":
                 shown = secrets.scrub(_as_text(content))[:120]

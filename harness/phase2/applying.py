@@ -91,8 +91,8 @@ class Applied:
         if len(self._variants) == 1:
             return self._score(self._variants[0], findings[0] if findings else ())
         scores = [
-            self._score(case, found)
-            for case, found in zip(self._variants, findings or [()] * len(self._variants), strict=True)
+            self._score(case, own_findings)
+            for case, own_findings in zip(self._variants, findings or [()] * len(self._variants), strict=True)
         ]
         perfect = float(self.metric.higher_is_better)
         best = min(
@@ -105,9 +105,9 @@ class Applied:
     def _score(self, case: TestCase, findings: Sequence[Finding]) -> Score:
         if not findings:
             return self._own_score(case, findings)
-        if error := next((found.error for found in findings if found.error), None):
+        if error := next((finding.error for finding in findings if finding.error), None):
             score = Score.error(error)
-        elif unreadable := next((found.unreadable for found in findings if found.unreadable), None):
+        elif unreadable := next((finding.unreadable for finding in findings if finding.unreadable), None):
             score = Score.not_checked(unreadable).model_copy(update={"details": {"unreadable": True}})
         elif (whole := findings[0].whole) is not None:
             score = Score.of(whole, "As the judge rated it.", claims=findings[0].claims)
@@ -116,8 +116,8 @@ class Applied:
             if self.threshold is not None and score.value is not None:
                 chance = self.metric.p_pass(score, findings, self.threshold)
                 score = score if chance is None else score.model_copy(update={"p_pass": round(chance, 4)})
-        raw = next((found.raw for found in findings if found.raw), None)
-        judge = next((found.judge for found in findings if found.judge), None)
+        raw = next((finding.raw for finding in findings if finding.raw), None)
+        judge = next((finding.judge for finding in findings if finding.judge), None)
         details = score.details | {"raw": raw} if raw else score.details
         return score.model_copy(update={"details": details, "judge": judge}) if raw or judge else score
 

@@ -69,10 +69,10 @@ class CaseScorer:
         if self.case is self.stored:
             return findings
         return [
-            found.model_copy(update={"claims": list(map(self._moved, found.claims))})
+            finding.model_copy(update={"claims": list(map(self._moved, finding.claims))})
             if isinstance(ask, Holds) or (isinstance(ask, Verify | Cited) and ask.text == self.case.response)
-            else found
-            for ask, found in zip(request.asks, findings, strict=False)
+            else finding
+            for ask, finding in zip(request.asks, findings, strict=False)
         ]
 
     def _moved(self, claim: Claim) -> Claim:

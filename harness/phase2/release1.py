@@ -109,14 +109,14 @@ def _added(first: Usage | None, second: Usage | None) -> Usage | None:
 def _for_request(request: base.MetricAsks, judge_input: base.JudgeInput, given: Assessment) -> Finding:
     if request.metric not in _KNOWN:
         return Finding(error="This judge knows only the built-in metrics. Give it an `answer` method, or use another.")
-    if not (found := given.findings.get(request.metric)):
+    if not (findings := given.findings.get(request.metric)):
         return (
             Finding()
             if request.metric == "abstention"
             else Finding(error="The judge gave no verdicts for this metric.")
         )
     place = judge_input.references.index(request.reference) if request.reference in judge_input.references else 0
-    return found[min(place, len(found) - 1)]
+    return findings[min(place, len(findings) - 1)]
 
 
 def _finding(ask: base.Ask, old: Finding, given: Assessment) -> base.Finding:

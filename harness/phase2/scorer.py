@@ -8,8 +8,8 @@ from dataclasses import replace
 from harness import judges
 from harness.config import secrets
 from harness.errors import HarnessError
-from harness.formats.conversations import rubric_criteria
-from harness.judges.base import Answers, Bearing, Declines, JudgeInput, MetricAsks
+from harness.formats.importing.conversations import rubric_criteria
+from harness.judges.base import Answers, Declines, JudgeInput, MetricAsks, RelevantPassages
 from harness.judges.local.bundles import bundle_for
 from harness.judges.local.judge import NO_CHAT
 from harness.metrics import Metric
@@ -205,7 +205,7 @@ class Scorer:
                 done(case, scores.model_copy(update={"contexts_relevant": None if has_contexts(case) else False}))
 
         def judge_input(case: TestCase) -> JudgeInput:
-            request = MetricAsks(ContextRelevance.name, None, False, (Bearing(case.retrieved_contexts or ()),))
+            request = MetricAsks(ContextRelevance.name, None, False, (RelevantPassages(case.retrieved_contexts or ()),))
             return judge_input_of(case, (request,), self._language(case))
 
         def answered(index: int, answers: Answers) -> None:

@@ -15,7 +15,7 @@ from harness.records.base import Json
 class Document(dict[str, Any]):
     """Its fields are typed, read-only attributes. A field with a default may be absent, and unknown keys are kept.
 
-    Release 1 returned plain dicts, so whatever works on one works on this.
+    Release 1 returned plain dicts, so whatever works on one works on this, assigning to a key included.
     """
 
     _defaults: ClassVar[Json] = {}
@@ -30,7 +30,7 @@ class Document(dict[str, Any]):
         return self[name] if name in self or name not in self._defaults else copy.copy(self._defaults[name])
 
     def __setattr__(self, name: str, value: Any) -> NoReturn:
-        raise AttributeError(f"A {type(self).__name__} is frozen. Use replace({name}=...).")
+        raise AttributeError(f"The attributes of a {type(self).__name__} are read-only. Use replace({name}=...).")
 
     @classmethod
     def of(cls, values: Any) -> Self:

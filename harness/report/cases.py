@@ -139,7 +139,7 @@ class CaseViews:
 
     def _others(self, own: str, case: TestCase) -> list[Json]:
         """What each other run answered to this very question, in the same repeat if it has that."""
-        found = []
+        others = []
         for name, goldens in self._compared.items():
             same = [row for row in goldens.get(case.id, ()) if row[0].input_hash() == case.input_hash()]
             if name != own and same:
@@ -151,7 +151,7 @@ class CaseViews:
                         other.response, marks.of(other, scores)["response"], as_written=other.data is not None
                     )
                 )
-                found.append(
+                others.append(
                     {
                         "run": name,
                         "outcome": case_outcome(other, scores),
@@ -160,13 +160,13 @@ class CaseViews:
                     }
                 )
             elif name != own:
-                found.append(
+                others.append(
                     {
                         "run": name,
                         "note": "It was asked something else." if case.id in goldens else "It lacks this golden.",
                     }
                 )
-        return found
+        return others
 
 
 def exchange(case: TestCase, response_marks: Sequence[marks.Mark] = (), wrong_calls: Sequence[Json] = ()) -> Json:
@@ -231,10 +231,14 @@ def _values(row: Json, name: str) -> list[str]:
 
 def _evidence(case: TestCase) -> list[tuple[str, int | None]]:
     """Each quotation, or else each entry's id, with the rank of the first context that has it."""
-    found = ranks(case, case.retrieved_contexts, case.retrieved_context_ids) or []
+    evidence_ranks = ranks(case, case.retrieved_contexts, case.retrieved_context_ids) or []
     by_quote = case.reference_contexts and case.retrieved_contexts is not None
     return list(
-        zip(dict.fromkeys(case.reference_contexts if by_quote else case.reference_context_ids), found, strict=False)
+        zip(
+            dict.fromkeys(case.reference_contexts if by_quote else case.reference_context_ids),
+            evidence_ranks,
+            strict=False,
+        )
     )
 
 

@@ -97,14 +97,14 @@ def _rule_grid(run: ScoredRun, suite: str) -> Json:
     rules, lines = list(run.summary.suites[suite]["per_rule"]), []
     goldens = by_id(by_suite(run.rows)[suite])
     for name, repeats in list(goldens.items())[:_GRID_GOLDENS]:
-        if found := [item for _, scores in repeats if (item := outcome(scores))]:
-            cited = [rule for item in found for rule in (item["given"] or {}).get("rules", ())]
-            cells = [(rule in found[0]["expected"]["rules"], cited.count(rule)) for rule in rules]
+        if results := [item for _, scores in repeats if (item := outcome(scores))]:
+            cited = [rule for item in results for rule in (item["given"] or {}).get("rules", ())]
+            cells = [(rule in results[0]["expected"]["rules"], cited.count(rule)) for rule in rules]
             lines.append(
                 {
                     "id": name,
-                    "repeats": len(found),
-                    "unreadable": sum(not item["given"] for item in found),
+                    "repeats": len(results),
+                    "unreadable": sum(not item["given"] for item in results),
                     "cells": cells,
                 }
             )

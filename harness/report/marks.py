@@ -11,8 +11,10 @@ Mark = tuple[int, int, str, int | None]  # start, end, kind, and the number of t
 
 def _claims(scores: CaseScores, shows: str) -> list[Claim] | None:
     """None where nothing of this kind was checked."""
-    found = [s for name, s in scores.scores.items() if name in BUILT_IN and BUILT_IN[name].shows == shows and s.claims]
-    return [claim for score in found for claim in score.claims] if found else None
+    with_claims = [
+        s for name, s in scores.scores.items() if name in BUILT_IN and BUILT_IN[name].shows == shows and s.claims
+    ]
+    return [claim for score in with_claims for claim in score.claims] if with_claims else None
 
 
 def _find(text: str, phrase: str) -> tuple[int, int] | None:
@@ -33,7 +35,7 @@ def _placed(text: str, claims: list[Claim] | None, *, numbered: bool = False) ->
             places = [(claim.start, claim.end)] if text[claim.start : claim.end] == claim.span else []
         else:
             places = (
-                [found] if (found := _find(text, claim.span or claim.text)) else SentenceIndex(text).nearest(claim.text)
+                [place] if (place := _find(text, claim.span or claim.text)) else SentenceIndex(text).nearest(claim.text)
             )
         marks += [(start, end, str(claim.verdict), number if numbered else None) for start, end in places]
     return marks

@@ -2,31 +2,13 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING
 
 from harness.records import Json
+from harness.retrieval.hits import Hits
+from harness.retrieval.library import Library
 from harness.runtime.plugins import parameters
 
-if TYPE_CHECKING:
-    from harness.retrieval.library import Library
-
-
-@dataclass(frozen=True)
-class Hits:
-    """Scores by position in the library's chunks, and the time that finding them takes."""
-
-    scores: Mapping[int, float]
-    seconds: float
-
-    @cached_property
-    def order(self) -> list[int]:
-        return sorted(self.scores, key=lambda position: (-round(self.scores[position], 5), position))
-
-    @classmethod
-    def in_order(cls, positions: Sequence[int], seconds: float) -> "Hits":
-        return cls({position: -rank for rank, position in enumerate(positions)}, seconds)
+__all__ = ["Hits", "Retriever"]
 
 
 class Retriever:
@@ -38,17 +20,17 @@ class Retriever:
 
     block = 256  # queries at a time
 
-    def scores(self, library: "Library", query: str, depth: int) -> Mapping[int, float]:
+    def scores(self, library: Library, query: str, depth: int) -> Mapping[int, float]:
         """The scores of up to `depth` chunks, by their positions in `library.chunks`. Higher is better."""
         raise NotImplementedError
 
-    def rank(self, library: "Library", queries: Sequence[str], depth: int) -> list[Hits]:
-        found = []
+    def rank(self, library: Library, queries: Sequence[str], depth: int) -> list[Hits]:
+        rankings = []
         for query in queries:
             start = time.perf_counter()
             scores = self.scores(library, query, depth)
-            found.append(Hits(scores, time.perf_counter() - start))
-        return found
+            rankings.append(Hits(scores, time.perf_counter() - start))
+        return rankings
 
     def settings(self) -> Json:
         """What a run records of it."""
@@ -65,3 +47,8 @@ class Retriever:
     def embeds(self) -> bool:
         """Whether it needs the index of vectors."""
         return True
+
+    @property
+    def states_its_needs(self) -> bool:
+        """Whether `embeds` can be relied on. A user's retriever that leaves it alone may search by keywords only."""
+        return type(self).embeds is not Retriever.embeds or type(self).__module__.startswith("harness.")

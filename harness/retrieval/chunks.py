@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from harness.formats.catalog import Entry
+from harness.formats.catalogs.catalog import Entry
 from harness.records import digest
 from harness.text.markdown import fences
 from harness.text.scripts import WIDE_STOPS

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain
 
-from harness.formats.catalog import Entry, version
+from harness.formats.catalogs.catalog import Entry, version
 from harness.records import Golden
 from harness.retrieval.keywords import Keywords
 from harness.text import detection
@@ -55,9 +55,13 @@ def states(text: str, statement: str, question: str, language: Language) -> bool
     if share(new, present) < _STATED or not all(term in present for term in new if is_number(term)):
         return False
     # A number without its unit, as in a table, counts only in a text about the same thing.
-    given = [found for found in language.quantities(text) if found.kind or share(wanted, present) >= _STATED]
-    measures = (found for found in language.quantities(statement) if found.kind and new.intersection(terms(found.text)))
-    return all(any(map(found.equals, given)) for found in measures)
+    given = [quantity for quantity in language.quantities(text) if quantity.kind or share(wanted, present) >= _STATED]
+    measures = (
+        quantity
+        for quantity in language.quantities(statement)
+        if quantity.kind and new.intersection(terms(quantity.text))
+    )
+    return all(any(map(quantity.equals, given)) for quantity in measures)
 
 
 class Catalog:
@@ -121,13 +125,13 @@ class Catalog:
 
 def deepest_rank(golden: Golden, texts: Sequence[str], ids: Sequence[str], language: Language) -> int | None:
     """The top_k that would reach all of the evidence, if the ranking goes that deep."""
-    found = ranks(golden, texts, ids)
-    if found is None and golden.reference:
-        found = [
+    evidence_ranks = ranks(golden, texts, ids)
+    if evidence_ranks is None and golden.reference:
+        evidence_ranks = [
             next(
                 (rank for rank, text in enumerate(texts[:20], 1) if states(text, part, golden.user_input, language)),
                 None,
             )
             for part in language.sentences(golden.reference)
         ]
-    return None if not found or None in found else max(rank or 0 for rank in found)
+    return None if not evidence_ranks or None in evidence_ranks else max(rank or 0 for rank in evidence_ranks)

@@ -144,19 +144,19 @@ class Index:
         if self.matrix is not None:
             return [best(row, depth) for row in queries @ self.matrix.T]
         with self._explained():
-            found = self.collection.query(queries, n_results=depth, include=["distances"])
-        if any(len(names) < depth for names in found["ids"]):
+            result = self.collection.query(queries, n_results=depth, include=["distances"])
+        if any(len(names) < depth for names in result["ids"]):
             fix = "Delete its collection on the server" if self.server.url else f"Delete {self.folder}"
             raise HarnessError(f"The Chroma index has lost vectors. {fix} to rebuild it.")
         return [
             {self._positions[name]: 1 - distance for name, distance in zip(names, distances, strict=True)}
-            for names, distances in zip(found["ids"], found["distances"], strict=True)
+            for names, distances in zip(result["ids"], result["distances"], strict=True)
         ]
 
     def vectors(self, positions: Sequence[int]) -> dict[int, Vector]:
         with self._explained():
-            found = self.collection.get([self.chunks[position].id for position in positions], include=["embeddings"])
-        return {self._positions[name]: vector for name, vector in zip(found["ids"], found["embeddings"], strict=True)}
+            stored = self.collection.get([self.chunks[position].id for position in positions], include=["embeddings"])
+        return {self._positions[name]: vector for name, vector in zip(stored["ids"], stored["embeddings"], strict=True)}
 
     def close(self) -> None:
         if self._client is not None:

@@ -3,16 +3,17 @@
 import threading
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Protocol
 
 from harness.config import Embedding, Suite
 from harness.errors import HarnessError
-from harness.formats import catalog
+from harness.formats.catalogs import catalog
 from harness.models.embeddings import Embedder
 from harness.models.encoder import CrossEncoder
 from harness.records import digest
-from harness.retrieval.base import Hits, Retriever
 from harness.retrieval.chunks import chunk
 from harness.retrieval.evidence import Catalog
+from harness.retrieval.hits import Hits
 from harness.retrieval.index import Index
 from harness.retrieval.keywords import Keywords
 from harness.runtime.context import Context
@@ -20,7 +21,19 @@ from harness.storage.cache import Cache
 from harness.text.language import Language
 
 
-class _Shelf:
+class Ranker(Protocol):
+    """What a library needs of a retriever."""
+
+    @property
+    def embeds(self) -> bool: ...
+
+    @property
+    def states_its_needs(self) -> bool: ...
+
+    def rank(self, library: "Library", queries: Sequence[str], depth: int) -> list[Hits]: ...
+
+
+class _Indexes:
     """The part of a library that outlives a command."""
 
     def __init__(self, index: Index, language: Language) -> None:
@@ -36,16 +49,16 @@ class _Shelf:
 class Library:
     """One catalog, chunked one way. It remembers each search, so a sweep does none twice."""
 
-    def __init__(self, shelf: _Shelf, context: Context) -> None:
-        self.index = shelf.index
-        self.chunks = shelf.index.chunks
-        self._shelf = shelf
+    def __init__(self, indexes: _Indexes, context: Context) -> None:
+        self.index = indexes.index
+        self.chunks = indexes.index.chunks
+        self._indexes = indexes
         self._pool = context.lasting
         self._memory: dict[tuple[type, str, int], dict[str, Hits]] = {}
 
     @property
     def keywords(self) -> Keywords:
-        return self._shelf.keywords
+        return self._indexes.keywords
 
     def cross_encoder(self, name: str) -> CrossEncoder:
         """Loads a reranker with no lasting cache, so that the latency that a run records is its real one."""
@@ -53,17 +66,17 @@ class Library:
         model.load()
         return model
 
-    def prepare(self, retriever: Retriever) -> None:
+    def prepare(self, retriever: Ranker) -> None:
         """Builds what a retriever needs, so that none of it counts as a query's latency."""
-        is_known = type(retriever).embeds is not Retriever.embeds or type(retriever).__module__.startswith("harness.")
-        with self._shelf.lock:
-            if is_known:  # one of the user's own may search by keywords alone, and gets the vectors if it asks
-                _ = self.index.matrix if retriever.embeds else self.keywords
+        if not retriever.states_its_needs:
+            return
+        with self._indexes.lock:
+            _ = self.index.matrix if retriever.embeds else self.keywords
 
-    def search(self, retriever: Retriever, queries: Sequence[str], depth: int) -> list[Hits]:
+    def search(self, retriever: Ranker, queries: Sequence[str], depth: int) -> list[Hits]:
         memory = self._memory.setdefault((type(retriever), repr(retriever), depth), {})
         if new := [query for query in dict.fromkeys(queries) if query not in memory]:
-            with self._shelf.lock:  # a tokenizer may not be shared between threads
+            with self._indexes.lock:  # a tokenizer may not be shared between threads
                 was_open = self.index.is_open
                 hits = retriever.rank(self, new, depth)
                 if self.index.is_open and not was_open:  # then the latencies hold the building of the index
@@ -71,7 +84,7 @@ class Library:
                 memory.update(zip(new, hits, strict=True))
         return [memory[query] for query in queries]
 
-    def scores(self, retriever: Retriever, query: str, depth: int) -> dict[int, float]:
+    def scores(self, retriever: Ranker, query: str, depth: int) -> dict[int, float]:
         """Another retriever's scores for one query."""
         return dict(self.search(retriever, [query], depth)[0].scores)
 
@@ -108,12 +121,12 @@ def library_of(suite: Suite, context: Context) -> Library:
     source = catalog_of(suite, context)
     name = digest(suite.catalog, embedder.identity, suite.chunk_size, suite.chunk_overlap)
 
-    def make() -> _Shelf:
+    def make() -> _Indexes:
         chunks = chunk(source.entries, suite.chunk_size, suite.chunk_overlap, embedder.count_tokens)
-        return _Shelf(
+        return _Indexes(
             Index(name, chunks, embedder, config.chroma, context.workspace.scratch / "index"), source.language
         )
 
-    slot = "shelf", name, embedding, source.language, config.chroma.model_dump_json()
-    shelf = pool.get(slot, make, source.version, lambda made: made.index.close())
-    return context.passing.get(("library", *slot), lambda: Library(shelf, context))
+    slot = "indexes", name, embedding, source.language, config.chroma.model_dump_json()
+    indexes = pool.get(slot, make, source.version, lambda made: made.index.close())
+    return context.passing.get(("library", *slot), lambda: Library(indexes, context))

@@ -21,9 +21,9 @@ class Dense(Retriever):
         index = library.index
         _ = index.embedder.model
         start = time.perf_counter()
-        found = index.search(wait_for(index.embedder.embed(queries, query=True)), depth)
+        nearest = index.search(wait_for(index.embedder.embed(queries, query=True)), depth)
         seconds = (time.perf_counter() - start) / len(queries)
-        return [Hits(scores, seconds) for scores in found]
+        return [Hits(scores, seconds) for scores in nearest]
 
 
 @dataclass(frozen=True)

@@ -95,8 +95,8 @@ class CatalogSearch(WholeCatalog):
 
     def models(self) -> dict[str, str | None]:
         embedding = embedding_of(self.suite, self.context)
-        found = {embedding.model: hub.revision(embedding.model) if embedding.is_local else None}
-        return found | {name: hub.revision(name) for name in self.retriever.local_models()}
+        revisions = {embedding.model: hub.revision(embedding.model) if embedding.is_local else None}
+        return revisions | {name: hub.revision(name) for name in self.retriever.local_models()}
 
     def prepare(self) -> None:
         if not self.catalog.language.is_english:  # once a command
@@ -119,13 +119,15 @@ class CatalogSearch(WholeCatalog):
         try:
             texts = [text for query in queries for text in (query.text, *(other for other, _ in query.others))]
             each = iter(library.search(self.retriever, texts, depth))
-            found = [
+            all_hits = [
                 fused([next(each) for _ in range(1 + len(query.others))], [1, *(weight for _, weight in query.others)])
                 if query.others
                 else next(each)
                 for query in queries
             ]
-            return [Ranking([library.chunks[at] for at in hits.order[:depth]], top_k, hits.seconds) for hits in found]
+            return [
+                Ranking([library.chunks[at] for at in hits.order[:depth]], top_k, hits.seconds) for hits in all_hits
+            ]
         except (HarnessError, OSError):
             raise
         except Exception as error:

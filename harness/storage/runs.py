@@ -56,8 +56,8 @@ def read_records(path: Path, kind: type[R]) -> list[R]:
 def _packages() -> dict[str, str]:
     versions = {"python": platform.python_version()}
     for name in _PACKAGES:
-        for found in metadata.distributions(name=name):
-            versions.setdefault(name, found.version)
+        for distribution in metadata.distributions(name=name):
+            versions.setdefault(name, distribution.version)
     return versions
 
 

@@ -33,7 +33,7 @@ def _named(text: str, ids: Sequence[str], *, whole: bool = False) -> list[list[i
 
     Unless the id must be `whole`, its file's name will do.
     """
-    found: dict[str, list[int]] = {}
+    positions: dict[str, list[int]] = {}
     for index, name in enumerate(ids):
         path = PurePosixPath(name)
         spellings = "|".join(
@@ -42,8 +42,8 @@ def _named(text: str, ids: Sequence[str], *, whole: bool = False) -> list[list[i
             if item and not item.isdigit()
         )
         if spellings and re.search(rf"(?i)(?<![\w-])(?:{spellings})(?![\w-])", text):
-            found.setdefault(name, []).append(index)
-    return list(found.values())
+            positions.setdefault(name, []).append(index)
+    return list(positions.values())
 
 
 def _numbers(mark: str) -> list[int]:

@@ -78,25 +78,25 @@ def terms_of(code: str, language: str = "") -> list[Term]:
 
 def terms_in_prose(source: str) -> list[Term]:
     """The terms of a sentence's inline code. A lone plain word may be the reader's own name for something."""
-    found = []
+    named = []
     for match in _IN_PROSE.finditer(source):
         piece = (match[1] or match[2]).strip()
         if keyword := re.fullmatch(r"([A-Za-z_]\w*) ?=[^=(]*", piece):
-            found.append(Term(keyword[1], "keyword"))
+            named.append(Term(keyword[1], "keyword"))
         elif re.fullmatch(r"[A-Za-z_]\w*", piece):
             is_name = (
                 re.search(r"_|[a-z][A-Z]", piece)
                 and piece not in _OWN_MODULES
                 and not re.match("(?i)(?:my|your)", piece)
             )
-            found += [Term(piece)] if is_name else []
+            named += [Term(piece)] if is_name else []
         elif _PATH.fullmatch(piece):
-            found.append(Term(piece, "path"))
+            named.append(Term(piece, "path"))
         elif not re.fullmatch(
             r"[\w./~:-]*/[\w./~-]*|[\w-]+\.(?:py|txt|json|ya?ml|csv|pem|log|js|toml)", piece
         ) and re.search(r"\w[.(]\D| -|^-", piece):
-            found += terms_of(piece)
-    return found
+            named += terms_of(piece)
+    return named
 
 
 def _of_shell(code: str) -> Iterator[Term]:

@@ -34,23 +34,23 @@ def _odds(text: str) -> dict[str, float]:
     return {_SAME_AS.get(code, code): float(odds) for code, odds in reversed(py3langid.rank(text))}
 
 
-def _english_share(found: Sequence[str]) -> float:
-    return sum(word.lower() in _ENGLISH for word in found) / max(len(found), 1)
+def _english_share(tokens: Sequence[str]) -> float:
+    return sum(word.lower() in _ENGLISH for word in tokens) / max(len(tokens), 1)
 
 
 def is_foreign(text: str) -> bool:
     """True when `text` is clearly not English. Names, numbers and other very short texts never are."""
-    found = _WORD.findall(text := _NO_PROSE.sub(" ", text[:_READ]))
+    tokens = _WORD.findall(text := _NO_PROSE.sub(" ", text[:_READ]))
     if not text.isascii():
-        letters = "".join(found)
+        letters = "".join(tokens)
         if len(_OTHER_SCRIPT.findall(letters)) + 2 * len(_UNSPACED.findall(letters)) > 0.4 * len(letters) > 0.4:
-            return _english_share(found) < 0.2
-    common = [word for word in found if word.islower()]
-    if len(common) < 2 or len(found) < 4 or _english_share(found) > 0.08:
+            return _english_share(tokens) < 0.2
+    common = [word for word in tokens if word.islower()]
+    if len(common) < 2 or len(tokens) < 4 or _english_share(tokens) > 0.08:
         return False
     # A sentence is read whole, since German capitalises its nouns; a fragment without its names.
-    is_sentence = re.search(r"[.!?]\s*$", text) and len(common) + len(_OPENS.findall(text)) >= 0.45 * len(found)
-    odds = _odds(" ".join(found if is_sentence else common))
+    is_sentence = re.search(r"[.!?]\s*$", text) and len(common) + len(_OPENS.findall(text)) >= 0.45 * len(tokens)
+    odds = _odds(" ".join(tokens if is_sentence else common))
     return max(odds.values()) - odds["en"] > _MARGIN
 
 
@@ -70,8 +70,8 @@ def of_text(text: str, usual: Language = ENGLISH) -> Language:
     """`usual` is the language of what stands around it, which a text too short to tell has too."""
     if is_foreign(text):
         return _other(text, usual)
-    found = _WORD.findall(text[:_READ])
-    return ENGLISH if len(found) >= 4 and _english_share(found) > 0.15 else usual
+    tokens = _WORD.findall(text[:_READ])
+    return ENGLISH if len(tokens) >= 4 and _english_share(tokens) > 0.15 else usual
 
 
 def of_case(own: Sequence[str], contexts: Sequence[str]) -> Language:
@@ -86,11 +86,11 @@ def of_case(own: Sequence[str], contexts: Sequence[str]) -> Language:
 
 def _leans_foreign(text: str) -> bool:
     """A short case that is mostly names has its small words to go by."""
-    found = _WORD.findall(_NO_PROSE.sub(" ", text))
-    if len(found) < 3 or _english_share(found) or not text.partition("\n")[0].endswith("?"):
+    tokens = _WORD.findall(_NO_PROSE.sub(" ", text))
+    if len(tokens) < 3 or _english_share(tokens) or not text.partition("\n")[0].endswith("?"):
         return False
-    odds, language = _odds(" ".join(found)), _other(" ".join(found))
-    own = {word.lower() for word in found if len(word) > 1} & language.function_words
+    odds, language = _odds(" ".join(tokens)), _other(" ".join(tokens))
+    own = {word.lower() for word in tokens if len(word) > 1} & language.function_words
     return language.code in COMMON and len(own) > 1 and odds[language.code] - odds["en"] > _MARGIN / 5
 
 

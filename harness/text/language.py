@@ -37,10 +37,10 @@ class Language:
     def words(self, text: str) -> list[str]:
         """Splits a text into lower-case words. A number is spelt one way, whatever its digits and separators."""
         plain = unicodedata.normalize("NFKC", scripts.ascii_digits(text)).replace("İ", "i").casefold()
-        found = scripts.segments(_INSIDE_WORD.sub(" ", numerals.apart(plain)), self.code)
+        segments = scripts.segments(_INSIDE_WORD.sub(" ", numerals.apart(plain)), self.code)
         return [
             numerals.canonical(word, self.code) if word[0].isdigit() else numerals.in_digits(word, self.code)
-            for word in found
+            for word in segments
         ]
 
     def stem(self, word: str) -> str:

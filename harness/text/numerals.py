@@ -75,14 +75,14 @@ def _wording(formatted: str) -> str:
 def _scales(code: str) -> dict[str, float]:
     from babel.numbers import format_compact_decimal
 
-    found: dict[str, float] = {}
+    scales: dict[str, float] = {}
     for value in (count * 10**power for power in range(3, 13) for count in (1, 2, 5)):
         for text in (
             format_compact_decimal(value, format_type=kind, locale=_locale(code)) for kind in ("long", "short")
         ):
             if (digits := re.fullmatch(r"\D*(\d+)\D*", text)) and (name := _wording(text)):
-                found.setdefault(name, value / int(digits[1]))
-    return found
+                scales.setdefault(name, value / int(digits[1]))
+    return scales
 
 
 @cache
@@ -91,18 +91,18 @@ def _units(code: str) -> dict[str, units.Unit]:
     from babel.numbers import get_currency_name, get_territory_currencies
     from babel.units import format_unit
 
-    locale, found = _locale(code), dict[str, units.Unit]()
+    locale, by_wording = _locale(code), dict[str, units.Unit]()
     for name, kind in ((name, kind) for kind, names in _MEASURES.items() for name in names.split()):
         spellings = (
             format_unit(n, f"{kind}-{name}", size, locale=locale) for n in _COUNTS for size in ("long", "short")
         )
-        found = dict.fromkeys(map(_wording, spellings), units.named(name) or units.NONE) | found
+        by_wording = dict.fromkeys(map(_wording, spellings), units.named(name) or units.NONE) | by_wording
     territory = get_global("likely_subtags").get(code, "").rpartition("_")[2]
     for currency in ("USD", "EUR", "GBP", *get_territory_currencies(territory)):
         if unit := units.named(currency):
             names = [get_currency_name(currency, count, locale).casefold() for count in _COUNTS]
-            found = dict.fromkeys([*names, *(re.split(r"-", name)[-1] for name in names)], unit) | found
-    return {name: unit for name, unit in found.items() if name}
+            by_wording = dict.fromkeys([*names, *(re.split(r"-", name)[-1] for name in names)], unit) | by_wording
+    return {name: unit for name, unit in by_wording.items() if name}
 
 
 @cache

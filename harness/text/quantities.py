@@ -110,16 +110,16 @@ def _pattern() -> re.Pattern[str]:
 
 @lru_cache(maxsize=4096)
 def find(text: str) -> tuple[Quantity, ...]:
-    found: list[Quantity] = []
+    quantities: list[Quantity] = []
     for item in _found(text):
-        if found and _continues(found[-1], item, text):
-            first = found.pop()
+        if quantities and _continues(quantities[-1], item, text):
+            first = quantities.pop()
             value, size = first.value + item.value, first.value / first.written
             whole = replace(first, text=text[first.start : item.end], end=item.end, step=item.step)
-            found.append(replace(whole, value=value, written=round(value / size, 6)))
+            quantities.append(replace(whole, value=value, written=round(value / size, 6)))
         else:
-            found.append(item)
-    return tuple(found)
+            quantities.append(item)
+    return tuple(quantities)
 
 
 def _continues(first: Quantity, second: Quantity, text: str) -> bool:

@@ -81,9 +81,9 @@ def _statements(text: str, blocks: list[Block], is_answer: bool, code: str) -> I
         elif block.kind == "row":
             yield from _cells(block) if is_answer else [_row(block)]
         else:
-            found = list(_sentences(block, is_answer, code))
-            for index, item in enumerate(found):
-                has_more = index + 1 < len(found) or position + 1 < len(blocks)
+            sentences = list(_sentences(block, is_answer, code))
+            for index, item in enumerate(sentences):
+                has_more = index + 1 < len(sentences) or position + 1 < len(blocks)
                 whole = text[item.start : item.end]
                 is_title = whole[:2] == whole[-2:] == "**" and whole == block.source and position + 1 < len(blocks)
                 if block.kind == "heading" or (

@@ -36,15 +36,15 @@ def _currencies() -> dict[str, Unit]:
     """All dollars are of one kind, since `$` doesn't say whose it is."""
     from babel import Locale, numbers
 
-    found = {}
+    by_spelling = {}
     locale = Locale("en", "US")
     for code, symbol in locale.currency_symbols.items():
         kind = numbers.get_currency_name(code, locale=locale).split()[-1].lower()
-        found[code] = found[symbol] = Unit(kind, kind)
+        by_spelling[code] = by_spelling[symbol] = Unit(kind, kind)
     for code in _NAMED_CURRENCIES:
         kind = numbers.get_currency_name(code, locale=locale).split()[-1].lower()
-        found |= dict.fromkeys((code, kind, f"{kind}s"), Unit(kind, kind))
-    return found | {"US$": found["$"], "cent": (cent := Unit("cent", "dollar", 0.01)), "cents": cent}
+        by_spelling |= dict.fromkeys((code, kind, f"{kind}s"), Unit(kind, kind))
+    return by_spelling | {"US$": by_spelling["$"], "cent": (cent := Unit("cent", "dollar", 0.01)), "cents": cent}
 
 
 def currency_marks() -> str:
@@ -57,7 +57,7 @@ def _measures() -> dict[str, Unit]:
     import pint
 
     registry: pint.UnitRegistry[float] = pint.UnitRegistry()
-    found: dict[str, Unit] = {}
+    by_spelling: dict[str, Unit] = {}
     for name in _UNITS:
         zero, one = (registry.Quantity(number, name).to_base_units() for number in (0, 1))
         kind = "bytes" if name.endswith("byte") else name
@@ -66,8 +66,8 @@ def _measures() -> dict[str, Unit]:
         british = name.replace("meter", "metre").replace("liter", "litre")
         spellings = {name, f"{name}s", british, f"{british}s", registry.get_symbol(name).lower()}
         unit = Unit(name, kind, one.magnitude - zero.magnitude, zero.magnitude)
-        found |= dict.fromkeys({*spellings, *_OTHER_SPELLINGS.get(name, "").split()} - _WORDS_TOO, unit)
-    return found
+        by_spelling |= dict.fromkeys({*spellings, *_OTHER_SPELLINGS.get(name, "").split()} - _WORDS_TOO, unit)
+    return by_spelling
 
 
 def named(word: str) -> Unit | None:

@@ -46,8 +46,8 @@ def words(text: str) -> list[str]:
         return [
             word for at, run in enumerate(runs) for word in (scripts.segments(run, "und") if at % 2 else words(run))
         ]
-    found = _TOKEN.findall(_CONTRACTED_NOT.sub(" not", plain))
-    return [_NUMBER_WORDS.get(word, word) if word else _number(digits) for digits, word in found]
+    tokens = _TOKEN.findall(_CONTRACTED_NOT.sub(" not", plain))
+    return [_NUMBER_WORDS.get(word, word) if word else _number(digits) for digits, word in tokens]
 
 
 def _number(digits: str) -> str:

@@ -8,9 +8,9 @@ from contextlib import asynccontextmanager
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 
-from harness.api.spec import RunSpec
 from harness.config.secrets import scrub_known
 from harness.errors import Conflict, HarnessError, describe
+from harness.evaluation.spec import RunSpec
 from harness.ui import goldens, labels, monitor, review, runs
 from harness.ui.limits import TOO_LARGE, BodyLimit
 from harness.ui.site import Site

@@ -43,13 +43,13 @@ def page(site: Here) -> Response:
 def listing(site: Here, q: str = "", start: int = 0, count: int = 50) -> Response:
     with site.services() as (goldens, _):
         stored, suites = goldens.all(), list(goldens.plan.config.suites)
-    found = [
+    matching = [
         item
         for item in stored
         if q.strip().lower() in json.dumps(list(item.to_json().values()), ensure_ascii=False).lower()
     ]
-    rows = [item.to_json() for item in found[start : start + count]]
-    return reply({"total": len(stored), "matches": len(found), "rows": rows, "suites": suites})
+    rows = [item.to_json() for item in matching[start : start + count]]
+    return reply({"total": len(stored), "matches": len(matching), "rows": rows, "suites": suites})
 
 
 @router.get("/api/problems")

@@ -120,9 +120,9 @@ def one_case(
     site: Here, request: Request, runs: Names, case: str, repeat: int | None = None, of: str | None = None
 ) -> Response:
     views = site.views(*runs)
-    if (found := views.get(case, repeat, of)) is None:
+    if (view := views.get(case, repeat, of)) is None:
         return reply(None)
-    row, (own, scores) = found
+    row, (own, scores) = view
     given = Labels(site.results(row["run"])).given(own)
     item = views.entry(row, own, scores) | {"hash": response_hash(own), "given": given}
     return reply({"item": item} | _neighbours(views, row, request))

@@ -9,8 +9,8 @@ from contextlib import suppress
 
 import uvicorn
 
-from harness.api.spec import RunSpec
 from harness.errors import HarnessError
+from harness.evaluation.spec import RunSpec
 from harness.ui.app import make_app
 
 USUAL_PORT = 8700

@@ -15,14 +15,14 @@ from fastapi.responses import HTMLResponse
 
 from harness.api import decisions
 from harness.api.editing import Goldens
-from harness.api.engine import Engine
 from harness.api.labels import Labels
-from harness.api.plan import plan_of
-from harness.api.results import Results
 from harness.api.review import Review
 from harness.api.runs import Runs
-from harness.api.spec import RunSpec
 from harness.errors import HarnessError
+from harness.evaluation.engine import Engine
+from harness.evaluation.plan import plan_of
+from harness.evaluation.results import Results
+from harness.evaluation.spec import RunSpec
 from harness.report import html
 from harness.report.cases import CaseViews
 from harness.storage.files import stamp

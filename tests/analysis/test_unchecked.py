@@ -13,16 +13,15 @@ from tests.helpers import FAKE_JUDGE, ROOT, questions, read, write
 TRUE, INVENTED = "The saw costs $45.", "The saw flies."
 JUDGE = f"""
 from harness.runtime.plugins import load_object
-from harness.judges.base import Finding
+from harness.judges.base import Answers, Finding
 import pathlib
 plain = load_object({FAKE_JUDGE!r}, pathlib.Path({str(ROOT)!r}))
 class Judge:
     concurrency = 1
-    async def assess(self, question):
-        found = await plain.assess(question)
-        if question.response.startswith("Nein"):
-            found.findings.update({{name: [Finding(unreadable="German.")] for name in question.metrics}})
-        return found
+    async def answer(self, case):
+        if case.response.startswith("Nein"):
+            return Answers(findings=case.findings({{ask: Finding(unreadable="German.") for ask in case.asks}}))
+        return await plain.answer(case)
 judge = Judge()
 def own(case):
     return None if case.model_extra.get("skip") else not case.model_extra.get("bad")

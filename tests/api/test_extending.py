@@ -8,7 +8,7 @@ import pytest
 import harness
 from harness.metrics import BUILT_IN
 from tests.helpers import ROOT, read, write
-from tests.phase2.test_chat_judges import altered
+from tests.judges.test_chat_judges import altered
 
 APP = """
 def good(question):

@@ -3,7 +3,7 @@ from pypdf import PdfWriter
 from pypdf.generic import DictionaryObject, NameObject, StreamObject
 
 from harness.errors import HarnessError
-from harness.formats.catalog import read_catalog
+from harness.formats.catalogs.catalog import read_catalog
 from tests.helpers import write
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness.formats.catalog import read_catalog
+from harness.formats.catalogs.catalog import read_catalog
 from tests.helpers import FIXTURES, write
 
 DOCUMENTS = FIXTURES / "documents"

@@ -5,8 +5,8 @@ import shlex
 import pytest
 
 import harness
-from harness.formats.goldens import read_cases
-from harness.formats.reading import Reading
+from harness.formats.importing.goldens import read_cases
+from harness.formats.importing.reading import Reading
 from harness.metrics.citations import _citations
 from tests.helpers import FAKE_JUDGE, FIXTURES, read, write
 

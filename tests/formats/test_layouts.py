@@ -10,9 +10,9 @@ import pptx
 import pytest
 
 from harness.errors import HarnessError
-from harness.formats.catalog import read_catalog
-from harness.formats.goldens import read_cases, read_goldens
-from harness.formats.reading import Reading
+from harness.formats.catalogs.catalog import read_catalog
+from harness.formats.importing.goldens import read_cases, read_goldens
+from harness.formats.importing.reading import Reading
 from harness.formats.traces import TraceOptions, Unreadable, read_traces
 from harness.records import TestCase as Case
 from tests.helpers import FIXTURES, read, write

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.errors import HarnessError
-from harness.formats import cells
-from harness.formats.goldens import read_cases, read_goldens
+from harness.formats.importing.goldens import read_cases, read_goldens
+from harness.formats.loading import cells
 from tests.helpers import write
 
 CLEAN = 'id,question,expected_answer,tags\n1,Où est le café?,N/A,a\n2,Price?,"$1,299",b\n'

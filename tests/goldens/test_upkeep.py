@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.server import completion, prompt_of
-from harness.formats.catalog import Entry
+from harness.formats.catalogs.catalog import Entry
 from harness.goldens import store
 from harness.goldens.pin import quotes_for
 from harness.records import Golden

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from benchmarks.llama import free_port, serving
-from harness.formats.catalog import Entry
+from harness.formats.catalogs.catalog import Entry
 from harness.retrieval.chunks import chunk
 from tests.helpers import SHOP_CATALOG, SHOP_GOLDENS, embedded, read, replace, write
 

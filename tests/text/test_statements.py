@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.formats.catalog import Entry
+from harness.formats.catalogs.catalog import Entry
 from harness.judges.local.passages import Evidence, premise
 from harness.retrieval.chunks import chunk
 from harness.text.statements import of_answer, of_document

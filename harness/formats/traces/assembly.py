@@ -14,8 +14,8 @@ from types import ModuleType
 from typing import Any
 
 from harness.errors import HarnessError, choices, describe
-from harness.formats.readers import read_rows
-from harness.formats.rows import field_name
+from harness.formats.loading.readers import read_rows
+from harness.formats.loading.rows import field_name
 from harness.formats.traces import jaeger, langfuse, langsmith, mlflow, otel, plain
 from harness.formats.traces.mask import masked
 from harness.formats.traces.spans import Span, TraceOptions, asked_in, decoded
@@ -240,9 +240,9 @@ def _by_trust(asking: list[Span], spans: list[Span]) -> list[Span]:
 
     But a message that holds both a search's query and its results is a filled prompt, and then the query is better.
     """
-    found = [text[:80] for span in spans for text in span.contexts or ()]
+    openings = [text[:80] for span in spans for text in span.contexts or ()]
     prompts = [span.question or "" for span in sorted(asking, key=lambda span: span.start) if span.is_model][:1]
-    filled = [prompt for prompt in prompts if any(text in prompt for text in found)]
+    filled = [prompt for prompt in prompts if any(text in prompt for text in openings)]
 
     def distrust(span: Span) -> tuple[int, str]:
         if span.is_tool:
@@ -259,12 +259,12 @@ def _assembled(name: str, records: list[Span]) -> Trace | None:
     models = {span.id for span in spans if span.is_model and span.question}
 
     def above(span: Span) -> list[str]:
-        found: list[str] = []
+        gathered: list[str] = []
         parent = span.parent
-        while parent and len(found) <= len(spans):
-            found.append(parent)
+        while parent and len(gathered) <= len(spans):
+            gathered.append(parent)
             parent = parents.get(parent)
-        return found
+        return gathered
 
     for span in spans:  # a step inside a model's call is not the application's input
         span.is_tool = span.is_tool or (not span.is_model and not models.isdisjoint(above(span)))

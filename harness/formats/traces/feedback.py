@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from harness.formats.fields import says_nothing
-from harness.formats.rows import field_name
+from harness.formats.importing.fields import says_nothing
+from harness.formats.loading.rows import field_name
 
 _NAMES = re.compile(
     r"feedback|thumb|helpful|user_?score|satisf|csat|(?:^|_|user|star|up|down|dis)(?:rating|vote|like)[sd]?(?:_|$)"

@@ -6,7 +6,7 @@ A mask keeps the shape, so that a rule about the form of a value gives the same 
 import re
 from typing import Any
 
-from harness.formats.rows import field_name
+from harness.formats.loading.rows import field_name
 from harness.text import credentials
 
 _EMAIL = re.compile(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from harness.formats import cells
+from harness.formats.loading import cells
 from harness.formats.traces import otel
 from harness.formats.traces.spans import Span, TraceOptions, answer_in, decoded, session_in
 from harness.records import Json

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from harness.formats import cells
+from harness.formats.loading import cells
 from harness.formats.traces.spans import Span, TraceOptions, decoded, documents_in, session_in
 from harness.records import Json
 
@@ -199,17 +199,17 @@ def span_of(record: Json, options: TraceOptions) -> Span:
 
 def _messages_in_events(record: Json) -> Json:
     """Some instrumentation writes each message as an event of its span."""
-    found: Json = {}
+    messages: Json = {}
     for event in _listed(record.get("events")):
         name, fields = str(event.get("name")), _attributes(event.get("attributes"))
         content = decoded(_first(fields, "content", "message", "message.content"))
         if name == "gen_ai.choice":
-            found.setdefault("gen_ai.output.messages", []).append({"role": "assistant", "content": content})
+            messages.setdefault("gen_ai.output.messages", []).append({"role": "assistant", "content": content})
         elif name == _TOOL_MESSAGE:
-            found[_TOOL_MESSAGE] = content
+            messages[_TOOL_MESSAGE] = content
         elif role := re.fullmatch(r"gen_ai\.(user|assistant|system)\.message", name):
-            found.setdefault("gen_ai.input.messages", []).append({"role": role[1], "content": content})
-    return found
+            messages.setdefault("gen_ai.input.messages", []).append({"role": role[1], "content": content})
+    return messages
 
 
 def _by_last_words(attributes: Json, side: str) -> Any:
@@ -225,8 +225,8 @@ def _payload(attributes: Json, names: tuple[str, ...]) -> Any:
     """An object that was an attribute's value has been flattened, and is put together again."""
     for name in names:
         inner = {key.removeprefix(f"{name}."): value for key, value in attributes.items() if key.startswith(f"{name}.")}
-        if found := attributes.get(name) or inner:
-            return found
+        if payload := attributes.get(name) or inner:
+            return payload
     return None
 
 

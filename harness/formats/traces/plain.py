@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from harness.formats import cells, conversations, paths
-from harness.formats.fields import says_nothing
+from harness.formats import paths
+from harness.formats.importing import conversations
+from harness.formats.importing.fields import says_nothing
+from harness.formats.loading import cells
+from harness.formats.loading.rows import field_name
 from harness.formats.messages import last_reply, read_messages
-from harness.formats.rows import field_name
 from harness.formats.traces import feedback
 from harness.formats.traces.spans import Span, TraceOptions, answer_in, decoded, documents_in, history_in
 from harness.records import Json
@@ -39,11 +41,11 @@ _SCORE_KEYS = ("score", "value", "label", "sentiment", "type")
 
 def at(record: Json, path: str) -> Any:
     """A field by its name in any spelling, or by a path, which also leads into values that are JSON text."""
-    found = {field_name(name): value for name, value in record.items()}.get(field_name(path))
+    cell = {field_name(name): value for name, value in record.items()}.get(field_name(path))
     exact = record[path] if path in record else paths.search(record, path)
-    if exact is None and found is None:
+    if exact is None and cell is None:
         return paths.search(_opened(record), path)
-    return found if exact is None else exact
+    return cell if exact is None else exact
 
 
 def _opened(value: Any) -> Any:
@@ -103,32 +105,32 @@ def span(record: Json, options: TraceOptions) -> Span:
         return next(iter(every(ours)), None)
 
     question, answer = get("question"), get("answer")
-    found = Span(None, tool="log").read(str(question) if isinstance(question, int | float) else question, answer)
+    logged = Span(None, tool="log").read(str(question) if isinstance(question, int | float) else question, answer)
     # A log's answer is what was sent, even if it is JSON.
-    found.answer = (
-        answer if isinstance(answer, str) else found.answer or (None if answer is None else json.dumps(answer))
+    logged.answer = (
+        answer if isinstance(answer, str) else logged.answer or (None if answer is None else json.dumps(answer))
     )
-    found.data = cells.structure(data) if isinstance(data := get("data"), str) else data or found.data
-    if found.question is None and (found.data is None or not _has_an_outcome(spelt, options)):
+    logged.data = cells.structure(data) if isinstance(data := get("data"), str) else data or logged.data
+    if logged.question is None and (logged.data is None or not _has_an_outcome(spelt, options)):
         sought = f" at '{path}'" if (path := options.fields.get("question")) else ""
         raise ValueError(f"it has no question{sought}. Give --map question=NAME, of: {', '.join(record)[:200]}")
-    found.history = found.history or history_in({"history": get("history")}, found.question)
-    found.session, found.start = None if get("session") is None else str(get("session")), str(get("time") or "")
-    found.contexts, found.correction = documents_in(get("contexts")), answer_in(get("correction"))
-    found.count({"version": get("version"), "cost": get("cost")}, spelt.get("usage"))
-    found.described_by = [record]
+    logged.history = logged.history or history_in({"history": get("history")}, logged.question)
+    logged.session, logged.start = None if get("session") is None else str(get("session")), str(get("time") or "")
+    logged.contexts, logged.correction = documents_in(get("contexts")), answer_in(get("correction"))
+    logged.count({"version": get("version"), "cost": get("cost")}, spelt.get("usage"))
+    logged.described_by = [record]
     for name, unit in (("latency", 1), ("latency_ms", 0.001)):
         with suppress(ValueError, TypeError):
-            found.latency_s = float(get(name)) * unit
+            logged.latency_s = float(get(name)) * unit
     calls = get("tool_calls")
-    found.calls = list(read_calls(cells.structure(calls) if isinstance(calls, str) else calls) or ())
+    logged.calls = list(read_calls(cells.structure(calls) if isinstance(calls, str) else calls) or ())
     if isinstance(question, list) and (reply := last_reply(read_messages(question) or ())):
-        found.calls, found.answer = found.calls or list(reply.calls), found.answer or reply.text
+        logged.calls, logged.answer = logged.calls or list(reply.calls), logged.answer or reply.text
     usual = TraceOptions(threshold=options.threshold)
     for ours in ("thumbs_down", "feedback"):
         for name, value, comment in _feedback(ours, every(ours)):
-            found.complain(name, value, get("comment") or comment, usual)
+            logged.complain(name, value, get("comment") or comment, usual)
     if not says_nothing(error := get("error")):
-        found.error = str(error)
-    found.id = None if get("id") is None else str(get("id"))
-    return found
+        logged.error = str(error)
+    logged.id = None if get("id") is None else str(get("id"))
+    return logged

@@ -7,9 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from harness.formats import cells, conversations
+from harness.formats.importing import conversations
+from harness.formats.loading import cells
+from harness.formats.loading.rows import field_name
 from harness.formats.messages import as_history, read_messages
-from harness.formats.rows import field_name
 from harness.formats.traces import feedback
 from harness.records import Json
 from harness.records.exchange import read_call
@@ -224,8 +225,8 @@ def _is_part(part: Json) -> bool:
 
 def asked_in(prompt: str) -> str:
     """The question in a filled prompt that opens with instructions and labels it. Any other text is left whole."""
-    found = _LABELLED.findall(prompt) if _INSTRUCTS.match(prompt) else []
-    return str(next(filter(None, found[-1]), prompt)).strip() if found else prompt
+    labelled = _LABELLED.findall(prompt) if _INSTRUCTS.match(prompt) else []
+    return str(next(filter(None, labelled[-1]), prompt)).strip() if labelled else prompt
 
 
 def _role(message: Any) -> str:

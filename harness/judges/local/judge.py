@@ -8,13 +8,13 @@ from harness.errors import CaseError
 from harness.judges.base import (
     Answers,
     Ask,
-    Bearing,
     Cited,
     Declines,
     Finding,
     Holds,
     JudgeInput,
     Measure,
+    RelevantPassages,
     Similarity,
     Usefulness,
     Verify,
@@ -118,7 +118,7 @@ class CaseReader:
                 return self._verify(ask)
             if isinstance(ask, Usefulness):
                 return Finding(useful=self._useful(ask))
-            if isinstance(ask, Bearing):
+            if isinstance(ask, RelevantPassages):
                 return Finding(useful=[self._bears(self.evidence(text)) for text in ask.passages])
             if isinstance(ask, Similarity):
                 return Finding(value=self.models.relevance.similarity(ask.first, ask.second))

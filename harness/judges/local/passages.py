@@ -34,11 +34,11 @@ def _parts(context: str, language: Language) -> Iterable[tuple[str, Statement]]:
     if (fields := records.of_json(context)) is not None:
         yield from ((item.lead, item) for item in fields)
         return
-    found = statements.of_document(context, language.code)
+    sentences = statements.of_document(context, language.code)
     title = heading = ""
-    for index, item in enumerate(found):
+    for index, item in enumerate(sentences):
         is_line = context[item.end : item.end + 1] in "\r\n" and item.text[-1:] not in STOPS
-        if index == 0 and len(found) > 1 and is_line and item.kind != "code" and length(item.text) <= 12:
+        if index == 0 and len(sentences) > 1 and is_line and item.kind != "code" and length(item.text) <= 12:
             title = item.text.rstrip(":")
         elif item.kind == "code":
             lines = item.text.splitlines(keepends=True)
@@ -48,7 +48,7 @@ def _parts(context: str, language: Language) -> Iterable[tuple[str, Statement]]:
                 yield title, Statement(opening(piece, 70), start, start + len(piece), "code")
                 start += len(piece)
         else:
-            if item.kind == "heading" and length(item.text) <= 8 and index + 1 < len(found):
+            if item.kind == "heading" and length(item.text) <= 8 and index + 1 < len(sentences):
                 heading = item.text.rstrip(":")
                 if not item.text.endswith(":"):
                     continue
@@ -70,9 +70,9 @@ class Evidence:
                 own = terms(item.text)
                 self.pairs.update(pairwise(own), pairwise(terms(title)))
                 if item.text:
-                    found, size = frozenset([*own, *terms(title)]), length(item.text)
+                    all_terms, size = frozenset([*own, *terms(title)]), length(item.text)
                     self.units.append(
-                        Segment(item.text, index, item.start, item.end, title, len(self.units), found, size)
+                        Segment(item.text, index, item.start, item.end, title, len(self.units), all_terms, size)
                     )
         self._counts = Counter(term for unit in self.units for term in unit.terms)
         self.terms = frozenset(self._counts)

@@ -8,7 +8,7 @@ from benchmarks.server import completion, schema_of
 from harness.report import marks
 from harness.text.cited import pointers
 from tests.helpers import read, write
-from tests.phase2.test_chat_judges import altered, calls
+from tests.judges.test_chat_judges import altered, calls
 
 CASE = {
     "id": "c",

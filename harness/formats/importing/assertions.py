@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.errors import HarnessError
-from harness.formats.rows import Row
+from harness.formats.loading.rows import Row
 from harness.records import Json
 
 log = logging.getLogger(__name__)
@@ -74,7 +74,7 @@ def _listed(row: Row) -> Iterator[Json]:
 
 
 def expectations(row: Row) -> Json:
-    found: Json = {}
+    expected: Json = {}
     for assertion in _listed(row):
         kind, value = str(assertion.get("type")), assertion.get("value")
         name = _BY_KIND.get(kind)
@@ -88,7 +88,7 @@ def expectations(row: Row) -> Json:
         for setting in ("threshold", "weight", "transform"):
             if assertion.get(setting) is not None and not is_weightless:
                 log.warning("%s: the %s of '%s' was left out, so it must simply hold.", row.where, setting, kind)
-        found.setdefault(name, []).extend(map(str, value if isinstance(value, list) else [value]))
+        expected.setdefault(name, []).extend(map(str, value if isinstance(value, list) else [value]))
     if row.values.get("threshold") is not None:
         log.warning("%s: its threshold was left out, so every assertion must hold.", row.where)
-    return found
+    return expected

@@ -6,7 +6,7 @@ import pytest
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
 import harness
-from harness.formats.goldens import read_goldens
+from harness.formats.importing.goldens import read_goldens
 from harness.report.cases import CaseViews
 from tests.helpers import FAKE_JUDGE, read, write
 

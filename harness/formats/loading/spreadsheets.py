@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from harness.errors import HarnessError, choices, describe
-from harness.formats import office, tables
-from harness.formats.rows import Row
+from harness.formats.catalogs import office
+from harness.formats.loading import tables
+from harness.formats.loading.rows import Row
 from harness.text.reading import read_bytes
 
 log = logging.getLogger(__name__)

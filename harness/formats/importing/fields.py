@@ -6,10 +6,10 @@ from contextlib import suppress
 from itertools import islice, product
 from typing import Any
 
-from harness.formats import cells
-from harness.formats.conversations import CHAT_NAMES, with_conversation
+from harness.formats.importing.conversations import CHAT_NAMES, with_conversation
+from harness.formats.loading import cells
+from harness.formats.loading.rows import JSON_COLUMN, Row, field_name
 from harness.formats.messages import last_reply, read_messages
-from harness.formats.rows import JSON_COLUMN, Row, field_name
 from harness.records import CONVERSATION_FIELDS, EXPECTATION_FIELDS, TOOL_FIELDS, Json, TestCase
 from harness.records.conversations import read_turns
 
@@ -125,7 +125,7 @@ def _of_objects(row: Row, name: str, items: list[Any]) -> Json:
         ids.append(named)
     if None in texts and None in ids:
         raise row.fail(f"{name}: some objects have only a text, and some only an id. Give each the same fields.")
-    return {field: found for field, found in ((name, texts), (f"{name[:-1]}_ids", ids)) if None not in found}
+    return {field: column for field, column in ((name, texts), (f"{name[:-1]}_ids", ids)) if None not in column}
 
 
 def says_nothing(value: Any) -> bool:

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from harness.errors import HarnessError, choices
-from harness.formats import cells, document_text, trec
-from harness.formats.readers import JSON_LINES, TABLES, valid_rows
-from harness.formats.rows import Row, field_name
-from harness.formats.tables import ANY_SHEET
+from harness.formats import trec
+from harness.formats.catalogs import document_text
+from harness.formats.loading import cells
+from harness.formats.loading.readers import JSON_LINES, TABLES, valid_rows
+from harness.formats.loading.rows import Row, field_name
+from harness.formats.loading.tables import ANY_SHEET
 from harness.records import digest
 from harness.text.reading import read_text
 

@@ -5,7 +5,7 @@ import logging
 from pathlib import Path
 
 from harness.errors import HarnessError, describe
-from harness.formats import office
+from harness.formats.catalogs import office
 from harness.text.front_matter import visible
 from harness.text.reading import check_file, read_text
 

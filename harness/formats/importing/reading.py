@@ -39,11 +39,11 @@ class Reading:
         return "\n".join([*lines, *unused])
 
     def refusal(self, origin: str, problem: str, wanted: Mapping[str, str]) -> HarnessError:
-        found = "".join(
+        listing = "".join(
             f"\n  {name}: {' '.join(str(value).split())[:60]}" for name, value in list(self.columns.items())[:25]
         )
         flags = " ".join(f"--map {shlex.quote(f'{name}={path}')}" for name, path in wanted.items())
-        return HarnessError(f"{origin}: {problem} It has:{found}\nSay which is which, as in: {flags}")
+        return HarnessError(f"{origin}: {problem} It has:{listing}\nSay which is which, as in: {flags}")
 
     def likeliest(self, *, asking: bool) -> str:
         """An unused column to suggest: one that ends in a question mark, or else the longest text."""

@@ -11,10 +11,11 @@ from typing import Any
 import yaml
 
 from harness.errors import HarnessError, describe
-from harness.formats import assertions, spreadsheets, tables
-from harness.formats.fields import QUESTION_NAMES
-from harness.formats.roles import QuestionNames
-from harness.formats.rows import MAX_DEPTH, Row, field_name, make_row
+from harness.formats.importing import assertions
+from harness.formats.importing.fields import QUESTION_NAMES
+from harness.formats.importing.roles import QuestionNames
+from harness.formats.loading import spreadsheets, tables
+from harness.formats.loading.rows import MAX_DEPTH, Row, field_name, make_row
 from harness.text import yaml_text
 from harness.text.reading import MAX_FILE_BYTES, check_file, decode, is_packed, opened, read_bytes, read_text, suffix_of
 
@@ -164,8 +165,10 @@ def _records(content: Any, keys: Collection[str]) -> list[Any]:
             return [{"id": name} | item for name, item in content.items()]
         if [] in map(content.get, _WRAPPERS):
             return []
-        found = _innermost([content], keys)
-        return _innermost(_listed(content, keys) or found, keys) if is_open and found == [content] else found
+        innermost = _innermost([content], keys)
+        return (
+            _innermost(_listed(content, keys) or innermost, keys) if is_open and innermost == [content] else innermost
+        )
     if isinstance(key, list) and key and all(_asks(item, keys) and "role" not in item for item in key):
         return key
     if all(isinstance(column, dict) and column.keys() == key.keys() for column in (key, *content.values())):

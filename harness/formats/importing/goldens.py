@@ -13,13 +13,14 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from harness.errors import HarnessError
-from harness.formats import memory, trec
-from harness.formats.fields import ALIASES, LISTS, blank_fields, our_fields
-from harness.formats.mapping import Mapper
-from harness.formats.readers import valid, valid_rows
-from harness.formats.reading import SHEET, Reading
-from harness.formats.roles import QuestionNames, is_passage
-from harness.formats.rows import Row, field_name
+from harness.formats import trec
+from harness.formats.importing.fields import ALIASES, LISTS, blank_fields, our_fields
+from harness.formats.importing.mapping import Mapper
+from harness.formats.importing.reading import SHEET, Reading
+from harness.formats.importing.roles import QuestionNames, is_passage
+from harness.formats.loading import memory
+from harness.formats.loading.readers import valid, valid_rows
+from harness.formats.loading.rows import Row, field_name
 from harness.formats.turns import by_turn
 from harness.records import CONVERSATION_FIELDS, RESULT_FIELDS, Golden, Json, TestCase, digest
 from harness.records.cases import GRADES

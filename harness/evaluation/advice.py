@@ -10,7 +10,7 @@ from harness.analysis.outcomes import golden_outcomes
 from harness.analysis.rows import ScoredCase, by_suite
 from harness.config import Config, Suite
 from harness.errors import HarnessError
-from harness.formats.memory import ORIGIN
+from harness.formats.loading.memory import ORIGIN
 from harness.goldens.places import missed_quotations
 from harness.models import hub
 from harness.phase1.trials import has_all_evidence, retrieve_with

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from harness import config as configs
-from harness.api.spec import FIELDS, OF_CATALOG, RunSpec, names
 from harness.config import Config, secrets
 from harness.errors import HarnessError
-from harness.formats.memory import is_path
+from harness.evaluation.spec import FIELDS, OF_CATALOG, RunSpec, names
+from harness.formats.loading.memory import is_path
 from harness.metrics.libraries import library_of
 from harness.records import Json, Manifest
 from harness.runtime.plugins import name_of

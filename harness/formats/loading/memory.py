@@ -9,8 +9,8 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from harness.errors import HarnessError, describe
-from harness.formats.rows import Row
-from harness.formats.tables import decoded_row
+from harness.formats.loading.rows import Row
+from harness.formats.loading.tables import decoded_row
 from harness.records import Golden
 
 ORIGIN = "the data in memory"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from harness.api.plan import Plan
+from harness.evaluation.plan import Plan
 from harness.judges.local.bundles import bundle_for
 from harness.models import hub
 from harness.phase2.scorer import Scorer

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from harness.formats.fields import QUESTION_NAMES
-from harness.formats.rows import field_name
+from harness.formats.importing.fields import QUESTION_NAMES
+from harness.formats.loading.rows import field_name
 
 _QUESTION = {"question", "query", "prompt", "input", "utterance", "instruction", "request", "q"}
 _ANSWER = {"answer", "response", "output", "completion", "reply", "prediction", "generation", "a"}

@@ -9,9 +9,9 @@ from typing import Any
 
 from harness.config import secrets
 from harness.errors import HarnessError
-from harness.formats import memory
-from harness.formats.goldens import read_cases
-from harness.formats.reading import Reading
+from harness.formats.importing.goldens import read_cases
+from harness.formats.importing.reading import Reading
+from harness.formats.loading import memory
 from harness.records import Golden, Json, Manifest, TestCase
 from harness.storage import runs
 from harness.storage.runs import Run, ScoredRun

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar, get_args
 
-from harness.api.plan import Plan
-from harness.api.spec import names
 from harness.errors import HarnessError, choices
-from harness.formats import memory
-from harness.formats.goldens import read_goldens
+from harness.evaluation.plan import Plan
+from harness.evaluation.spec import names
+from harness.formats.importing.goldens import read_goldens
+from harness.formats.loading import memory
 from harness.goldens import check
 from harness.goldens.release import Log
 from harness.goldens.store import set_hash
@@ -101,15 +101,15 @@ def select(goldens: Sequence[Golden], plan: Plan, splits: Sequence[str] = ("dev"
 
 
 def warn_of_problems(goldens: Sequence[Golden], plan: Plan, catalogs: Mapping[str, Catalog | None]) -> None:
-    found: dict[str, list[str]] = {"stale": [], "cannot_fail": []}
+    ids_by_kind: dict[str, list[str]] = {"stale": [], "cannot_fail": []}
     asserting = {golden.unit for golden in goldens if not check.expects_nothing(golden, plan.config.suite_of(golden))}
     for golden in goldens:
         suite = plan.config.suite_of(golden)
         catalog = catalogs[str(golden.suite)]
         stale = check.stale(golden, catalog) if catalog and golden.has_evidence else ()
         for kind in {problem.kind for problem in (*stale, *check.unsound(golden, suite, golden.unit in asserting))}:
-            found.setdefault(kind, []).append(golden.id)
-    for kind, ids in found.items():
+            ids_by_kind.setdefault(kind, []).append(golden.id)
+    for kind, ids in ids_by_kind.items():
         if ids:
             state = "are stale" if kind == "stale" else kind.replace("_", " ")
             log.warning("%d golden(s) %s: %s. See `harness goldens check`.", len(ids), state, ", ".join(ids[:8]))

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 from harness import released
 from harness.analysis.sampling import sampled_labels
 from harness.analysis.summary import summarise, total_usage
-from harness.api import selection
-from harness.api.advice import next_steps
-from harness.api.deciding import Decider
-from harness.api.plan import Plan
-from harness.api.results import Results
-from harness.api.sources import Source, free_name, settings_of, with_todays_goldens
 from harness.config import Config, secrets
 from harness.errors import HarnessError
+from harness.evaluation import selection
+from harness.evaluation.advice import next_steps
+from harness.evaluation.deciding import Decider
+from harness.evaluation.plan import Plan
+from harness.evaluation.results import Results
+from harness.evaluation.sources import Source, free_name, settings_of, with_todays_goldens
 from harness.formats.turns import by_turn
 from harness.goldens.store import set_hash
 from harness.models import hub

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from harness import released
-from harness.formats import cells
+from harness.formats.loading import cells
+from harness.formats.loading.rows import Row, field_name
 from harness.formats.messages import ChatMessage, as_history, last_reply, read_messages
-from harness.formats.rows import Row, field_name
 from harness.records import EXPECTATION_FIELDS, Json
 from harness.records.conversations import read_turns
 

@@ -7,10 +7,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from harness import released
-from harness.api import selection
-from harness.api.plan import Plan
 from harness.config import secrets
 from harness.errors import HarnessError
+from harness.evaluation import selection
+from harness.evaluation.plan import Plan
 from harness.formats.turns import by_turn
 from harness.models import hub
 from harness.models.dropped import DroppedOptions

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from harness.errors import HarnessError
-from harness.formats import cells
-from harness.formats.fields import ALIASES
-from harness.formats.rows import JSON_COLUMN, Row, field_name, make_row
+from harness.formats.importing.fields import ALIASES
+from harness.formats.loading import cells
+from harness.formats.loading.rows import JSON_COLUMN, Row, field_name, make_row
 from harness.records import TestCase
 from harness.text.reading import MAX_FILE_BYTES, read_text
 
@@ -41,11 +41,11 @@ def is_sure_header(line: list[str], keys: Collection[str]) -> bool:
 
 def header_at(lines: list[list[str]], keys: Collection[str]) -> int | None:
     """The first row that names a key column. A lone cell may be a title, so a wider row wins over it."""
-    found = [index for index, line in enumerate(lines) if any(_column(cell) in keys for cell in line)]
+    candidates = [index for index, line in enumerate(lines) if any(_column(cell) in keys for cell in line)]
     wide = [index for index, line in enumerate(lines) if sum(map(bool, line)) > 1]
-    first = next((place for place, index in enumerate(wide) if index in found), len(wide))
-    found = [index for index in found if index not in wide[first + 2 :]]  # those come after rows of data
-    return max(found, key=lambda i: (is_sure_header(lines[i], keys), sum(map(bool, lines[i])) > 1), default=None)
+    first = next((place for place, index in enumerate(wide) if index in candidates), len(wide))
+    candidates = [index for index in candidates if index not in wide[first + 2 :]]  # those come after rows of data
+    return max(candidates, key=lambda i: (is_sure_header(lines[i], keys), sum(map(bool, lines[i])) > 1), default=None)
 
 
 def widest_at(lines: list[list[str]]) -> int | None:

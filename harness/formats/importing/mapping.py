@@ -12,12 +12,14 @@ from typing import Any
 import yaml
 
 from harness.errors import HarnessError, choices
-from harness.formats import assertions, cells, paths
-from harness.formats.conversations import CHAT_NAMES, HISTORY_NAMES
-from harness.formats.fields import ALIASES, known_names
-from harness.formats.reading import SHEET, Reading, leads_to
-from harness.formats.roles import behaviour, by_values, is_given, is_measure, role_of
-from harness.formats.rows import JSON_COLUMN, Row, field_name
+from harness.formats import paths
+from harness.formats.importing import assertions
+from harness.formats.importing.conversations import CHAT_NAMES, HISTORY_NAMES
+from harness.formats.importing.fields import ALIASES, known_names
+from harness.formats.importing.reading import SHEET, Reading, leads_to
+from harness.formats.importing.roles import behaviour, by_values, is_given, is_measure, role_of
+from harness.formats.loading import cells
+from harness.formats.loading.rows import JSON_COLUMN, Row, field_name
 from harness.records import Json, TestCase
 
 log = logging.getLogger(__name__)
@@ -129,30 +131,32 @@ class Mapper:
         taken = {name for column, name in exact.items() if column != answer} | self._paths.keys()
         taken |= {"reference"} if "ground_truths" in taken else set()
         taken |= {"user_input"} if any(field_name(name) in CHAT_NAMES for name in self.reading.columns) else set()
-        found: dict[str, list[str]] = {}
+        candidates: dict[str, list[str]] = {}
         for column, value in self.reading.columns.items():
             is_free = column not in exact and not any(leads_to(path, column) for path in self._paths.values())
             if is_free and (role := self._role(column, value)) and role not in taken:
-                found.setdefault(role, []).append(column)
+                candidates.setdefault(role, []).append(column)
         # A plain `answer` is a person's right answer, but the application's where something else is the reference.
-        others = found.pop("answer", [])
-        if not {"reference", "response", "expected"} & {*taken, *found}:
+        others = candidates.pop("answer", [])
+        if not {"reference", "response", "expected"} & {*taken, *candidates}:
             self._mind_measures(answer or next(iter(others), None))
-        if plain := ([answer] if "response" in found else []) if answer else others:
-            is_right = "reference" not in {*taken, *found} and (self.as_golden or "response" in {*taken, *found})
+        if plain := ([answer] if "response" in candidates else []) if answer else others:
+            is_right = "reference" not in {*taken, *candidates} and (
+                self.as_golden or "response" in {*taken, *candidates}
+            )
             if (role := "reference" if is_right else "response") not in taken:
-                found.setdefault(role, []).extend(plain)
-        if self.as_golden and "response" not in {*taken, *found}:  # with no run, a plain `chunk` is evidence
+                candidates.setdefault(role, []).extend(plain)
+        if self.as_golden and "response" not in {*taken, *candidates}:  # with no run, a plain `chunk` is evidence
             for kind in ("contexts", "context_ids"):
-                columns = found.get(f"retrieved_{kind}", [])
-                if columns and not any(map(is_given, columns)) and f"reference_{kind}" not in {*taken, *found}:
-                    found[f"reference_{kind}"] = found.pop(f"retrieved_{kind}")
-        for role, columns in found.items():
+                columns = candidates.get(f"retrieved_{kind}", [])
+                if columns and not any(map(is_given, columns)) and f"reference_{kind}" not in {*taken, *candidates}:
+                    candidates[f"reference_{kind}"] = candidates.pop(f"retrieved_{kind}")
+        for role, columns in candidates.items():
             if len(columns) == 1:
                 self._paths[role] = columns[0]
             else:
                 self._unsure(f"{' or '.join(columns[:4])} could be the {role}.", {role: columns[0]})
-        self._mind_passages(answer, found.get("reference", []))
+        self._mind_passages(answer, candidates.get("reference", []))
         self._mind_context(exact)
         self._mind_behaviours(exact, answer)
 
@@ -172,8 +176,8 @@ class Mapper:
         return by_values(role, column, self._values(column))
 
     def _values(self, column: str) -> list[Any]:
-        found = (_value(row, column) for row in self._sample)
-        return [cells.structure(item) if isinstance(item, str) else item for item in found if item not in (None, "")]
+        sampled = (_value(row, column) for row in self._sample)
+        return [cells.structure(item) if isinstance(item, str) else item for item in sampled if item not in (None, "")]
 
     def _mind_measures(self, column: str | None) -> None:
         """In a file of results, a lone `answer` is the application's, and must not become the reference."""

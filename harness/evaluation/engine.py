@@ -7,8 +7,8 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from typing import Self
 
-from harness.api.plan import Plan
 from harness.config import secrets
+from harness.evaluation.plan import Plan
 from harness.models import hub
 from harness.runtime import events
 from harness.runtime.context import Context

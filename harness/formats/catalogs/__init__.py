@@ -1,0 +1,1 @@
+"""Turns documents into the entries of a catalog."""

@@ -1,0 +1,1 @@
+"""Turns a file of any kind, or data in memory, into rows."""
