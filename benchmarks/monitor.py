@@ -73,12 +73,12 @@ def topic_agreement(path: Path) -> list[str]:
     from scipy.cluster.hierarchy import fcluster, linkage
     from sklearn.metrics import adjusted_rand_score
 
-    rows = [{"user_input": row.get("question")} | row for row in data.rows(path)]
+    rows = [{"user_input": row.get("question", "")} | row for row in data.rows(path)]
     with scratch(shared_cache=True) as folder:
         write_lines(folder / "log.jsonl", [{"question": row["user_input"], "answer": "Yes."} for row in rows])
         topics = harness.monitor("log.jsonl", workspace=folder, metrics="none")["topics"]
-    found = {question.strip(): topic["id"] for topic in topics for question in topic["questions"]}
-    ours = [found.get(row["user_input"].strip(), row["user_input"]) for row in rows]
+    topic_of = {question.strip(): topic["id"] for topic in topics for question in topic["questions"]}
+    ours = [topic_of.get(row["user_input"].strip(), row["user_input"]) for row in rows]
     encoder = SentenceEncoder(ENGLISH_EMBEDDER, Cache(data.CACHE))
     plain = fcluster(linkage([encoder.vector(row["user_input"]) for row in rows], "average", "cosine"), 0.6, "distance")
     truth = [row["topic"] for row in rows]

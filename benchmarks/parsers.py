@@ -53,7 +53,7 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "evidence": lambda text: Evidence([text]),
     "quantities": quantities.find.__wrapped__,
     "code": lambda text: (code.terms_of(text, "python"), code.terms_of(text, "sh"), code.terms_in_prose(text)),
-    "paths and calls": lambda text: (code.Term("/a/b.c", "path").is_in(text), code.filled(text[:200], text)),
+    "paths": lambda text: code.Term("/a/b.c", "path").is_in(text),
     "deciding sentences": _nearest,
     "words": words.terms,
     "language": detection.of_text,

@@ -67,7 +67,7 @@ class Fitting:
         return fitted([self._source(cases, "reference_pieces", 0.62) for cases in (self.written, self.short)])
 
     def _faithfulness(self, known: Known) -> list[Sample]:
-        return [(known.reader(self.models).faithfulness(known.against_contexts), known.is_faithful)]
+        return [(known.reader(self.models).features_of_support(known.against_contexts), known.is_faithful)]
 
     def faithful(self) -> Logistic:
         public = (self._source(cases, "faithfulness", 0.58) for cases in self.long)
@@ -84,7 +84,7 @@ class Fitting:
         reader = known.reader(self.models)
         if not reader.finding(known.against_response).accepted:
             return []
-        return [(reader.faithfulness(known.against_contexts, known.reference), known.is_faithful)]
+        return [(reader.features_of_support(known.against_contexts, known.reference), known.is_faithful)]
 
     def faithful_if_complete(self) -> Logistic:
         return fitted([self._source(self.written, "faithfulness_if_complete", 0.68)])

@@ -220,20 +220,20 @@ class CaseReader:
         if ask.against == "answer":
             return weights.complete(whole.of_completeness(self.chances(ask))) if ask.role == "reference" else None
         if not any(reading.is_vetoed for reading in self.readings(ask)) and (references := self._references_given(ask)):
-            return weights.faithful_if_complete(self.faithfulness(ask, references[0]))
-        return weights.faithful(self.faithfulness(ask))
+            return weights.faithful_if_complete(self.features_of_support(ask, references[0]))
+        return weights.faithful(self.features_of_support(ask))
 
     def _references_given(self, ask: Verify) -> Sequence[str]:
         """The references that this response gives, among those that the case is scored on."""
         asked = (Verify(reference, [ask.text], "reference", "answer") for reference in self.judge_input.references)
         return [other.text for other in asked if other in self.judge_input.asks and self.finding(other).accepted]
 
-    def faithfulness(self, ask: Verify, reference: str | None = None) -> Features:
+    def features_of_support(self, ask: Verify, reference: str | None = None) -> Features:
         comparison, chances = self.comparison(ask), self.chances(ask)
         terms = comparison.language.terms
         claims = [reading.piece.text for reading in self.readings(ask) if reading.is_claim]
         own = {term for claim in claims for term in terms(claim)} - set(terms(self.question))
-        features = whole.of_faithfulness(chances, own, comparison.evidence.terms)
+        features = whole.of_support(chances, own, comparison.evidence.terms)
         if comparison.is_across_languages:
             features["new_share"] = max(reading.features["new_share"] for reading in self.readings(ask))
         if reference is None:

@@ -8,7 +8,7 @@ from harness.judges.local.weights import Features, log_odds
 from harness.text.words import share
 
 
-def of_faithfulness(chances: Sequence[float], own_terms: set[str], known_terms: frozenset[str]) -> Features:
+def of_support(chances: Sequence[float], own_terms: set[str], known_terms: frozenset[str]) -> Features:
     return {
         "weakest": log_odds(min(chances)),
         "all_hold": log_odds(math.prod(chances)),
@@ -24,7 +24,7 @@ def beside_reference(chances: Sequence[float], borne_out: Sequence[float]) -> Fe
 
 
 def of_completeness(chances: Sequence[float]) -> Features:
-    """Most of a reference is enough, as at the default threshold of `answer_completeness`."""
+    """Most of a reference is enough, as at the default threshold for completeness."""
     return {"enough": log_odds(at_least(chances, 0.6)), "average": log_odds(fmean(chances))}
 
 
