@@ -7,12 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from harness.api import decisions
 from harness.errors import HarnessError, choices, describe
 from harness.evaluation.results import Results, load
-from harness.formats import trec
 from harness.records import CaseScores, Comparison, Comparisons, Json, Manifest, Summary, Sweep, TestCase
-from harness.report import html
 from harness.storage import commands, files
 from harness.storage.runs import Run, read_document
 from harness.storage.workspace import Phase, Workspace, safe_name
@@ -110,6 +107,8 @@ class Runs:
 
     def export(self, run: str, file: Path, qrels: Path | None = None) -> None:
         """Writes a run's rankings in TREC's format, and its goldens' entry ids as judgments."""
+        from harness.formats import trec
+
         phase: Phase = "phase1" if (self.workspace.root / "phase1" / Path(run).name).is_dir() else "phase2"
         stored = Run(self.workspace.find(phase, run))
         if not any(case.retrieved_context_ids for case in stored.cases):
@@ -120,11 +119,15 @@ class Runs:
 
     def compare(self, runs: Sequence[str], page: Path | None = None) -> tuple[Comparison | Comparisons, Path]:
         """The comparison and its page, which by default goes into the last run's folder."""
+        from harness.api import decisions
+
         page = page or self.load(runs[-1]).folder / f"against-{safe_name(self.load(runs[0]).name)}.html"
         return decisions.compare(*runs, workspace=self.workspace.root, report=page), page
 
     def report(self, runs: Sequence[str], page: Path | None = None) -> Path:
         """Writes the page of a run, of a sweep or of a comparison."""
+        from harness.report import html
+
         if len(runs) > 1:
             return self.compare(runs, page)[1]
         swept = self.workspace.root / "phase2" / Path(runs[0]).name / "sweep.json"

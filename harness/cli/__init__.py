@@ -6,7 +6,6 @@ import io
 import logging
 import os
 import sys
-from importlib import metadata
 from typing import Annotated
 
 import typer
@@ -27,6 +26,8 @@ app.add_typer(goldens.app, name="goldens")
 
 def _say_version(asked: bool) -> None:
     if asked:
+        from importlib import metadata
+
         print(f"golden-harness {metadata.version('golden-harness')}")
         raise typer.Exit
 

@@ -1,4 +1,4 @@
-"""Says which models a run will download, before it fetches the first."""
+"""Downloads the models that a run needs before it starts, after listing them."""
 
 from collections.abc import Iterator, Sequence
 

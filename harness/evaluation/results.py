@@ -3,9 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from harness.formats.export import to_dataset
 from harness.records import Json
-from harness.report import html
 from harness.storage import files
 from harness.storage.runs import ScoredRun
 from harness.storage.workspace import Workspace
@@ -21,6 +19,8 @@ class Results(ScoredRun):
         return f"Results({self.name!r}, {len(self.cases)} cases)"
 
     def _repr_html_(self) -> str:
+        from harness.report import html
+
         return html.notebook(self)
 
     def _records(self) -> list[Json]:
@@ -41,9 +41,13 @@ class Results(ScoredRun):
 
     def to_dataset(self) -> Any:
         """The same as a Hugging Face dataset."""
+        from harness.formats.export import to_dataset
+
         return to_dataset(self._records())
 
     def write_report(self, path: Path | None = None) -> Path:
+        from harness.report import html
+
         path = path or self.folder / "report.html"
         files.write_text(path, html.page(self))
         return path

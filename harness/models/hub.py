@@ -15,11 +15,11 @@ import platformdirs
 
 from harness.errors import HarnessError, describe
 from harness.records import digest
+from harness.runtime import events
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 _DEVICE = "HARNESS_CHOSEN_DEVICE"
-_announced: set[str] = set()
 
 os.environ.setdefault("HF_HUB_VERBOSITY", "error")
 os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
@@ -75,22 +75,38 @@ def is_here(name: str) -> bool:
 
 def _megabytes_to_fetch(name: str) -> int:
     """0 where the hub does not say. Fetching it then gives the reason."""
-    with suppress(Exception):
-        from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
+    from harness.models.download_progress import hidden_bar
 
-        with disable_progress_bars():
-            listed = _snapshot(name, allow_patterns=_FILES, dry_run=True)
+    with suppress(Exception):
+        listed = _snapshot(name, allow_patterns=_FILES, dry_run=True, tqdm_class=hidden_bar())
         return round(sum(file.file_size for file in listed if file.will_download) / 1e6)
     return 0
 
 
 def announce(names: Iterable[str]) -> None:
-    """Says which of these models will be downloaded, once for each."""
-    new = [name for name in dict.fromkeys(names) if name not in _announced and not _present(name)]
-    _announced.update(new)
-    if sizes := {name: size for name in new if (size := _megabytes_to_fetch(name))}:
-        listed = "".join(f"\n  {name} ({size} MB)" for name, size in sizes.items())
-        log.info("Downloading %d MB from Hugging Face, once:%s", sum(sizes.values()), listed)
+    """Lists those of these models that are not here yet, and downloads them under one progress bar."""
+    missing = [name for name in dict.fromkeys(names) if not _present(name)]
+    sizes = {name: size for name in missing if (size := _megabytes_to_fetch(name))}
+    if not sizes:
+        return
+    listed = "".join(f"\n  {name} ({size} MB)" for name, size in sizes.items())
+    log.info("Downloading %d MB from Hugging Face, once:%s", sum(sizes.values()), listed)
+    with events.progress("Downloading (MB)", sum(sizes.values())) as advance:
+        for name in sizes:
+            _download(name, advance)
+
+
+def _download(name: str, advance: Callable[[int], None] | None = None) -> Path:
+    from harness.models.download_progress import hidden_bar
+
+    try:
+        snapshot = Path(_snapshot(name, allow_patterns=_FILES, tqdm_class=hidden_bar(advance)))
+        if not any(snapshot.glob("*.safetensors")):
+            _snapshot(name, allow_patterns="*pytorch_model*.bin")
+    except Exception as error:
+        raise _unloadable(name, error) from error
+    _mark(snapshot).touch()
+    return snapshot
 
 
 def folder(name: str) -> Path:
@@ -101,14 +117,7 @@ def folder(name: str) -> Path:
     if path := _present(name):
         return path
     announce([name])
-    try:
-        snapshot = Path(_snapshot(name, allow_patterns=_FILES))
-        if not any(snapshot.glob("*.safetensors")):
-            _snapshot(name, allow_patterns="*pytorch_model*.bin")
-    except Exception as error:
-        raise _unloadable(name, error) from error
-    _mark(snapshot).touch()
-    return snapshot
+    return _present(name) or _download(name)
 
 
 def load(name: str, loader: Callable[..., T], **options: Any) -> T:

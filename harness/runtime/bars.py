@@ -44,3 +44,6 @@ def _started() -> Progress:
     display = Progress(*columns, console=console, speed_estimate_period=600, refresh_per_second=4)
     display.start()
     return display
+
+
+BARS = Bars()

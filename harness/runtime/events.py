@@ -5,8 +5,6 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from harness.runtime.bars import Bars
-
 
 @dataclass(frozen=True)
 class Progress:
@@ -34,13 +32,14 @@ class Written:
 
 Event = Progress | Named | Written
 Listener = Callable[[Event], None]
-_BARS = Bars()
 
 
 def show_bars(event: Event) -> None:
     """The default listener."""
     if isinstance(event, Progress):
-        _BARS.show(event.step, event.done, event.total, event.ended)
+        from harness.runtime.bars import BARS
+
+        BARS.show(event.step, event.done, event.total, event.ended)
 
 
 _listener: ContextVar[Listener] = ContextVar("listener", default=show_bars)
