@@ -4,6 +4,7 @@ Each command runs in a process of its own, with the models already downloaded. A
 best time counts.
 """
 
+import json
 import os
 import shutil
 import subprocess
@@ -36,7 +37,7 @@ def processor_seconds(folder: Path, checkout: Path, *arguments: str | Path) -> f
 def _short_commands(checkout: Path) -> dict[str, float]:
     with scratch() as folder:
         goldens = [{"id": n, "user_input": f"Is shelf {n} in stock?", "reference": "yes"} for n in range(14)]
-        data.write_rows(folder / "goldens.jsonl", goldens)
+        (folder / "goldens.json").write_text(json.dumps(goldens), encoding="utf-8")
         (folder / "app.py").write_text(_APPLICATION, encoding="utf-8")
         processor_seconds(folder, checkout, "-m", "harness", *_TARGET_RUN, "first")
         return {
@@ -45,12 +46,21 @@ def _short_commands(checkout: Path) -> dict[str, float]:
         }
 
 
-def retrieval_seconds(checkout: Path, collection: Path, *flags: str) -> float:
+def retrieval_seconds(checkout: Path, collection: Path) -> float:
     """Indexes a collection's catalog in a new workspace, and retrieves for its goldens."""
     with scratch() as folder:
         for name in ("goldens.jsonl", "catalog.jsonl"):
             shutil.copy(collection / name, folder)
-        command = ["run", "--catalog", "catalog.jsonl", "--retrieval-only", "--top-k", "5", *flags]
+        command = [
+            "run",
+            "--goldens",
+            "goldens.jsonl",
+            "--catalog",
+            "catalog.jsonl",
+            "--retrieval-only",
+            "--top-k",
+            "5",
+        ]
         return processor_seconds(folder, checkout, "-m", "harness", *command)
 
 

@@ -21,7 +21,12 @@ def retrieve_plainly(collection: Path) -> None:
     from harness.models import hub
 
     suite = Suite()
-    splitter = RecursiveCharacterTextSplitter(chunk_size=suite.chunk_size, chunk_overlap=suite.chunk_overlap)
+    tokenizer = hub.tokenizer(suite.embedding.model)
+    splitter = RecursiveCharacterTextSplitter(
+        chunk_size=suite.chunk_size,
+        chunk_overlap=suite.chunk_overlap,
+        length_function=lambda text: len(tokenizer.encode(text, add_special_tokens=False).ids),
+    )
     chunks = splitter.create_documents([entry["text"] for entry in data.rows(collection / "catalog.jsonl")])
     embeddings = HuggingFaceEmbeddings(model_name=str(hub.folder(suite.embedding.model)))
     store = Chroma.from_documents(chunks, embeddings, persist_directory="chroma")

@@ -9,7 +9,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from harness.models import hub, quantize
+from harness.models import hub
 from harness.records import digest
 
 log = logging.getLogger(__name__)
@@ -74,6 +74,8 @@ def _export(module: Any, folder: Path, *, by_token: bool) -> Path:
     import onnx
     import onnxruntime
     import torch
+
+    from harness.models import quantize
 
     traced, folded, final = (folder / f"{step}.onnx" for step in ("traced", "folded", "final"))
     ids = torch.arange(5, 17).unsqueeze(0)

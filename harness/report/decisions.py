@@ -1,12 +1,15 @@
 """Comparisons, sweeps, gates, history, calibration and estimates in the terminal."""
 
 from collections import Counter
+from typing import TYPE_CHECKING
 
-from harness.analysis.gate import GateResult
 from harness.records import Json
 from harness.report import figures
 from harness.report.console import coloured, heading, say, table
 from harness.report.figures import count, interval, number, shorten
+
+if TYPE_CHECKING:
+    from harness.analysis.gate import GateResult
 
 
 def comparison(result: Json) -> None:
@@ -102,7 +105,7 @@ def sweep(result: Json) -> None:
         )
 
 
-def gate(result: GateResult) -> None:
+def gate(result: "GateResult") -> None:
     table(
         ["", "check", ""],
         ([coloured("pass" if check.passed else "fail"), check.name, check.message] for check in result.checks),

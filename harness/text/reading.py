@@ -8,8 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from bs4.dammit import UnicodeDammit
-
 from harness.errors import HarnessError, describe
 
 log = logging.getLogger(__name__)
@@ -56,6 +54,8 @@ def read_bytes(path: Path) -> bytes:
 
 def decode(content: bytes) -> tuple[str, str | None]:
     """The text, by its byte-order mark or else as UTF-8 or Windows-1252, and the encoding that was used."""
+    from bs4.dammit import UnicodeDammit
+
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"])
     return decoded.unicode_markup or "", decoded.original_encoding
 
