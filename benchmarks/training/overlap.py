@@ -33,7 +33,7 @@ def _runs(value: Any) -> set[int]:
 def _training_rows(folder: Path) -> list[Json]:
     """All that a checker may have been trained on or fitted to, which is more than was used."""
     public = [path for path in (folder / "train").glob("*.jsonl") if not path.name.startswith("written_")]
-    rows = [row for path in (*CORPUS.glob("*.jsonl"), *public) for row in data.rows(path)]
+    rows = [row for path in (*CORPUS.rglob("*.jsonl"), *public) for row in data.rows(path)]
     short = [row for name in ("nq301", "evouna_nq") for row in for_training(data.rows(folder / f"{name}.jsonl"))]
     return [*rows, *short, *data.ragtruth_for_fitting(folder)]
 
