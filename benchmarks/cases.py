@@ -17,7 +17,9 @@ def line(path: Path, judge: str = "local", **options: Any) -> list[str]:
     cases = [{name: value for name, value in row.items() if name not in _ANSWER_KEY} for row in rows]
     metrics = "faithfulness,answer_completeness,abstention" if "passes" in rows[0] else "faithfulness"
     with scratch(shared_cache=True) as folder:
-        results = harness.score(cases, workspace=folder, metrics=metrics, judge=judge, **options)
+        results = harness.score(
+            cases, workspace=folder, name=folder.name.strip("_"), metrics=metrics, judge=judge, **options
+        )
     truth = {row["id"]: bool(row.get("passes", row.get("label"))) for row in rows}
     # Where people labelled only faithfulness, a response that declines has nothing unfaithful in it.
     passed = {

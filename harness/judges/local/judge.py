@@ -40,6 +40,7 @@ UNREADABLE = (
 )
 NO_CHAT = "This takes a chat judge. Add --judge llm or --judge cascade, with --judge-model."
 _SETTLED = 0.9  # a piece that holds with this probability is not read against the reference too
+_SURE = 0.8
 
 
 @dataclass(frozen=True)
@@ -146,10 +147,28 @@ class CaseReader:
         if self._is_the_reference(text):
             return 0.0
         reply = self.models.checker.reply(self.question, text)
-        is_off_topic = reply["answers"] < 0.5 and reply["declines"] <= 0.5 and not self.judge_input.history
-        if is_off_topic and not any(reading.is_claim for reading in self.readings(Verify(text, ()))):
+        if reply["declines"] > 0.5:
+            given = self._gives_part_of_a_reference(text)
+            return 1 - given if given > _SURE else reply["declines"]
+        if reply["answers"] < 0.5 and not self.judge_input.history and not self._claims_in(text):
             return 1 - reply["answers"]
         return reply["declines"]
+
+    def _claims_in(self, text: str) -> list[pieces.Piece]:
+        """The pieces of a response that assert something, whatever the evidence is."""
+        return [reading.piece for reading in self.readings(Verify(text, ())) if reading.is_claim]
+
+    def _gives_part_of_a_reference(self, text: str) -> float:
+        """The probability that a response's claims give a sentence of a reference that the case is scored on.
+
+        Such a response answers one part of its question, even if it declines another.
+        """
+        references = [ask.text for ask in self._completeness_asks(text)]
+        claims = " ".join(piece.text for piece in self._claims_in(text)) if references else ""
+        if not claims:
+            return 0.0
+        asks = (Verify(reference, [claims], "reference", "answer") for reference in references)
+        return max((chance for ask in asks for chance in self.chances(ask)), default=0.0)
 
     def _relevancy(self, text: str) -> float:
         models = self.models
@@ -181,9 +200,12 @@ class CaseReader:
         against: tasks.Against = "contexts"
         if ask.against == "answer":
             against = "response" if ask.role == "reference" else "reference"
-        cut = pieces.of_reference if ask.role == "reference" else pieces.of_response
+        if ask.role == "reference":
+            parts = pieces.of_reference(ask.text, language)
+        else:
+            parts = pieces.without_echo(pieces.of_response(ask.text, language), self.judge_input.user_input)
         evidence, encoder = self.evidence(*ask.passages), self.models.relevance.encoder
-        return Comparison(cut(ask.text, language), language, self.question, evidence, against, encoder)
+        return Comparison(parts, language, self.question, evidence, against, encoder)
 
     def _readings(self, ask: Verify) -> list[PieceReading]:
         return [self._read(piece, ask) for piece in self.comparison(ask).pieces]
@@ -206,8 +228,12 @@ class CaseReader:
         return [self.chance(reading, ask) for reading in self.readings(ask)]
 
     def _verify(self, ask: Verify) -> Finding:
-        claims = [self._claim(reading, ask) for reading in self.readings(ask) if reading.is_claim]
-        asides = [reading.piece.statement for reading in self.readings(ask) if not reading.is_claim]
+        claimed = [reading for reading in self.readings(ask) if reading.is_claim]
+        if ask.role == "response" and ask.against == "answer":
+            # The checker learnt to tell asides beside contexts, and misses many of them beside a reference.
+            claimed = [reading for reading in claimed if reading.piece in self._claims_in(ask.text)]
+        claims = [self._claim(reading, ask) for reading in claimed]
+        asides = [reading.piece.statement for reading in self.readings(ask) if reading not in claimed]
         finding = Finding(claims=claims, set_aside=[aside.text for aside in asides if aside.kind != "heading"])
         probability = self._as_a_whole(ask) if claims else None
         if probability is None:
@@ -225,8 +251,11 @@ class CaseReader:
 
     def _references_given(self, ask: Verify) -> Sequence[str]:
         """The references that this response gives, among those that the case is scored on."""
-        asked = (Verify(reference, [ask.text], "reference", "answer") for reference in self.judge_input.references)
-        return [other.text for other in asked if other in self.judge_input.asks and self.finding(other).accepted]
+        return [other.text for other in self._completeness_asks(ask.text) if self.finding(other).accepted]
+
+    def _completeness_asks(self, response: str) -> list[Verify]:
+        asks = (Verify(reference, [response], "reference", "answer") for reference in self.judge_input.references)
+        return [ask for ask in asks if ask in self.judge_input.asks]
 
     def features_of_support(self, ask: Verify, reference: str | None = None) -> Features:
         comparison, chances = self.comparison(ask), self.chances(ask)

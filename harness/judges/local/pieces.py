@@ -31,6 +31,15 @@ def of_response(text: str, language: Language) -> list[Piece]:
     return _pieces(text, statements.of_answer(text, language.code))
 
 
+def without_echo(pieces: list[Piece], question: str) -> list[Piece]:
+    """The user's own question, asked again word for word, is no part of the answer."""
+    return [
+        piece
+        for piece in pieces
+        if not (piece.text.endswith(scripts.QUESTION_MARKS) and words(piece.text) == words(question))
+    ]
+
+
 def of_reference(text: str, language: Language) -> list[Piece]:
     """A response need not repeat a reference's headings, unless they hold a figure."""
     required = [
