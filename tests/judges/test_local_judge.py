@@ -227,7 +227,7 @@ def test_another_checker_gives_the_verdicts_and_one_without_such_labels_is_refus
 
 
 def test_a_fit_is_kept_only_if_it_wins(folder):
-    """These people accept a remark that the leaflet doesn't make, and refuse a wrong figure."""
+    """These people refuse an opinion that the leaflet doesn't give, which the judge lets pass."""
     remarks = [
         "handy",
         "neat",
@@ -242,9 +242,7 @@ def test_a_fit_is_kept_only_if_it_wins(folder):
         "nice",
         "smart",
     ]
-    said = [(f"At $189 it is a {word} bargain.", 1) for word in remarks] + [
-        (f"It costs €{n}89.", 0) for n in range(1, 11)
-    ]
+    said = [(f"At $189 it is a {word} bargain.", 0) for word in remarks] + [("It costs $189.", 1)] * 10
     rows = [
         {"user_input": f"Price {n}?", "response": text, "label": label, "retrieved_contexts": [LEAFLET]}
         for n, (text, label) in enumerate(said)
