@@ -87,6 +87,8 @@ def _explain_rag(case: TestCase, declined: bool, signs: _Signs, reason: str) -> 
     invented = signs.failed("invention")
     retrieved = _found(case, signs)
     is_missed = retrieved is not None and retrieved < 1 and case.has_evidence
+    # Evidence that the catalog no longer holds was not missed: the document may have changed under the golden.
+    is_missed = is_missed and case.evidence_in_catalog is not False
     if omitted and not invented and not is_missed and (doubted := _contradicted_by_contexts(case, signs)):
         return (
             "suspect_golden",

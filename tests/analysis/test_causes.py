@@ -48,7 +48,7 @@ def test_an_entry_that_is_outranked_names_the_top_k_that_reaches_it(shop, cli):
     write("catalog/decoys.json", [{"id": n, "text": f"The Alder drill costs what? Ask at desk {n}."} for n in range(2)])
     cause, printed = outcome(cli, "--top-k", 1, "--retriever", "dense")
     assert cause == "not_retrieved"
-    assert "(not_retrieved, in 1 case)" in printed and "top_k 3 would reach 1 of them" in printed
+    assert "(not_retrieved, in 1 case)" in printed and "top_k 3 brings the evidence of this golden" in printed
 
 
 def test_a_catalog_that_moved_under_the_golden(shop, cli):

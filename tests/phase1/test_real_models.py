@@ -89,7 +89,9 @@ def test_a_model_that_is_only_partly_cached_is_completed_once(tmp_path, monkeypa
 
     asked = []
 
-    def snapshot(name, allow_patterns, revision, local_files_only=False):
+    def snapshot(name, allow_patterns, revision, local_files_only=False, dry_run=False, tqdm_class=None):
+        if dry_run:
+            return []
         asked.append(local_files_only)
         if not local_files_only:
             (tmp_path / "model.safetensors").touch()

@@ -8,6 +8,12 @@ pytest.importorskip("ray")
 RAY = "--executor", "ray", "--set", "executor.workers=2"
 
 
+@pytest.fixture(autouse=True)
+def workers_at_usual_priority(monkeypatch):
+    """Ray lowers its workers' priority, so beside other tests they would get almost no processor time."""
+    monkeypatch.setenv("RAY_worker_niceness", "0")
+
+
 def command(*arguments):
     done = subprocess.run([*HARNESS, *arguments], capture_output=True, text=True, check=False, timeout=400)
     assert done.returncode == 0, done.stderr
