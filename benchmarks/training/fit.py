@@ -1,9 +1,10 @@
-"""Fits the weights that follow a checker: `python -m benchmarks.training.fit DATA CHECKER`.
+"""Fits the weights that follow a checker: `python -m benchmarks.training.fit DATA CHECKER [DECISION...]`.
 
 Training ends with this. It uses the corpus's held-back subjects and fold 3 of the public sets.
 """
 
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -104,13 +105,17 @@ class Fitting:
         return fitted([Source(gathered(rows, samples), 0.4, 0.6) for rows in self._retrieved()])
 
     def bearing(self) -> Logistic:
+        """The written cases count most, since users' questions do not borrow their passages' words as SQuAD's do."""
+
         def samples(row: Json) -> list[Sample]:
+            language = language_of(row)
             return [
-                (self.models.relevance.of_passage(Evidence([text]), row["user_input"]), is_known)
+                (self.models.relevance.of_passage(Evidence([text], language), row["user_input"], language), is_known)
                 for text, is_known in zip(row["retrieved_contexts"], row["known"], strict=True)
             ]
 
-        return fitted([Source(gathered(rows, samples), 0.5, 0.5) for rows in self._retrieved()])
+        written = Source(gathered(held_back.with_used_contexts(in_english=self.is_english), samples), 2, 2)
+        return fitted([written, *(Source(gathered(rows, samples), 0.5, 0.5) for rows in self._retrieved())])
 
     def relevancy(self) -> Logistic:
         """Off-topic answers count for more, so that one which the models doubt gets a low score."""
@@ -142,9 +147,9 @@ class Fitting:
         return fitted([Source(gathered(cases, sample), 0.4, 0.6) for cases in sources])
 
 
-def fit(checker: str, folder: Path) -> None:
+def fit(checker: str, folder: Path, decisions: Sequence[str] = _DECISIONS) -> None:
     fitting = Fitting(folder, checker)
-    for name in _DECISIONS:
+    for name in decisions:
         weights = fitting.models.weights.model_copy(update={name: getattr(fitting, name)()})
         fitting.models = replace(fitting.models, weights=weights)
         print(name, getattr(weights, name), flush=True)
@@ -153,4 +158,4 @@ def fit(checker: str, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    fit(sys.argv[2], Path(sys.argv[1]))
+    fit(sys.argv[2], Path(sys.argv[1]), sys.argv[3:] or _DECISIONS)

@@ -97,6 +97,18 @@ def _variants(case: WrittenCase) -> list[Known]:
     return variants
 
 
+def with_used_contexts(*, in_english: bool) -> list[Json]:
+    """The written cases that have an answer. `known` tells for each context whether the right answer rests on it."""
+    rows = []
+    for row in corpus_rows("sentences", held_back=True):
+        case = WrittenCase(row)
+        if case.reference and case.language.is_english == in_english:
+            used = {number for sentence in case.right.sentences for number in sentence.contexts}
+            known = [number in used for number in range(len(case.contexts))]
+            rows.append(row | {"user_input": case.question, "known": known})
+    return rows
+
+
 def fitting_fold(rows: list[Json], most: int) -> list[Json]:
     own = [row for row in rows if data.fold(row["group"]) == 3]
     return Random(0).sample(own, min(most, len(own)))

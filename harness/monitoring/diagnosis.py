@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from harness.goldens.review import excerpt
 from harness.metrics.context_relevance import ContextRelevance
 from harness.monitoring.samples import Sampled
-from harness.monitoring.verdicts import Verdicts, case_of
+from harness.monitoring.verdicts import TraceVerdict, Verdicts, case_of
 from harness.phase2.scorer import Scorer
 from harness.records import TestCase
 from harness.retrieval.evidence import Catalog
@@ -67,10 +67,9 @@ class Diagnoser:
         trace, verdict = item.trace, item.judged
         if trace.error or verdict is None:
             return "error"
-        is_unknown = trace.contexts is None
         if verdict.is_contradicted:
             return "contradicted"
-        if (item.declined and is_unknown) or (not is_unknown and self._bears(item, trace.contexts or []) is False):
+        if self._lacked_contexts(item, verdict):
             return self._cause_of_missing(item, entries)
         if verdict.is_unfaithful:
             return "invented"
@@ -79,6 +78,15 @@ class Diagnoser:
         if verdict.passed is False:
             return "failed_check"
         return "complaint" if verdict.passed else None
+
+    def _lacked_contexts(self, item: Sampled, verdict: TraceVerdict) -> bool:
+        """Whether nothing was retrieved that bears on the question."""
+        if item.trace.contexts is None:
+            return bool(item.declined)
+        # An answer that is to the point and rests on its contexts shows that they bear on the question.
+        if verdict.values.get("faithfulness", 0) > 0 and verdict.values.get("answer_relevancy", 0) > 0.5:
+            return False
+        return self._bears(item, item.trace.contexts) is False
 
     def _cause_of_missing(self, item: Sampled, entries: Counter[str]) -> str:
         if self._catalog is None:

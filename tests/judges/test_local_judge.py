@@ -152,7 +152,8 @@ def test_answers_as_chatbots_write_them(together, context, response, cause):
 
 
 @pytest.mark.parametrize(
-    ("question", "cause"), [("What does the Kestrel 2 weigh?", "wrong_abstention"), ("Who is the CEO?", "not_retrieved")]
+    ("question", "cause"),
+    [("What does the Kestrel 2 weigh?", "wrong_abstention"), ("Who won the cup?", "not_retrieved")],
 )
 def test_a_decline_is_the_answers_fault_only_over_contexts_that_bear_on_the_question(folder, question, cause):
     response = "So sorry, but the leaflet doesn't give me that. Our helpline may know more."
