@@ -95,19 +95,19 @@ class Diagnoser:
         # The topic's typical questions supply words that this one may not share with the documents.
         sought = " ".join([question, *(item.topic.questions[:3] if item.topic else ())])
         for entry in self._catalog.likeliest(sought, _ENTRIES_TRIED):
-            if self._bears(item, [excerpt(entry, sought, limit=8)]):
+            if self._bears(item, [excerpt(entry, sought, limit=8)], sought):
                 entries[entry.id] += 1
                 return "not_retrieved"
         return "not_in_catalog"
 
-    def _bears(self, item: Sampled, passages: list[str]) -> bool | None:
-        """Whether any of the passages bears on a trace's question. None if the judge cannot say."""
+    def _bears(self, item: Sampled, passages: list[str], question: str | None = None) -> bool | None:
+        """Whether any of the passages bears on `question`, or else on the trace's own. None if the judge cannot say."""
         known = item.judged.values.get(ContextRelevance.name) if item.judged else None
         if known is not None and passages == item.trace.contexts:
             return known > 0
         if self._of_contexts is None:
             return None
-        asked = {"user_input": item.trace.question or "", "history": item.trace.history, "suite": self._suite}
-        case = TestCase.model_validate(asked | {"id": "", "retrieved_contexts": passages})
+        asked = {"user_input": question or item.trace.question or "", "history": item.trace.history}
+        case = TestCase.model_validate(asked | {"id": "", "suite": self._suite, "retrieved_contexts": passages})
         share = self._verdicts.of([case], self._of_contexts)[0].values.get(ContextRelevance.name)
         return None if share is None else share > 0
