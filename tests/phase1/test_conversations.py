@@ -187,4 +187,6 @@ def test_the_local_judge_reads_a_follow_up_with_its_history(folder):
         [case | {"id": text, "response": f"It costs {text}."} for text in ("$45", "$80")]
     ).scores
     assert (right.passed, wrong.value("faithfulness")) == (True, 0)
-    assert right.value("answer_relevancy") > 0.5
+    named = case | {"response": "The Birch saw costs $45."}
+    with_history, alone = harness.score([named, named | {"id": "alone", "history": []}], name="named").scores
+    assert with_history.value("answer_relevancy") > max(0.5, alone.value("answer_relevancy"))
