@@ -1,7 +1,7 @@
-"""The local judge's speed beside another checkout's: `python -m benchmarks.speed DATA [CHECKOUT]`.
+"""The local judge's speed beside another checkout's: `python -m benchmarks.speed FILE [CHECKOUT]`.
 
-Each scores the same cases in a process of its own, with nothing cached. Start-up is taken off: it is the time of one
-short case.
+Each scores the same 30 cases of the file in a process of its own, with nothing cached. Start-up is taken off: it is the
+time of one short case.
 """
 
 import os
@@ -15,6 +15,7 @@ from benchmarks.calls import FIVE
 from benchmarks.common import print_table, scratch
 from harness.records import Json
 
+_CASES = 30
 _SHORT = {
     "user_input": "Is it red?",
     "response": "The door is red.",
@@ -38,8 +39,9 @@ def cost(checkout: Path, rows: list[Json], metrics: str) -> tuple[float, float]:
         return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20
 
 
-def main(folder: Path, checkouts: list[Path]) -> None:
-    rows = data.rows(folder / "mtrag.jsonl")[::8]
+def main(file: Path, checkouts: list[Path]) -> None:
+    rows = data.rows(file)
+    rows = rows[:: max(1, round(len(rows) / _CASES))][:_CASES]
 
     def line(checkout: Path) -> list[str]:
         *_, (start, _) = (cost(checkout, [_SHORT], FIVE) for _ in range(2))  # the first may export the models
