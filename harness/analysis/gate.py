@@ -208,6 +208,8 @@ def _against(pairing: Pairing, config: Config) -> Iterator[GateCheck]:
         change = "{delta:+.3f} [{low:+.3f}, {high:+.3f}], p = {p:.2g}: {verdict}".format(**figure)
         hidden = missing and sum(test.worst) < 0 and paired_p(test.worst) <= ALPHA / len(tests)
         note = " It is worse if the goldens that have no case are counted as 0." if hidden else ""
+        if figure["verdict"] == "unclear" and figure["delta"] < 0 and not hidden:
+            note = " It fell, but these goldens are too few to rule out chance."
         passed = figure["verdict"] != "worse" and not hidden
         yield GateCheck(f"no regression, suite {suite}", passed, f"{metric} {change}.{note}")
     _, broke = pairing.flips()
@@ -221,6 +223,8 @@ def _broken(pairing: Pairing, broke: list[str], allowed: int) -> GateCheck:
     message = f"{len(broke)} broke, of {allowed} allowed{_some(broke)}"
     if unsure := [name for name in pairing.unsure_flips() if name in broke]:
         message += f" The judge is unsure of {len(unsure)} of them{_some(unsure)} {SETTLING}"
+    if 0 < len(broke) <= allowed:
+        message += " To allow fewer, set gate.max_broke."
     if left_out := pairing.suites_without_flips():
         # Such a suite has failed the check for a regression already.
         others = f" In the others, {message}" if len(left_out) < len(pairing.before) else ""

@@ -92,7 +92,7 @@ def phase2(
 
 @command(app, *RUN, *SELECT, *PIPELINE, "metrics", "criterion", *JUDGE)
 def run(spec: RunSpec, dry_run: DryRun = False, full: Full = False) -> Outcome:
-    """Run both phases."""
+    """Answer the goldens and score the answers: phase 1, then phase 2."""
     from harness.api import estimate, phases
 
     if dry_run:

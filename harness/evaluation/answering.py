@@ -119,6 +119,12 @@ class AnsweringPhase:
             config=secrets.public(config),
         )
 
+    def _warn_of_resuming(self, name: str, done: dict[tuple[str, int], TestCase]) -> None:
+        kept = f"Resuming '{name}': its {len(done)} finished case(s) are kept."
+        if not any(self.tasks(maker, done) for maker in self.makers):
+            kept += " No question is asked again, so these are the earlier answers."
+        log.warning("%s If your application has changed, add --overwrite.", kept)
+
     def run(self, name: str, version: Json, *, to_be_scored: bool = False) -> Run:
         workspace, dropped = self.plan.workspace, DroppedOptions()
         # Scores that are about to be replaced must not stand in the way of resuming.
@@ -128,14 +134,7 @@ class AnsweringPhase:
         with workspace.lock_run("phase1", name):
             old, done = self.resume(name)
             if done:
-                log.warning(
-                    (
-                        "Resuming '%s': its %d finished case(s) are kept. If your "
-                        "application has changed, add --overwrite."
-                    ),
-                    name,
-                    len(done),
-                )
+                self._warn_of_resuming(name, done)
             manifest = self._manifest(name, version)
             folder = workspace.folder("phase1", name)
             dropped.extend(old.dropped_options if old else {})

@@ -1,4 +1,7 @@
-"""What a command or a function is asked to do. The command line's shared flags are made from these fields."""
+"""What a command or a function is asked to do.
+
+A field becomes a flag once it is listed in one of the groups of `cli/flags.py`. `make docs` adds it to the reference.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace

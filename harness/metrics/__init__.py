@@ -1,4 +1,4 @@
-"""The metrics. Each subclass of `Metric` in a module here is built in, so a new file is all that one needs."""
+"""The metrics. To add one, put a subclass of `Metric` in a module here, and give it an `order` under 100."""
 
 import importlib
 import pkgutil

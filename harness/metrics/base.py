@@ -34,7 +34,7 @@ class Metric:
     needs_chat: bool = False  # then a run with no chat judge stops before it starts
     shows: Shows | None = None
     default_for: ClassVar[tuple[str, ...]] = ()  # kinds of suite
-    order: int = 100  # in tables
+    order: int = 100  # its place in tables; a metric of this package must have a lower one to be built in
     headline: int | None = None  # its place among the few metrics that a short table has room for
 
     def __init_subclass__(cls) -> None:

@@ -14,6 +14,7 @@ from harness.retrieval.evidence import Catalog
 
 FAILURES_READ = 5
 _ENTRIES_TRIED = 4
+_TYPICAL = 3
 ADVICE = {
     "not_in_catalog": "The documents lack it. Write a page for it.",
     "not_retrieved": "The documents have it, and retrieval misses it. Queue it as goldens, and run `harness sweep`.",
@@ -37,6 +38,15 @@ class Diagnosis:
     @property
     def cause(self) -> str | None:
         return next(iter(self.causes), None)
+
+
+def _with_typical_questions(item: Sampled) -> str:
+    """A topic's typical questions supply words that one of them may not share with the documents.
+
+    A topic of only a few questions may hold unrelated ones, so it supplies none.
+    """
+    typical = item.topic.questions if item.topic else []
+    return " ".join([item.trace.question or "", *(typical[:_TYPICAL] if len(typical) > _TYPICAL else ())])
 
 
 class Diagnoser:
@@ -86,14 +96,13 @@ class Diagnoser:
         # An answer that is to the point and rests on its contexts shows that they bear on the question.
         if verdict.values.get("faithfulness", 0) > 0 and verdict.values.get("answer_relevancy", 0) > 0.5:
             return False
-        return self._bears(item, item.trace.contexts) is False
+        questions = None, _with_typical_questions(item)
+        return all(self._bears(item, item.trace.contexts, question) is False for question in questions)
 
     def _cause_of_missing(self, item: Sampled, entries: Counter[str]) -> str:
         if self._catalog is None:
             return "no_context"
-        question = item.trace.question or ""
-        # The topic's typical questions supply words that this one may not share with the documents.
-        sought = " ".join([question, *(item.topic.questions[:3] if item.topic else ())])
+        sought = _with_typical_questions(item)
         for entry in self._catalog.likeliest(sought, _ENTRIES_TRIED):
             if self._bears(item, [excerpt(entry, sought, limit=8)], sought):
                 entries[entry.id] += 1

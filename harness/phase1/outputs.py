@@ -32,7 +32,7 @@ CONTEXT_KEYS = (
 )
 _CALL_KEYS = ("tool_calls", "tools_called")
 ID_KEYS = ("retrieved_context_ids", "context_ids")
-_SHAPES = "Return text, a pair of response and contexts, or a dict with `response`; for a URL, set `response_path`."
+_SHAPES = "Return text, (response, contexts) in that order, or a dict with `response`; for a URL, set `response_path`."
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import inspect
 import json
 import logging
 import re
+import traceback
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 from pathlib import Path
@@ -59,6 +60,7 @@ class PythonTarget(_Target):
         self.target = target
         self.root = root
         self.params = params or {}
+        self._failed_lines: set[int | None] = set()
 
     @cached_property
     def loaded(self) -> Any:
@@ -81,8 +83,20 @@ class PythonTarget(_Target):
             result, seconds = await on_user_loop(lambda: function(copy.deepcopy(request)), limit)
         except TimedOut as error:
             raise CaseError(f"The target gave no reply within the timeout of {limit:g} s.") from error
+        except Exception as error:
+            self._say_where(error)
+            raise
         secrets.remember_environment()
         return (unpacked(result) if isinstance(result, str) else result), seconds
+
+    def _say_where(self, error: Exception) -> None:
+        """Names the last line of the target's own file that an exception passed through, once for each line."""
+        own_file = str(self.target).rpartition(":")[0]
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame for frame in frames if Path(frame.filename).name == Path(own_file).name]
+        if lines and lines[-1].lineno not in self._failed_lines:
+            self._failed_lines.add(lines[-1].lineno)
+            log.warning("The target raised %s in %s, line %s.", type(error).__name__, own_file, lines[-1].lineno)
 
 
 def as_function(target: Any, name: str, params: Json | None = None) -> Callable[[TargetInput], Any]:

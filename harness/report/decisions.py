@@ -219,4 +219,4 @@ def estimate(result: Json) -> None:
         if result["cost"] is None
         else f"They would cost about {result['cost']:.4f}."
     )
-    say(f"\nAn estimate; nothing was spent. About {result['calls']} calls. {cost}")
+    say(f"\nAn estimate; nothing was spent. About {figures.counted(result['calls'], 'call')}. {cost}")

@@ -80,7 +80,7 @@ def not_checked(suite: Json) -> list[str]:
     if waived := suite.get("waived"):
         notes.append(
             f"{', '.join(waived)}: not checked for any case, so the pass rate rests on the other metrics. "
-            "A target can return (response, contexts)."
+            "A target can return (response, contexts), or a dict with the key `contexts`."
         )
     if unsure := suite.get("unsure"):
         notes.append(

@@ -9,7 +9,7 @@ from typing import Any
 from harness.formats.turns import by_turn
 from harness.records import Golden, Json
 from harness.report.console import coloured, heading, say, table
-from harness.report.figures import shorten
+from harness.report.figures import counted, shorten
 
 
 def check(result: Json) -> None:
@@ -113,11 +113,8 @@ def candidates(queued: Sequence[Json]) -> None:
 
 
 def mined(result: Json) -> None:
-    say(
-        "Read {traces} traces and picked {picked}: {added} new candidates, and {merged} merged into others.".format(
-            **result
-        )
-    )
+    traces, added = counted(result["traces"], "trace"), counted(result["added"], "new candidate")
+    say(f"Read {traces} and picked {result['picked']}: {added}, and {result['merged']} merged into others.")
     reasons = {"seen_before": "mined before", "already_golden": "already a golden", "rejected": "rejected before"}
     if skipped := [f"{result[name]} {label}" for name, label in reasons.items() if result[name]]:
         say(f"Skipped {', '.join(skipped)}.")
@@ -136,7 +133,7 @@ def mined(result: Json) -> None:
             f"{result['unreadable']} records were unreadable:\n  " + "\n  ".join(result["unreadable_records"]), "yellow"
         )
     if result["waiting"]:
-        say(f"{result['waiting']} candidates wait in review.jsonl. Run: harness goldens review")
+        say(f"review.jsonl now has {counted(result['waiting'], 'candidate')}. Run: harness goldens review")
 
 
 def oracle(result: Json) -> None:

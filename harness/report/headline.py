@@ -108,7 +108,7 @@ def of(run: ScoredRun) -> Headline:
     elif counts.get("unchecked"):
         step = "read why they were not checked"
     elif counts.get("passed"):
-        step = "keep this run as the baseline for `harness gate`"
+        step = f"keep this run as the baseline: `harness gate NEW_RUN --baseline {run.name}`"
     if run.summary.advice:
         step = ""
     return Headline(_tested(run), result, cause, step, counts, examples[0] if examples else None)

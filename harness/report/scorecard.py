@@ -74,7 +74,7 @@ def scorecard(run: ScoredRun) -> None:
         say(
             (
                 "\nNo case has contexts, so the metrics that need them were not scored. A target can return "
-                "(response, contexts)."
+                "(response, contexts), or a dict with the key `contexts`."
             ),
             "yellow",
         )

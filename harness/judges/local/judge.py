@@ -281,7 +281,7 @@ class CaseReader:
         if chance <= 0.5:
             verdict = "contradicted" if reading.is_contradicted and reading.deciding else "unsupported"
             if unknown := (*reading.noted.unknown_names, *reading.noted.unknown_figures):
-                note = f"not in the evidence: {', '.join(unknown[:3])}"
+                note = f"not in the {self.comparison(ask).against}: {', '.join(unknown[:3])}"
         return Claim(
             text=reading.piece.text,
             verdict=verdict,
