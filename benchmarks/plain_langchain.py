@@ -11,6 +11,7 @@ from benchmarks import data
 from benchmarks.commands import processor_seconds, retrieval_seconds
 from benchmarks.common import print_table, scratch
 from harness.config import Suite
+from harness.config.schema import ENGLISH_EMBEDDER
 
 
 def retrieve_plainly(collection: Path) -> None:
@@ -21,14 +22,14 @@ def retrieve_plainly(collection: Path) -> None:
     from harness.models import hub
 
     suite = Suite()
-    tokenizer = hub.tokenizer(suite.embedding.model)
+    tokenizer = hub.tokenizer(ENGLISH_EMBEDDER)
     splitter = RecursiveCharacterTextSplitter(
         chunk_size=suite.chunk_size,
         chunk_overlap=suite.chunk_overlap,
         length_function=lambda text: len(tokenizer.encode(text, add_special_tokens=False).ids),
     )
     chunks = splitter.create_documents([entry["text"] for entry in data.rows(collection / "catalog.jsonl")])
-    embeddings = HuggingFaceEmbeddings(model_name=str(hub.folder(suite.embedding.model)))
+    embeddings = HuggingFaceEmbeddings(model_name=str(hub.folder(ENGLISH_EMBEDDER)))
     store = Chroma.from_documents(chunks, embeddings, persist_directory="chroma")
     for golden in data.rows(collection / "goldens.jsonl"):
         store.similarity_search(golden["user_input"], k=5)

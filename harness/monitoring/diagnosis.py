@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from harness.goldens.review import excerpt
 from harness.metrics.context_relevance import ContextRelevance
 from harness.monitoring.samples import Sampled
-from harness.monitoring.verdicts import TraceVerdict, Verdicts, case_of
+from harness.monitoring.verdicts import Verdicts, case_of
 from harness.phase2.scorer import Scorer
 from harness.records import TestCase
 from harness.retrieval.evidence import Catalog
 
 FAILURES_READ = 5
 _ENTRIES_TRIED = 4
-_TYPICAL = 3
+_WORDINGS = 3
+_BESIDE_THE_QUESTION = 0.2  # of answer_relevancy
 ADVICE = {
     "not_in_catalog": "The documents lack it. Write a page for it.",
     "not_retrieved": "The documents have it, and retrieval misses it. Queue it as goldens, and run `harness sweep`.",
@@ -40,13 +41,19 @@ class Diagnosis:
         return next(iter(self.causes), None)
 
 
-def _with_typical_questions(item: Sampled) -> str:
-    """A topic's typical questions supply words that one of them may not share with the documents.
+def _draws_on_contexts(item: Sampled) -> bool:
+    """Whether the answer has a claim that its contexts support, and is not plainly beside the question."""
+    values = item.judged.values if item.judged else {}
+    return values.get("faithfulness", 0) > 0 and values.get("answer_relevancy", 1) > _BESIDE_THE_QUESTION
 
-    A topic of only a few questions may hold unrelated ones, so it supplies none.
+
+def _other_wordings(failures: Sequence[Sampled]) -> list[str]:
+    """Some of a topic's unanswered questions. Together they have words that one may not share with the documents.
+
+    Just a few may have come together by chance, so those give none.
     """
-    typical = item.topic.questions if item.topic else []
-    return " ".join([item.trace.question or "", *(typical[:_TYPICAL] if len(typical) > _TYPICAL else ())])
+    unanswered = list(dict.fromkeys(item.trace.question or "" for item in failures if not _draws_on_contexts(item)))
+    return unanswered[:_WORDINGS] if len(unanswered) >= _WORDINGS else []
 
 
 class Diagnoser:
@@ -65,7 +72,8 @@ class Diagnoser:
                 item.verdict = verdict
         read = [item for item in failures if item.judged or item.trace.error][: 3 * FAILURES_READ]
         entries: Counter[str] = Counter()
-        causes = Counter(filter(None, (self._cause_of(item, entries) for item in read)))
+        wordings = _other_wordings(read)
+        causes = Counter(filter(None, (self._cause_of(item, wordings, entries) for item in read)))
         if not self._scorer and 2 * sum(bool(item.trace.error) for item in failures) <= len(failures):
             causes.clear()
         # If the documents answer a good part of the wordings, they have the subject.
@@ -73,14 +81,15 @@ class Diagnoser:
             causes["not_retrieved"] += causes.pop("not_in_catalog")
         return Diagnosis(dict((+causes).most_common()), [name for name, _ in entries.most_common(3)])
 
-    def _cause_of(self, item: Sampled, entries: Counter[str]) -> str | None:
+    def _cause_of(self, item: Sampled, wordings: list[str], entries: Counter[str]) -> str | None:
         trace, verdict = item.trace, item.judged
         if trace.error or verdict is None:
             return "error"
         if verdict.is_contradicted:
             return "contradicted"
-        if self._lacked_contexts(item, verdict):
-            return self._cause_of_missing(item, entries)
+        sought = " ".join(dict.fromkeys([trace.question or "", *wordings]))
+        if self._lacked_contexts(item, sought):
+            return self._cause_of_missing(item, sought, entries)
         if verdict.is_unfaithful:
             return "invented"
         if item.declined:
@@ -89,20 +98,17 @@ class Diagnoser:
             return "failed_check"
         return "complaint" if verdict.passed else None
 
-    def _lacked_contexts(self, item: Sampled, verdict: TraceVerdict) -> bool:
+    def _lacked_contexts(self, item: Sampled, sought: str) -> bool:
         """Whether nothing was retrieved that bears on the question."""
         if item.trace.contexts is None:
             return bool(item.declined)
-        # An answer that is to the point and rests on its contexts shows that they bear on the question.
-        if verdict.values.get("faithfulness", 0) > 0 and verdict.values.get("answer_relevancy", 0) > 0.5:
+        if _draws_on_contexts(item):
             return False
-        questions = None, _with_typical_questions(item)
-        return all(self._bears(item, item.trace.contexts, question) is False for question in questions)
+        return all(self._bears(item, item.trace.contexts, question) is False for question in (None, sought))
 
-    def _cause_of_missing(self, item: Sampled, entries: Counter[str]) -> str:
+    def _cause_of_missing(self, item: Sampled, sought: str, entries: Counter[str]) -> str:
         if self._catalog is None:
             return "no_context"
-        sought = _with_typical_questions(item)
         for entry in self._catalog.likeliest(sought, _ENTRIES_TRIED):
             if self._bears(item, [excerpt(entry, sought, limit=8)], sought):
                 entries[entry.id] += 1

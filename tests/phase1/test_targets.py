@@ -176,16 +176,14 @@ def test_a_key_is_told_from_a_setting(target, value, is_key):
     assert (value not in str(secrets.public(target))) == (secrets.scrub_keys(value) != value) == is_key
 
 
-def test_the_line_where_a_target_raised_is_named_once(cli, folder):
+def test_the_line_where_a_target_raised_is_named_once(cli):
     write("broken.py", "def answer(question):\n    return {}['x']\n")
     write("goldens.json", questions(3))
     printed = cli("phase1", "--target", "broken.py:answer", status=None)
     assert printed.err.count("The target raised KeyError in broken.py, line 2.") == 1
 
 
-def test_resuming_a_finished_run_says_that_nothing_was_asked(cli, folder):
-    write("app.py", APP)
-    write("goldens.json", questions(2))
-    command = "phase1", "--name", "a", "--target", "app.py:text"
+def test_resuming_a_finished_run_says_that_nothing_was_asked(cli):
+    command = "phase1", "--name", "a", "--target", "my_app.py:text"
     cli(*command)
     assert "No question is asked again" in cli(*command).err
