@@ -14,7 +14,7 @@ from harness.records import Json, digest
 from harness.storage.cache import Cache
 
 # Raise this when a change to the code changes verdicts, so that cached ones are not reused.
-_METHOD = 10
+_METHOD = 11
 
 
 def identity(settings: JudgeSettings, root: Path) -> Json:

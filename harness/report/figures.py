@@ -26,7 +26,8 @@ def shorten(text: Any, limit: int) -> str:
 
 
 def number(value: float | None, form: str = ".2f") -> str:
-    return "–" if value is None else format(value, form)
+    """A value that rounds to zero has no minus sign."""
+    return "–" if value is None else format(value, form.replace("+.", "+z."))
 
 
 def interval(figure: Json, form: str = ".2f") -> str:

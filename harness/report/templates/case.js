@@ -28,7 +28,7 @@ function responseViews({ response, as_written: source }) {
 }
 
 function legend(marks) {
-  const meanings = { evidence: "the golden's evidence", deciding: "decided a claim", citation: "cited" };
+  const meanings = { evidence: "the golden's evidence, or support for a claim", deciding: "decided a claim that failed", citation: "cited" };
   const used = Object.keys(meanings).filter((kind) => (marks?.contexts ?? []).flat().some((mark) => mark[2] === kind));
   return used.length > 0 && element("p", "legend quiet", used.map((kind) => element("span", "key", element("i", kind), ` ${meanings[kind]}`)));
 }
