@@ -123,3 +123,10 @@ def test_the_page_keeps_text_as_text_and_queues_a_topic(shop):
         page.get_by_role("button", name="Queue for review").first.click()
         expect(page.locator(".topic").first).to_contain_text("Queued")
     assert read("review.jsonl")
+
+
+@pytest.mark.parametrize(("column", "value"), [("latency", "1,5"), ("latency_ms", "1,500"), ("latency_ms", "1500,0")])
+def test_a_latency_with_a_comma_is_counted(folder, column, value):
+    write("log.csv", f"timestamp;question;answer;{column}\n2026-11-02T10:00:00Z;Is it red?;Yes.;{value}\n")
+    (period,) = harness.monitor("log.csv", metrics="none")["periods"]
+    assert period["metrics"]["latency_s"]["mean"] == 1.5

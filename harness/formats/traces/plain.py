@@ -1,6 +1,7 @@
 """A plain log: one question and its answer in each record."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -16,6 +17,7 @@ from harness.formats.traces.spans import Span, TraceOptions, answer_in, decoded,
 from harness.records import Json
 from harness.records.exchange import read_calls
 
+_THOUSANDS_COMMA = re.compile(r",(?=\d{3}(?!\d))")
 NAMES = {
     "id": ("trace_id", "request_id", "id"),
     "question": ("question", "input", "user_input", "query", "message", "prompt", "messages"),
@@ -119,9 +121,10 @@ def span(record: Json, options: TraceOptions) -> Span:
     logged.contexts, logged.correction = documents_in(get("contexts")), answer_in(get("correction"))
     logged.count({"version": get("version"), "cost": get("cost")}, spelt.get("usage"))
     logged.described_by = [record]
-    for name, unit in (("latency", 1), ("latency_ms", 0.001)):
-        with suppress(ValueError, TypeError):
-            logged.latency_s = float(get(name)) * unit
+    with suppress(ValueError):
+        logged.latency_s = float(str(get("latency")).replace(",", "."))
+    with suppress(ValueError):
+        logged.latency_s = float(_THOUSANDS_COMMA.sub("", str(get("latency_ms"))).replace(",", ".")) / 1000
     calls = get("tool_calls")
     logged.calls = list(read_calls(cells.structure(calls) if isinstance(calls, str) else calls) or ())
     if isinstance(question, list) and (reply := last_reply(read_messages(question) or ())):
