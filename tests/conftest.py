@@ -9,7 +9,8 @@ from hypothesis import HealthCheck, settings
 
 from benchmarks.server import Server
 from harness.cli import main
-from harness.models import hub
+from harness.models import encoder, hub
+from harness.models.memory import release_memory
 from tests.helpers import CHROMIUM, SHOP_CATALOG, SHOP_CONFIG, SHOP_GOLDENS, write
 
 settings.register_profile(
@@ -44,6 +45,16 @@ def loopback_only(monkeypatch):
 @pytest.fixture(scope="session")
 def downloaded():
     subprocess.run([sys.executable, "-m", "tests.download"], check=True, cwd=__file__.rpartition("tests")[0])
+
+
+@pytest.fixture(autouse=True, scope="module")
+def models_unloaded_after_each_file():
+    """A process keeps its last eight encoders, which would be 4 GB in each worker."""
+    yield
+    if encoder._session.cache_info().currsize:
+        encoder._session.cache_clear()
+        hub._shared_tokenizer.cache_clear()
+        release_memory()
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,5 @@
 """Owns the models, indexes and caches, for any number of runs and threads."""
 
-import gc
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -10,6 +9,7 @@ from typing import Self
 from harness.config import secrets
 from harness.evaluation.plan import Plan
 from harness.models import hub
+from harness.models.memory import release_memory
 from harness.runtime import events
 from harness.runtime.context import Context
 from harness.runtime.pool import Pool
@@ -33,7 +33,7 @@ class Engine:
     def close(self) -> None:
         self._workspaces.close()
         if "harness.models.language_model" in sys.modules:
-            gc.collect()  # a generator's gigabytes are held in cycles, which Python is slow to look for
+            release_memory()
 
     @contextmanager
     def context(self, plan: Plan) -> Iterator[Context]:

@@ -10,6 +10,7 @@ from typing import Any
 from filelock import FileLock
 
 from harness.models import hub
+from harness.models.memory import release_memory
 from harness.records import digest
 
 log = logging.getLogger(__name__)
@@ -67,6 +68,7 @@ def onnx_file(name: str, pooled: bool, adapter: Path | None = None) -> Path:
             if not path.exists():
                 log.info("Preparing %s for this machine. This happens once, and can take a minute or two.", name)
                 _export(torch_module(name, pooled, adapter), Path(scratch), by_token=name in _BY_TOKEN).replace(path)
+                release_memory()
     return path
 
 

@@ -8,6 +8,8 @@ from typing import Any
 
 import torch
 
+from harness.models.memory import release_memory
+
 # These models only ever call their linear layers. Some others read the layers' weights themselves.
 _MODEL_TYPES = ("llama", "mistral", "qwen2", "qwen3")
 _USUAL_BATCH = 8
@@ -30,3 +32,4 @@ def pack_weights(network: Any) -> None:
         return
     for name in [name for name, layer in network.named_modules() if isinstance(layer, torch.nn.Linear)]:
         network.set_submodule(name, _PackedLinear(network.get_submodule(name)))
+    release_memory()

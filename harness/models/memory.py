@@ -1,0 +1,12 @@
+"""Gives the memory of unloaded models back to the operating system."""
+
+import ctypes
+import gc
+import platform
+
+
+def release_memory() -> None:
+    """A model's gigabytes are held in cycles that Python is slow to look for, and glibc keeps what is then freed."""
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
