@@ -1,6 +1,5 @@
 """Owns the models, indexes and caches, for any number of runs and threads."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
@@ -9,7 +8,7 @@ from typing import Self
 from harness.config import secrets
 from harness.evaluation.plan import Plan
 from harness.models import hub
-from harness.models.memory import release_memory
+from harness.models.memory import LOADED_GENERATORS, release_memory
 from harness.runtime import events
 from harness.runtime.context import Context
 from harness.runtime.pool import Pool
@@ -31,8 +30,9 @@ class Engine:
         self.close()
 
     def close(self) -> None:
+        had_generator = bool(LOADED_GENERATORS)
         self._workspaces.close()
-        if "harness.models.language_model" in sys.modules:
+        if had_generator:
             release_memory()
 
     @contextmanager

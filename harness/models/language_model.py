@@ -9,6 +9,7 @@ from langchain_core.outputs import Generation, LLMResult
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
 from harness.models import hub
+from harness.models.memory import LOADED_GENERATORS
 from harness.models.packed_weights import pack_weights
 
 DEFAULT_MAX_TOKENS = 128
@@ -47,6 +48,7 @@ class LocalLanguageModel(BaseLLM):
         dtype = torch.bfloat16 if has_bf16 else torch.float32
         network = hub.load(name, kind.from_pretrained, dtype=dtype).to(device).eval()
         pack_weights(network)
+        LOADED_GENERATORS.add(network)
         tokenizer = hub.load(name, AutoTokenizer.from_pretrained)
         tokenizer.padding_side = "right" if config.is_encoder_decoder else "left"
         tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token

@@ -3,6 +3,11 @@
 import ctypes
 import gc
 import platform
+from typing import Any
+from weakref import WeakSet
+
+# The language models that are in memory. Releasing takes a moment, and is worth it only after one of these.
+LOADED_GENERATORS: WeakSet[Any] = WeakSet()
 
 
 def release_memory() -> None:
