@@ -104,7 +104,8 @@ class Diagnoser:
             return bool(item.declined)
         if _draws_on_contexts(item):
             return False
-        return all(self._bears(item, item.trace.contexts, question) is False for question in (None, sought))
+        questions = item.trace.question or "", sought
+        return all(self._bears(item, item.trace.contexts, question) is False for question in questions)
 
     def _cause_of_missing(self, item: Sampled, sought: str, entries: Counter[str]) -> str:
         if self._catalog is None:
@@ -115,14 +116,14 @@ class Diagnoser:
                 return "not_retrieved"
         return "not_in_catalog"
 
-    def _bears(self, item: Sampled, passages: list[str], question: str | None = None) -> bool | None:
-        """Whether any of the passages bears on `question`, or else on the trace's own. None if the judge cannot say."""
+    def _bears(self, item: Sampled, passages: list[str], question: str) -> bool | None:
+        """Whether any of the passages bears on a question. None if the judge cannot say."""
         known = item.judged.values.get(ContextRelevance.name) if item.judged else None
-        if known is not None and passages == item.trace.contexts:
+        if known is not None and (question, passages) == (item.trace.question, item.trace.contexts):
             return known > 0
         if self._of_contexts is None:
             return None
-        asked = {"user_input": question or item.trace.question or "", "history": item.trace.history}
-        case = TestCase.model_validate(asked | {"id": "", "suite": self._suite, "retrieved_contexts": passages})
+        asked = {"user_input": question, "history": item.trace.history, "suite": self._suite}
+        case = TestCase.model_validate(asked | {"id": "", "retrieved_contexts": passages})
         share = self._verdicts.of([case], self._of_contexts)[0].values.get(ContextRelevance.name)
         return None if share is None else share > 0
