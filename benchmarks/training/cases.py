@@ -71,6 +71,10 @@ class Answer:
         return self.layout[0]
 
     @property
+    def used_contexts(self) -> set[int]:
+        return {number for sentence in self.sentences for number in sentence.contexts}
+
+    @property
     def gives(self) -> set[int]:
         return {number for sentence in self.sentences for number in sentence.gives}
 

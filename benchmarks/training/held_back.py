@@ -90,7 +90,7 @@ def _variants(case: WrittenCase) -> list[Known]:
     omitting = case.omitting(random.randrange(len(case.reference)))
     if any(sentence.contexts for sentence in omitting.sentences) and random.random() < 0.4:
         variants.append(known(omitting, case.contexts, is_faithful=True, labels={}))
-    used = {number for sentence in case.right.sentences for number in sentence.contexts}
+    used = case.right.used_contexts
     others = [text for number, text in enumerate(case.contexts) if number not in used]
     if used and others and random.random() < 0.12:  # a right answer that retrieval gave no ground for
         variants.append(known(case.right, others, is_faithful=False, labels={}))
@@ -103,8 +103,7 @@ def with_used_contexts(*, in_english: bool) -> list[Json]:
     for row in corpus_rows("sentences", held_back=True):
         case = WrittenCase(row)
         if case.reference and case.language.is_english == in_english:
-            used = {number for sentence in case.right.sentences for number in sentence.contexts}
-            known = [number in used for number in range(len(case.contexts))]
+            known = [number in case.right.used_contexts for number in range(len(case.contexts))]
             rows.append(row | {"user_input": case.question, "known": known})
     return rows
 

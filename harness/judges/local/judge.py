@@ -40,7 +40,7 @@ UNREADABLE = (
 )
 NO_CHAT = "This takes a chat judge. Add --judge llm or --judge cascade, with --judge-model."
 _SETTLED = 0.9  # a piece that holds with this probability is not read against the reference too
-_SURE = 0.8
+_SURELY_GIVEN = 0.8  # a response that gives a sentence of its reference with more than this has not declined
 
 
 @dataclass(frozen=True)
@@ -149,7 +149,7 @@ class CaseReader:
         reply = self.models.checker.reply(self.question, text)
         if reply["declines"] > 0.5:
             given = self._gives_part_of_a_reference(text)
-            return 1 - given if given > _SURE else reply["declines"]
+            return 1 - given if given > _SURELY_GIVEN else reply["declines"]
         if reply["answers"] < 0.5 and not self.judge_input.history and not self._claims_in(text):
             return 1 - reply["answers"]
         return reply["declines"]
