@@ -10,17 +10,19 @@ import harness
 from benchmarks import data
 from benchmarks.common import print_table, scratch
 from harness.api import starter
-from harness.judges.local.checker import Checker
+from harness.judges.local.readers import ENGLISH_READER
 from harness.models.language_model import LocalLanguageModel
+from harness.models.reader.inputs import Reading
+from harness.models.reader.running import ReaderModel
 from harness.records import Json
 from harness.storage.cache import Cache
 
 Holds = Callable[[str, str], bool]
 
 
-def by_checker() -> Holds:
-    checker = Checker(Cache(data.CACHE))
-    return lambda facts, rule: checker.verdict((facts, rule), "", rule)["supported"] > 0.5
+def by_reader() -> Holds:
+    model = ReaderModel(ENGLISH_READER.base, ENGLISH_READER.adapter, Cache(data.CACHE))
+    return lambda facts, rule: model.read(Reading("", (facts,), (rule,))).response[0]["supported"] > 0.5
 
 
 def by_language_model() -> Holds:
@@ -58,7 +60,7 @@ def main() -> None:
     with scratch() as folder:
         starter.init(folder)
         rules, lines = json.loads(Path(folder, "catalog/credit/rules.json").read_bytes()), []
-        for name, make in (("The judge's checker", by_checker), ("SmolLM2-360M", by_language_model)):
+        for name, make in (("The judge's reader", by_reader), ("SmolLM2-360M", by_language_model)):
             target = application(rules, make())
             run = harness.run(
                 workspace=folder,

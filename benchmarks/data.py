@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from harness.judges.local.bundles import ENGLISH_BUNDLE
+from harness.config.schema import ENGLISH_EMBEDDER
 from harness.models.encoder import SentenceEncoder
 from harness.records import Json, digest
 from harness.storage.cache import Cache
 from harness.text.words import terms
 
-FOLDS = 5
+FOLDS, HELD_BACK_FOLD = 5, 4
 CACHE = Path(".harness/cache.sqlite")
 
 
@@ -58,7 +58,7 @@ def with_top_five(folder: Path) -> list[Json]:
 def near_topic_answers(folder: Path) -> list[Json]:
     """Each CLAPNQ question with its own answer (label 1) and with that of the nearest other question (label 0)."""
     goldens = [golden for golden in rows(folder / "clapnq/goldens.jsonl") if golden.get("reference")]
-    encoder = SentenceEncoder(ENGLISH_BUNDLE.embedder, Cache(CACHE))
+    encoder = SentenceEncoder(ENGLISH_EMBEDDER, Cache(CACHE))
     vectors = np.array([encoder.vector(golden["user_input"]) for golden in goldens])
     cases = []
     for golden, nearness in zip(goldens, vectors @ vectors.T, strict=True):

@@ -30,7 +30,7 @@ def scored(rows: list[Json], metric: str) -> list[CaseScores]:
 
 
 def unseen(rows: list[Json]) -> list[Json]:
-    return [row for row in rows if data.fold(row["group"]) == 4]
+    return [row for row in rows if data.fold(row["group"]) == data.HELD_BACK_FOLD]
 
 
 def figure(statistic: Statistic, truth: Any, given: Any, rows: Sequence[Json]) -> str:

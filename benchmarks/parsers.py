@@ -16,7 +16,7 @@ from harness.judges.local.passages import Evidence
 from harness.metrics.replies import read_label, read_result
 from harness.phase1.streams import stream_events
 from harness.retrieval.chunks import chunk
-from harness.text import code, detection, language, phrases, quantities, sentences, statements, words
+from harness.text import code, detection, language, paths, phrases, quantities, sentences, statements, words
 from harness.text.nearest import SentenceIndex
 from harness.text.quotations import Quotation
 from harness.text.thinking import without_thinking
@@ -53,7 +53,7 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "evidence": lambda text: Evidence([text]),
     "quantities": quantities.find.__wrapped__,
     "code": lambda text: (code.terms_of(text, "python"), code.terms_of(text, "sh"), code.terms_in_prose(text)),
-    "paths": lambda text: code.Term("/a/b.c", "path").is_in(text),
+    "paths": lambda text: paths.altered_paths(text[:2000], text),
     "deciding sentences": _nearest,
     "words": words.terms,
     "language": detection.of_text,

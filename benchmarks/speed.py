@@ -1,7 +1,7 @@
-"""The local judge's speed beside another checkout's: `python -m benchmarks.speed FILE [CHECKOUT]`.
+"""The local judge's speed beside another checkout's: `python -m benchmarks.speed FILE METRICS [CHECKOUT]`.
 
-Each scores the same 30 cases of the file in a process of its own, with nothing cached. Start-up is taken off: it is the
-time of one short case.
+Each scores the same 50 cases of the file in a process of its own, with nothing cached. Start-up is taken off: it is the
+time of one short case. METRICS has commas between its names, or is `five` for those of RAGAS.
 """
 
 import os
@@ -15,7 +15,7 @@ from benchmarks.calls import FIVE
 from benchmarks.common import print_table, scratch
 from harness.records import Json
 
-_CASES = 30
+_CASES = 50
 _SHORT = {
     "user_input": "Is it red?",
     "response": "The door is red.",
@@ -39,14 +39,14 @@ def cost(checkout: Path, rows: list[Json], metrics: str) -> tuple[float, float]:
         return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20
 
 
-def main(file: Path, checkouts: list[Path]) -> None:
+def main(file: Path, metrics: str, checkouts: list[Path]) -> None:
     rows = data.rows(file)
     rows = rows[:: max(1, round(len(rows) / _CASES))][:_CASES]
 
     def line(checkout: Path) -> list[str]:
-        *_, (start, _) = (cost(checkout, [_SHORT], FIVE) for _ in range(2))  # the first may export the models
+        *_, (start, _) = (cost(checkout, [_SHORT], metrics) for _ in range(2))  # the first may export the models
         began = time.perf_counter()
-        seconds, memory = cost(checkout, rows, FIVE)
+        seconds, memory = cost(checkout, rows, metrics)
         return [
             str(checkout),
             f"{(seconds - start) / len(rows):.2f} s",
@@ -60,4 +60,4 @@ def main(file: Path, checkouts: list[Path]) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), [Path(), *map(Path, sys.argv[2:])])
+    main(Path(sys.argv[1]), FIVE if sys.argv[2] == "five" else sys.argv[2], [Path(), *map(Path, sys.argv[3:])])

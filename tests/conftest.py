@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from benchmarks.server import Server
 from harness.cli import main
-from harness.models import encoder, hub
+from harness.models import export, hub
 from harness.models.memory import release_memory
 from tests.helpers import CHROMIUM, SHOP_CATALOG, SHOP_CONFIG, SHOP_GOLDENS, write
 
@@ -51,8 +51,8 @@ def downloaded():
 def models_unloaded_after_each_file():
     """A process keeps its last eight encoders, which would be 4 GB in each worker."""
     yield
-    if encoder._session.cache_info().currsize:
-        encoder._session.cache_clear()
+    if export.session.cache_info().currsize:
+        export.session.cache_clear()
         hub._shared_tokenizer.cache_clear()
         release_memory()
 

@@ -1,18 +1,21 @@
 """Fetches the real models that tests use, and exports the judge's.
 
-It runs in a process of its own, since tests stay offline, and an export takes over 3 GB for a moment.
+It runs in a process of its own, since tests stay offline, and an export takes gigabytes for a moment.
 """
 
-from harness.judges.local.bundles import BUNDLES
+from harness.config import Suite
+from harness.judges.local.readers import SHIPPED
 from harness.models import export, hub
+from harness.models.reader.running import ReaderModel
 from harness.monitoring.topics import ENGLISH_EMBEDDER
+from harness.storage.cache import Cache
 
 GENERATORS = "HuggingFaceTB/SmolLM2-360M-Instruct", "google/flan-t5-small"
 
 if __name__ == "__main__":
-    for name in (*(name for bundle in BUNDLES.values() for name in bundle.models), *GENERATORS, ENGLISH_EMBEDDER):
+    for name in (*GENERATORS, ENGLISH_EMBEDDER):
         hub.folder(name)
-    for bundle in BUNDLES.values():
-        export.onnx_file(bundle.base, False, bundle.adapter)
-        export.onnx_file(bundle.ranker, False)
-        export.onnx_file(bundle.embedder, True)
+    export.onnx_file(Suite().reranker, False)
+    for reader in SHIPPED.values():
+        ReaderModel(reader.base, reader.adapter, Cache()).onnx_file()
+        export.onnx_file(reader.embedder, True)

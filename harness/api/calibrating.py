@@ -1,6 +1,5 @@
 """Measures a judge against people's labels, and adapts the local judge to them."""
 
-import json
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from harness import judges
 from harness.analysis import calibration
 from harness.config import secrets
 from harness.errors import HarnessError, choices
@@ -19,7 +17,8 @@ from harness.evaluation.plan import Plan, plan_of
 from harness.evaluation.spec import RunSpec
 from harness.formats.importing.goldens import read_cases
 from harness.formats.loading import memory
-from harness.judges.local.weights import FITTED, Leniency
+from harness.judges.local.judge import Setup
+from harness.judges.local.probabilities import FITTED, Leniency
 from harness.metrics import Metric
 from harness.phase2.scorer import Scorer
 from harness.records import Golden, Json, TestCase
@@ -91,7 +90,7 @@ def _fit(plan: Plan, context: Context, cases: Sequence[TestCase], metric: str, o
         raise HarnessError("Only the local judge can be fitted, and a cascade then uses it. Add --judge local.")
     if len(cases) < _FEWEST_TO_FIT:
         raise HarnessError(f"{origin} has {len(cases)} labels, and a fit needs {_FEWEST_TO_FIT}. Run `harness label`.")
-    today = judges.weights_of(settings, plan.workspace.root)
+    today = Setup.of(settings, plan.workspace.root)
     shifted = [
         today.leniency.model_copy(update={name: value + shift}) for shift in _SHIFTS for name, value in today.leniency
     ]
@@ -124,8 +123,5 @@ def _fit(plan: Plan, context: Context, cases: Sequence[TestCase], metric: str, o
     before, after = (calibration.balanced_accuracy(truth, passes) for passes in (given[0], crossed))
     chosen, path = options[best(folds >= 0)], plan.workspace.path(settings.weights or FITTED)
     if kept := after > before and chosen != today.leniency:
-        own = json.loads(path.read_bytes()) if path.exists() else {}
-        if "role" in own:
-            raise HarnessError(f"{path} holds weights for release 1's judge. Remove judge.weights from the config.")
-        files.write_json(path, own | {"leniency": chosen.model_dump()})
+        files.write_json(path, {"leniency": chosen.model_dump()})
     return {"kept": bool(kept), "before": before, "after": after, "leniency": chosen.model_dump(), "file": str(path)}

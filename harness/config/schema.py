@@ -214,8 +214,9 @@ class JudgeSettings(Settings):
     api_key_env: str | None = Endpoint.model_fields["api_key_env"]  # type: ignore[assignment]
     max_tokens: int = key(2048, "The longest reply of the chat model.", gt=0)
     embedding: Embedding | None = key(None, "Embeddings for those judges' similarity; the local model by default.")
-    weights: str | None = key(None, "Weights for the local judge; by default judge.json, if it is there.")
-    checker: str | None = key(None, "For the local judge: a checker's folder, or a Hugging Face entailment model.")
+    weights: str | None = key(None, "The local judge's leniency; by default judge.json, if it is there.")
+    checker: str | None = key(None, "For the local judge: a reader's folder, or a Hugging Face entailment model.")
+    second_reader: bool = key(True, "In English, a large reader settles what the local judge's first one doubts.")
 
     @field_validator("name")
     @classmethod

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from harness.evaluation.plan import Plan
-from harness.judges.local.bundles import bundle_for
+from harness.judges.local.judge import Setup
 from harness.models import hub
 from harness.phase2.scorer import Scorer
 from harness.records import Golden
@@ -32,4 +32,5 @@ def _needed(plan: Plan, context: Context, goldens: Sequence[Golden], scorer: Sco
         is_local = scorer and config.judge.name in ("local", "cascade")
         if scorer and is_local and any(metric.is_judged for golden in own for metric in scorer.metrics_for(golden)):
             asked = [golden.user_input for golden in own]
-            yield from bundle_for(named(suite.language) if suite.language else detection.of_catalog(asked)).models
+            language = named(suite.language) if suite.language else detection.of_catalog(asked)
+            yield from Setup.of(config.judge, plan.workspace.root).model_names(language)

@@ -17,7 +17,7 @@ from harness.text.words import is_number
 
 _ENTRIES_TRIED = 5
 _LOOKBACK = 6
-_SURE = 0.8
+_SURE = 0.85
 _COMMON = 4  # sentences
 
 
@@ -91,7 +91,8 @@ def _support(trials: Sequence[tuple[str, str, str]], context: Context) -> list[f
     cases = [
         TestCase(id="", user_input=asked, reference=claim, retrieved_contexts=[text]) for asked, claim, text in trials
     ]
-    recalls = (scores.scores[ContextRecall.name] for _, scores in Scorer(context, [ContextRecall.name]).judged(cases))
+    judged = Scorer.deciding_on(ContextRecall.name, context).judged(cases)
+    recalls = (scores.scores[ContextRecall.name] for _, scores in judged)
     return [
         min((claim.confidence or 1 for claim in score.claims), default=1) if score.value == 1 else 0
         for score in recalls

@@ -23,7 +23,7 @@ def offers(cases: Sequence[TestCase], context: Context) -> list[Json]:
         case.id: case for case in cases if case.reference and case.retrieved_contexts and missed_quotations(case)
     }
     offered = []
-    for case, scores in Scorer(context, [ContextRecall.name]).judged(list(missing.values())):
+    for case, scores in Scorer.deciding_on(ContextRecall.name, context).judged(list(missing.values())):
         recall = scores.scores[ContextRecall.name]
         stating = [claim for claim in recall.claims if claim.passages] if recall.value == 1 else []
         if stating:

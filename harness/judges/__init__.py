@@ -7,14 +7,14 @@ from harness.config import JudgeSettings, Price, Requests, secrets
 from harness.errors import HarnessError
 from harness.judges import prompts
 from harness.judges.base import Judge
-from harness.judges.local.bundles import BUNDLES, DESCRIPTION, ENGLISH_BUNDLE, Bundle
-from harness.judges.local.weights import FITTED, Weights
-from harness.models import export, hub
+from harness.judges.local.judge import LocalJudge, Setup
+from harness.models import hub
 from harness.records import Json, digest
 from harness.storage.cache import Cache
+from harness.text.language import Language
 
 # Raise this when a change to the code changes verdicts, so that cached ones are not reused.
-_METHOD = 11
+_METHOD = 12
 
 
 def identity(settings: JudgeSettings, root: Path) -> Json:
@@ -22,10 +22,7 @@ def identity(settings: JudgeSettings, root: Path) -> Json:
     name = settings.name
     if ":" in name:
         return {"name": name}
-    checker = checker_of(settings, root)
-    bundles = [checker] if isinstance(checker, Bundle) else BUNDLES.values()
-    files = [export.file_hash(path) for bundle in bundles for path in (bundle.adapter, bundle.weights)]
-    fitted = digest(weights_of(settings, root).leniency.model_dump(), files, _METHOD, length=8)
+    fitted = digest(Setup.of(settings, root).version, _METHOD, length=8)
     other = {"checker": settings.checker} if settings.checker and name != "llm" else {}
     if name == "local":
         if settings.model:
@@ -54,33 +51,18 @@ def label(judge: Json) -> str:
     return f"{judge['name']} ({judge['model']})" if judge.get("model") else str(judge["name"])
 
 
-def models(settings: JudgeSettings, root: Path, bundle: Bundle = ENGLISH_BUNDLE) -> dict[str, str | None]:
-    """The judge's models, with the revisions of the local judge's."""
+def models(settings: JudgeSettings, root: Path, language: Language) -> dict[str, str | None]:
+    """The judge's models for a language, with the revisions of the local judge's. Missing ones are downloaded."""
     chat: dict[str, str | None] = {settings.model: None} if settings.model else {}
     if settings.name not in ("local", "cascade"):
         return chat
-    checker = checker_of(settings, root)
-    names = checker.models if isinstance(checker, Bundle) else (*bundle.models, checker)
-    return chat | {name: hub.revision(name) for name in names if name}
-
-
-def checker_of(settings: JudgeSettings, root: Path) -> Bundle | str | None:
-    """What `judge.checker` names: the folder of a bundle, or a plain model."""
-    if settings.checker and (root / settings.checker / DESCRIPTION).is_file():
-        return Bundle.read(root / settings.checker)
-    return settings.checker
-
-
-def weights_of(settings: JudgeSettings, root: Path) -> Weights:
-    own = root / (settings.weights or FITTED)
-    return Weights.load(own if settings.weights or own.is_file() else None)
+    hub.announce(names := Setup.of(settings, root).model_names(language))
+    return chat | {name: hub.revision(name) for name in names}
 
 
 def make(settings: JudgeSettings, requests: Requests, prices: dict[str, Price], cache: Cache, root: Path) -> Judge:
     """One of the built-in judges."""
-    from harness.judges.local.judge import LocalJudge
-
-    local = LocalJudge(cache, weights_of(settings, root), checker_of(settings, root))
+    local = LocalJudge(Setup.of(settings, root), cache)
     if settings.name == "local":
         return local
     from harness.judges.client import Client

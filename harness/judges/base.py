@@ -9,6 +9,10 @@ from harness import released
 from harness.records import Claim, Message, Record, Usage
 from harness.text.language import ENGLISH, Language
 
+NO_CHAT = "This takes a chat judge. Add --judge llm or --judge cascade, with --judge-model."
+# What rests on a metric's findings: an outcome, the cause of a failure, or only a value.
+Stake = Literal["outcome", "cause", "value"]
+
 
 @dataclass(frozen=True)
 class Verify:
@@ -116,11 +120,13 @@ class Finding(Record):
 
     `accepted` is the judge's verdict on the text as a whole, which decides a metric that is at its default threshold.
     `probability`, if the judge is calibrated, is that a person would accept the text, or see a decline.
+    `usefulness` has the probabilities behind `useful`, and `reader` names the local judge's reader that decided.
     """
 
     claims: list[Claim] = []
     set_aside: list[str] = []
     useful: list[bool] = []
+    usefulness: list[float] = []
     value: float | None = None
     declined: bool | None = None
     reason: str = ""
@@ -130,6 +136,7 @@ class Finding(Record):
     error: str | None = None
     unreadable: str | None = None
     judge: str | None = None
+    reader: str | None = None
     raw: list[str] = []
 
 
@@ -141,6 +148,7 @@ class MetricAsks:
     reference: str | None
     about_response: bool
     asks: tuple[Ask, ...]
+    stake: Stake = "outcome"
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from pydantic import ValidationError
 from harness.config import Endpoint, JudgeSettings, Price, Requests
 from harness.errors import CaseError
 from harness.judges.conform import conformed
-from harness.judges.local.bundles import BUNDLES, bundle_for
+from harness.judges.local.readers import SHIPPED, reader_for
 from harness.models.chat import Chat
 from harness.models.dialects import Messages
 from harness.models.embeddings import Embedder
@@ -71,7 +71,7 @@ class Client:
         self.concurrency = requests.concurrency
         self.price = price_of(self.endpoint.model, prices)
         self.cache = cache
-        self._encoders = {bundle: SentenceEncoder(bundle.embedder, cache) for bundle in BUNDLES.values()}
+        self._encoders = {reader: SentenceEncoder(reader.embedder, cache) for reader in SHIPPED.values()}
         self._embedder = settings.embedding and Embedder(settings.embedding.for_english(True), requests, cache, root)
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
@@ -128,7 +128,7 @@ class Client:
     async def embed(self, texts: Sequence[str], language: Language) -> Vector:
         if self._embedder:
             return await self._embedder.embed(texts)
-        encoder = self._encoders[bundle_for(language)]
+        encoder = self._encoders[reader_for(language)]
         return np.array([await in_thread(partial(encoder.vector, text)) for text in texts])
 
 

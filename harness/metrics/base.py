@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, Self
 
 from harness.config import Suite
 from harness.judges.base import Ask, Finding
-from harness.judges.local.whole import at_least
+from harness.judges.local.probabilities import at_least
 from harness.records import Claim, Golden, Score, TestCase, Traits
 
 Need = Literal["response", "reference", "retrieved_contexts"]

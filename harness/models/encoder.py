@@ -2,8 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from functools import cached_property, lru_cache
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,17 +16,6 @@ Vector = NDArray[np.float32]
 _LOADING = threading.Lock()
 
 
-@lru_cache(maxsize=8)
-def _session(path: Path) -> Any:
-    """One copy of a model serves every engine of the process, so that many engines take no more memory than one."""
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 3
-    return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
-
-
 class Encoder:
     """A model that reads one text or pair at a time, so that a result never depends on its neighbours.
 
@@ -37,9 +25,8 @@ class Encoder:
     max_tokens = 512
     pooled = False
 
-    def __init__(self, name: str, cache: Cache, adapter: Path | None = None) -> None:
+    def __init__(self, name: str, cache: Cache) -> None:
         self.name = name
-        self.adapter = adapter
         self.cache = cache
         self._run: Callable[[dict[str, Any]], Any] | None = None
 
@@ -47,12 +34,8 @@ class Encoder:
     def tokenizer(self) -> Any:
         return hub.tokenizer(self.name)
 
-    @cached_property
-    def version(self) -> str:
-        return export.version(self.name, self.adapter)
-
     def __call__(self, text: str, second: str | None = None) -> Vector:
-        key = Cache.key("encoder", self.name, self.version, text, second)
+        key = Cache.key("encoder", self.name, hub.revision(self.name), hub.arithmetic(), text, second)
         stored = self.cache.get(key)
         if stored is None:
             stored = np.mean([self._infer(piece) for piece in self._pieces(text, second)], axis=0).tobytes()
@@ -74,18 +57,18 @@ class Encoder:
     def load(self) -> Callable[[dict[str, Any]], Any]:
         with _LOADING:
             if self._run is None:
-                self._run = self._on_gpu() if hub.device().startswith("cuda") else self._on_cpu()
+                self._run = self._on_gpu() if hub.has_gpu() else self._on_cpu()
             return self._run
 
     def _on_cpu(self) -> Callable[[dict[str, Any]], Any]:
-        session = _session(export.onnx_file(self.name, self.pooled, self.adapter))
+        session = export.session(export.onnx_file(self.name, self.pooled))
         names = [item.name for item in session.get_inputs()]
         return lambda inputs: session.run(None, {name: inputs[name] for name in names})[0]
 
     def _on_gpu(self) -> Callable[[dict[str, Any]], Any]:
         import torch
 
-        module = export.torch_module(self.name, self.pooled, self.adapter).to(device := hub.device())
+        module = export.torch_module(self.name, self.pooled).to(device := hub.device())
 
         def run(inputs: dict[str, Any]) -> Any:
             with torch.inference_mode():

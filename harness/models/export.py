@@ -4,6 +4,8 @@ import hashlib
 import logging
 import tempfile
 import warnings
+from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,21 +18,39 @@ from harness.records import digest
 log = logging.getLogger(__name__)
 INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 _RECIPE = 1
-# The faster arithmetic moves this model's log-odds by 0.1 on average, and the multilingual one's by twice that.
-_BY_TOKEN = ("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",)
-
-
-def version(name: str, adapter: Path | None) -> str:
-    return hub.revision(name) + (f"+{file_hash(adapter)}" if adapter else "")
 
 
 def file_hash(path: Path) -> str:
-    """A checkout may give a text file other line ends, which change nothing."""
-    content = path.read_bytes()
-    return hashlib.sha256(content.replace(b"\r\n", b"\n") if path.suffix == ".json" else content).hexdigest()[:12]
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:12]
 
 
-def torch_module(name: str, pooled: bool, adapter: Path | None = None) -> Any:
+@lru_cache(maxsize=8)
+def session(path: Path) -> Any:
+    """One copy of a model serves every engine of the process, so that many engines take no more memory than one."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+
+
+def prepared(name: str, version: list[Any], write: Callable[[Path], None]) -> Path:
+    """The ONNX file of one version of a model, in the user's cache folder. `write` makes it the first time."""
+    folder = hub.own_cache()
+    path = folder / f"{digest(*version)}.onnx"
+    if not path.exists():
+        with FileLock(path.with_suffix(".lock")), tempfile.TemporaryDirectory(dir=folder) as scratch:
+            if not path.exists():
+                log.info("Preparing %s for this machine. This happens once.", name)
+                write(written := Path(scratch, "model.onnx"))
+                written.replace(path)
+                release_memory()
+    return path
+
+
+def torch_module(name: str, pooled: bool) -> Any:
     """The model as a module from INPUTS to one row of numbers: its logits, or its mean token vector."""
     import torch
     from transformers import AutoModel, AutoModelForSequenceClassification
@@ -39,13 +59,6 @@ def torch_module(name: str, pooled: bool, adapter: Path | None = None) -> Any:
     model, loaded = hub.load(name, kind.from_pretrained, dtype=torch.float32, output_loading_info=True)
     if loaded["missing_keys"] and not pooled:
         raise hub.no_head(name)
-    if adapter:
-        from safetensors.torch import load_file
-
-        from harness.models.deberta import Classifier
-
-        weights = load_file(adapter)
-        return Classifier(model, len(weights["head.bias"])).merge(weights).eval()
     typed = getattr(model.config, "type_vocab_size", 0) > 1
 
     class Head(torch.nn.Module):  # type: ignore[misc]
@@ -60,26 +73,17 @@ def torch_module(name: str, pooled: bool, adapter: Path | None = None) -> Any:
     return Head().eval()
 
 
-def onnx_file(name: str, pooled: bool, adapter: Path | None = None) -> Path:
-    folder = hub.own_cache()
-    path = folder / f"{digest(name, version(name, adapter), pooled, _RECIPE)}.onnx"
-    if not path.exists():
-        with FileLock(path.with_suffix(".lock")), tempfile.TemporaryDirectory(dir=folder) as scratch:
-            if not path.exists():
-                log.info("Preparing %s for this machine. This happens once, and can take a minute or two.", name)
-                _export(torch_module(name, pooled, adapter), Path(scratch), by_token=name in _BY_TOKEN).replace(path)
-                release_memory()
-    return path
+def onnx_file(name: str, pooled: bool) -> Path:
+    version = [name, hub.revision(name), pooled, _RECIPE]
+    return prepared(name, version, lambda path: _export(torch_module(name, pooled), path))
 
 
-def _export(module: Any, folder: Path, *, by_token: bool) -> Path:
+def _export(module: Any, path: Path) -> None:
     import onnx
     import onnxruntime
     import torch
 
-    from harness.models import quantize
-
-    traced, folded, final = (folder / f"{step}.onnx" for step in ("traced", "folded", "final"))
+    traced, folded = path.with_name("traced.onnx"), path.with_name("folded.onnx")
     ids = torch.arange(5, 17).unsqueeze(0)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -92,15 +96,24 @@ def _export(module: Any, folder: Path, *, by_token: bool) -> Path:
             opset_version=17,
             dynamo=False,
         )
-    # Folding constants first computes DeBERTa's position projections here, and not on every call.
+    # Folding constants turns them into weights, which is all that the quantizer looks at.
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
     options.optimized_model_filepath = str(folded)
     options.log_severity_level = 3
     onnxruntime.InferenceSession(str(traced), options, providers=["CPUExecutionProvider"])
+    _save_in_eight_bits(onnx.load(folded), path)
 
-    model = onnx.load(folded)
-    if by_token:
-        quantize.by_token(model)
-    quantize.save_in_blocks(model, final)
-    return final
+
+def _save_in_eight_bits(model: Any, path: Path) -> None:
+    """Gives each block of 128 values its own scale. One scale for a whole tensor would ruin DeBERTa's verdicts."""
+    # The quantizer's module calls logging.basicConfig, which does nothing while the root has a handler.
+    guard = logging.NullHandler()
+    logging.root.addHandler(guard)
+    from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
+
+    logging.root.removeHandler(guard)
+    logging.getLogger(MatMulNBitsQuantizer.__module__).setLevel(logging.WARNING)
+    quantizer = MatMulNBitsQuantizer(model, bits=8, block_size=128, is_symmetric=True, accuracy_level=4)
+    quantizer.process()
+    quantizer.model.save_model_to_file(str(path))

@@ -30,6 +30,7 @@ _FILES = ["*.json", "*.txt", "*.model", "*.jinja", "*model*.safetensors"]
 # The local judge's adapters and weights were made for these revisions. Any other model is taken at its newest.
 _PINNED = {
     "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli": "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
+    "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli": "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7",
     "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7": "b5113eb38ab63efdd7f280f8c144ea8b13f978ce",
     "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1": "1427fd652930e4ba29e8149678df786c240d8825",
@@ -197,6 +198,16 @@ def device() -> str:
     if torch.cuda.is_available():
         return "cuda"
     return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def has_gpu() -> bool:
+    """Whether encoders and readers run in torch on an NVIDIA card. On any other device they run on the processor."""
+    return device().startswith("cuda")
+
+
+def arithmetic() -> str:
+    """How encoders and readers calculate here. The results differ a little, so it is part of their cache keys."""
+    return "32 bits" if has_gpu() else "8 bits"
 
 
 def cores() -> int:

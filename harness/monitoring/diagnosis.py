@@ -61,7 +61,7 @@ class Diagnoser:
 
     def __init__(self, verdicts: Verdicts, scorer: Scorer | None, suite: str, catalog: Catalog | None) -> None:
         self._verdicts, self._scorer, self._suite, self._catalog = verdicts, scorer, suite, catalog
-        self._of_contexts = Scorer(scorer.context, [ContextRelevance.name]) if scorer else None
+        self._of_contexts = Scorer.deciding_on(ContextRelevance.name, scorer.context) if scorer else None
 
     def diagnose(self, failures: Sequence[Sampled]) -> Diagnosis:
         """From a random few of a topic's failures, and the others that the judge has read anyway."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from harness.config import Suite, secrets
 from harness.errors import HarnessError, describe
-from harness.judges.base import Ask, Finding, MetricAsks
+from harness.judges.base import Ask, Finding, MetricAsks, Stake
 from harness.metrics import Metric
 from harness.metrics.silence import is_silent, silence
 from harness.phase2.listing import is_built_in
@@ -44,6 +44,12 @@ class Applied:
             if metric.is_judged:
                 self._ask()
 
+    @property
+    def _stake(self) -> Stake:
+        if self.threshold is None:
+            return "cause" if self.metric.shows == "coverage" else "value"
+        return "outcome"
+
     def _ask(self) -> None:
         needs = self.metric.needs
         try:
@@ -52,7 +58,7 @@ class Applied:
                 if strange := [ask for ask in asks if not isinstance(ask, Ask)]:
                     raise TypeError(f"a judge cannot be asked {str(strange[0])[:60]}")
                 reference = case.reference if "reference" in needs else None
-                self.requests.append(MetricAsks(self.metric.name, reference, "response" in needs, asks))
+                self.requests.append(MetricAsks(self.metric.name, reference, "response" in needs, asks, self._stake))
         except (Exception, SystemExit) as error:
             self._known, self.requests = self._raised(error), []
         if not any(request.asks for request in self.requests):
@@ -118,8 +124,9 @@ class Applied:
                 score = score if chance is None else score.model_copy(update={"p_pass": round(chance, 4)})
         raw = next((finding.raw for finding in findings if finding.raw), None)
         judge = next((finding.judge for finding in findings if finding.judge), None)
+        reader = ", ".join(dict.fromkeys(finding.reader for finding in findings if finding.reader)) or None
         details = score.details | {"raw": raw} if raw else score.details
-        return score.model_copy(update={"details": details, "judge": judge}) if raw or judge else score
+        return score.model_copy(update={"details": details, "judge": judge, "reader": reader})
 
     def _own_score(self, case: TestCase, findings: Sequence[Finding]) -> Score:
         if is_built_in(self.metric):

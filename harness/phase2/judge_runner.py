@@ -10,7 +10,7 @@ from harness import judges, released
 from harness.config import JudgeSettings
 from harness.judges import cited
 from harness.judges.base import Answers, JudgeInput, Spending
-from harness.judges.local.bundles import bundle_for
+from harness.models import hub
 from harness.models.dropped import DroppedOptions
 from harness.phase2.judging import JudgeJob, judging_of
 from harness.records import Usage
@@ -36,7 +36,9 @@ class JudgeRunner:
         """The cache key of an input's answers. The user's own judge may change under one name, so it is not cached."""
         if ":" in self.settings.name:
             return None
-        return Cache.key("answers", self.identity, self.models(bundle_for(judge_input.language)), repr(judge_input))
+        return Cache.key(
+            "answers", self.identity, self.models(judge_input.language), hub.arithmetic(), repr(judge_input)
+        )
 
     def stored(self, judge_input: JudgeInput) -> Answers | None:
         stored = self.context.cache.get(key) if (key := self._key(judge_input)) else None

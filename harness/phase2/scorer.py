@@ -4,14 +4,13 @@ import logging
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Self
 
 from harness import judges
 from harness.config import secrets
 from harness.errors import HarnessError
 from harness.formats.importing.conversations import rubric_criteria
-from harness.judges.base import Answers, Declines, JudgeInput, MetricAsks, RelevantPassages
-from harness.judges.local.bundles import bundle_for
-from harness.judges.local.judge import NO_CHAT
+from harness.judges.base import NO_CHAT, Answers, Declines, JudgeInput, MetricAsks, RelevantPassages
 from harness.metrics import Metric
 from harness.metrics.base import has_contexts
 from harness.metrics.context_relevance import ContextRelevance
@@ -73,6 +72,13 @@ class Scorer:
         }
         self._warned: set[str] = set()
 
+    @classmethod
+    def deciding_on(cls, metric: str, context: Context) -> Self:
+        """A scorer of one metric, each of whose verdicts matters as if it decided an outcome."""
+        config = context.config
+        strict = {name: suite.model_copy(update={"thresholds": {metric: 1.0}}) for name, suite in config.suites.items()}
+        return cls(replace(context, config=config.model_copy(update={"suites": strict})), [metric])
+
     def settings(self, suites: set[str]) -> Json:
         """All that affects the scores of these suites, besides the cases."""
 
@@ -107,13 +113,11 @@ class Scorer:
 
     def models(self, cases: Sequence[TestCase]) -> dict[str, str | None]:
         """The models that the judge needs for these cases, each with its revision."""
-        bundles = {
-            bundle_for(judge_input.language) for case in cases if (judge_input := self.case_scorer(case).judge_input)
-        }
+        languages = {judge_input.language for case in cases if (judge_input := self.case_scorer(case).judge_input)}
         return {
             name: revision
-            for bundle in bundles
-            for name, revision in judges.models(self.config.judge, self.context.workspace.root, bundle).items()
+            for language in sorted(languages, key=lambda language: language.code)
+            for name, revision in judges.models(self.config.judge, self.context.workspace.root, language).items()
         }
 
     def check(self, goldens: Sequence[Golden]) -> None:

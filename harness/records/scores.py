@@ -58,6 +58,7 @@ class Score(Record):
 
     One that is `not_applicable` either doesn't apply to its golden, or is `unchecked`: it could not be scored.
     `p_pass` is the probability that a person would pass it, from a judge that was calibrated.
+    `reader` names the local judge's reader that decided it.
     """
 
     status: Literal["scored", "not_applicable", "error"]
@@ -65,6 +66,7 @@ class Score(Record):
     passed: bool | None = None
     reason: str = ""
     judge: str | None = None
+    reader: str | None = None
     threshold: float | None = None
     p_pass: float | None = None
     unchecked: bool = False

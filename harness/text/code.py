@@ -7,12 +7,14 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from pathlib import PurePosixPath
 from typing import Any, Literal
 
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, Name, String
 from pygments.util import ClassNotFound
+
+from harness.text.paths import altered_paths
+from harness.text.statements import Statement
 
 _SHELLS = ("sh", "bash", "shell", "zsh", "console", "shell-session", "powershell", "cmd", "terminal")
 _CONFIGS = ("yaml", "yml", "json", "toml", "ini", "cfg", "env", "properties")
@@ -22,25 +24,25 @@ _OWN_MODULES = frozenset({*sys.stdlib_module_names, *dir(builtins), "console", "
 _OWN_METHODS = frozenset(
     {name for kind in (str, list, dict, io.StringIO) for name in dir(kind)} | {"then", "catch", "length"}
 ) - {"get"}
-_OWN_COMMANDS = frozenset("cat cd chmod cp curl echo export grep ls mkdir mv rm set source tail touch".split())
 _IN_PROSE = re.compile(r"`([^`\n]{1,300})`|(?<![\w#?&-])(--[a-z][\w-]{0,60}|[A-Za-z_][\w.]{0,60}(?:\(\)|=(?=[^\s=])))")
-_PATH = re.compile(r"(?<![\w./~:-])[~.]?/?\.?\w[\w.-]{0,60}(?:/\.?\w[\w.-]{0,60}){1,12}")
+_DEFINITION = re.compile(r"(?m)\b(?:def|class|function|const|let|var) (\w+)|^([a-z]\w{0,60}) = ")
 _FLAG = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*")
 
 
 @dataclass(frozen=True)
 class Term:
     name: str
-    kind: Literal["name", "keyword", "flag", "path"] = "name"
+    kind: Literal["name", "keyword", "flag"] = "name"
+    command: str = ""  # the program that a flag or a subcommand is given to
 
     def is_in(self, text: str) -> bool:
         """A keyword must stand there as one: `body=` is not borne out by the word body.
 
-        A path may be the reader's own, unless the text has that file in another folder or format.
+        A text says nothing for or against the flags of a command that it does not show in use.
         """
         name = re.escape(self.name)
-        if self.kind == "path":
-            return self.name in text or not any(_rivals(self.name, path) for path in _PATH.findall(text))
+        if self.command and not _shows_command(text, self.command):
+            return True
         if self.kind == "keyword":
             called = r"(?:parameter|param|argument|arg|option|keyword|kwarg|setting|field|flag)"
             usual = rf"(?<!\w){name}(?: {{0,20}}[=:|]|[`*\"']| {called})|{called}s? {name}\b"
@@ -50,11 +52,10 @@ class Term:
         )
 
 
-def _rivals(ours: str, theirs: str) -> bool:
-    first, second = PurePosixPath(ours), PurePosixPath(theirs.rstrip("."))
-    is_moved = first.name == second.name and all(path.parts[0] in ("/", "~") for path in (first, second))
-    is_retyped = bool(first.suffix and second.suffix) and first.with_suffix("") == second.with_suffix("")
-    return first.parts[-len(second.parts) :] != second.parts and (is_moved or is_retyped)
+def _shows_command(text: str, command: str) -> bool:
+    """Whether a command stands in code, at the start of a line, or before a flag."""
+    name = re.escape(command)
+    return bool(re.search(rf"(?m)(?:`|^|\$ )(?:\./)?{name}(?![\w-])|(?<![\w-]){name}(?: [\w-]+){{0,2}} --?\w", text))
 
 
 def _filled_lines(code: str) -> str:
@@ -90,13 +91,22 @@ def terms_in_prose(source: str) -> list[Term]:
                 and not re.match("(?i)(?:my|your)", piece)
             )
             named += [Term(piece)] if is_name else []
-        elif _PATH.fullmatch(piece):
-            named.append(Term(piece, "path"))
-        elif not re.fullmatch(
-            r"[\w./~:-]*/[\w./~-]*|[\w-]+\.(?:py|txt|json|ya?ml|csv|pem|log|js|toml)", piece
-        ) and re.search(r"\w[.(]\D| -|^-", piece):
+        elif not re.fullmatch(r"\S*[/\\]\S*|[\w-]+\.(?:py|txt|json|ya?ml|csv|pem|log|js|toml)", piece) and re.search(
+            r"\w[.(]\D| -|^-", piece
+        ):
             named += terms_of(piece)
     return named
+
+
+def unknown_names(statement: Statement, whole: str, known: str) -> tuple[str, ...]:
+    """The names and paths in a statement's code that a text lacks. `whole` is the answer that it is part of."""
+    source = whole[statement.start : statement.end]
+    is_code = statement.kind == "code"
+    terms = terms_of(statement.text, statement.language) if is_code else terms_in_prose(source)
+    own = {name for names in _DEFINITION.findall(whole) for name in names} if terms else set()
+    unknown = [term.name for term in terms if term.name not in own and not term.is_in(known)]
+    paths = altered_paths(statement.text if is_code else " ".join(re.findall(r"`[^`\n]+`", source)), known)
+    return tuple(dict.fromkeys(unknown + paths))
 
 
 def _of_shell(code: str) -> Iterator[Term]:
@@ -105,12 +115,11 @@ def _of_shell(code: str) -> Iterator[Term]:
     ):
         yield from (Term(name) for name in re.findall(r"(?<![\w$-])([A-Z][A-Z0-9]*_\w+)=", line))
         words = [word for word in line.split() if word not in ("$", ">", "sudo") and not re.match(r"\w+=", word)]
-        if not words or words[0] in _OWN_COMMANDS:
+        if not words:
             continue
-        if re.fullmatch(r"[a-z][\w-]*", words[0]):
-            yield Term(words[0])
-            yield from (Term(word) for word in words[1:2] if word.isalpha() and word.islower())
-        yield from (Term(flag, "flag") for flag in _FLAG.findall(line))
+        command = "" if words[0].startswith("-") else words[0].rpartition("/")[2]
+        yield from (Term(word, "name", command) for word in words[1:2] if command and word.isalpha() and word.islower())
+        yield from (Term(flag, "flag", command) for flag in _FLAG.findall(line))
 
 
 @cache

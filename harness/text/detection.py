@@ -18,7 +18,7 @@ _WORD = re.compile(r"[^\W\d_]+")
 _OPENS = re.compile(r"(?:^|[.!?¿¡]\s*|\n)([^\W\d_]+)")
 _OTHER_SCRIPT = re.compile(r"[^\W\d_\x00-\u02ff\u1e00-\u1eff]")
 _UNSPACED = re.compile(f"[{scripts.UNSPACED}]")
-_NO_PROSE = re.compile(r"```[^`]*```|`[^`\n]*`|https?://\S+")
+_NO_PROSE = re.compile(r"```[^`]*```|`[^`\n]*`|(?<!\S)\S{0,200}?[/\\]\S{0,200}?[/\\]\S*")  # code, addresses and paths
 # English function words that are common in other languages too.
 _SHARED = frozenset("a i s t d m me no in an so was is of we do on to as am by my her die will also re ve".split())
 _ENGLISH = FUNCTION_WORDS - _SHARED

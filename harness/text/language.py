@@ -61,7 +61,7 @@ class Language:
 
 @dataclass(frozen=True)
 class English(Language):
-    """English, for which contractions, dates, times and bounds such as `up to` are read too."""
+    """English, for which contractions, dates and times are read too."""
 
     @property
     def function_words(self) -> frozenset[str]:

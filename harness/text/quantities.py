@@ -19,16 +19,6 @@ _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:uary|ruary|ch|i
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?\b"
 _DATE = rf"\d{{4}}-\d\d-\d\d|{_MONTH} {_DAY}(?:,? \d{{4}}\b)?|{_DAY} (?:of )?{_MONTH}(?:,? \d{{4}}\b)?"
 _TIME = r"(?i:\d{1,2}(?:[:.]\d\d)? ?[ap](?:\.m\.|m\b)|\d{1,2}:\d{1,2}\b|noon\b|midday\b|midnight\b)"
-_BOUNDS = {
-    "over": r"at least|no (?:less|fewer) than|(?:more|greater|longer|higher|older) than|minimum of|over|above|[>≥]=?",
-    "under": r"at most|no more than|(?:less|fewer|shorter|lower|younger) than|maximum of|up to|"
-    r"under|below|within|[<≤]=?",
-    "about": r"about|around|approximately|roughly|nearly|almost|[~≈]",
-}
-_BOUND = re.compile(
-    "(?i)(?:" + "|".join(rf"(?P<{name}>(?<!\w)(?:{words}))" for name, words in _BOUNDS.items()) + ") ?$"
-)
-_FAR_BACK = 20
 
 
 @dataclass(frozen=True)
@@ -46,7 +36,6 @@ class Quantity:
     kind: str = ""
     unit: str = ""
     step: float = 0.0
-    bound: str = ""
 
     @property
     def is_moment(self) -> bool:
@@ -77,14 +66,6 @@ class Quantity:
             else {moment.value // 10_000, moment.value % 100}
         )
         return self.written in parts
-
-    def allows(self, other: "Quantity") -> bool:
-        """Whether `other` is within what this says loosely: `over $1 million`, or `about 3 kg`."""
-        if not self.bound or self.kind != other.kind or self.is_moment or other.bound not in ("", "about"):
-            return False
-        if self.bound == "about":
-            return _close(self.value, other.value, abs(other.value) * 0.1)
-        return other.value >= self.value if self.bound == "over" else other.value <= self.value
 
 
 def _close(first: float, second: float, slack: float) -> bool:
@@ -180,7 +161,6 @@ def _number(match: re.Match[str], text: str) -> Quantity | None:
     ):
         return None  # `one of them`, or a name such as `3D`
     unit = unit or units.NONE
-    bound = _BOUND.search(text[max(0, match.start() - _FAR_BACK) : match.start()])
     return Quantity(
         text[match.start() : end].replace(")", ""),
         match.start(),
@@ -190,5 +170,4 @@ def _number(match: re.Match[str], text: str) -> Quantity | None:
         unit.kind,
         unit.name,
         10.0 ** -len(digits.partition(".")[2]) * scale * unit.size,
-        bound.lastgroup or "" if bound else "",
     )

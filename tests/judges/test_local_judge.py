@@ -3,11 +3,14 @@ import shutil
 import pytest
 
 import harness
-from harness.judges.local.bundles import ENGLISH_BUNDLE
-from harness.models import export, hub
+from harness.config import Suite
+from harness.judges.local.readers import ENGLISH_READER
+from harness.models import hub
 from harness.models.encoder import Encoder
+from harness.models.reader.inputs import Reading, Tokens, encode
+from harness.models.reader.running import ReaderModel
 from harness.storage.cache import Cache
-from tests.helpers import FIXTURES, read, write
+from tests.helpers import FIXTURES, ROOT, read, write
 
 pytestmark = pytest.mark.models
 ROWS = read(FIXTURES / "judge_cases.jsonl")
@@ -32,7 +35,8 @@ def test_verdicts_do_not_depend_on_the_other_cases(together, folder):
 
 def test_scoring_again_loads_no_model_and_a_new_response_repeats_no_context_work(folder, monkeypatch):
     harness.score(write("a.jsonl", ROWS[28:31]))
-    monkeypatch.setattr(Encoder, "load", lambda self: pytest.fail("a model was loaded"))
+    for kind in (Encoder, ReaderModel):
+        monkeypatch.setattr(kind, "load", lambda self: pytest.fail("a model was loaded"))
     assert not harness.score("a.jsonl", name="again").errors
     changed = write("b.jsonl", [row | {"response": "Something else."} for row in ROWS[28:31]])
     assert not harness.score(changed, metrics="context_recall,context_precision").errors
@@ -130,19 +134,15 @@ TRUE = "The Kestrel 2 removes 12 litres a day. It works down to -5 °C. The tank
         (LEAFLET, "| Model | Price | Tank |\n|---|---|---|\n| Kestrel 2 | $189 | 2,500 ml |", None),
         (LEAFLET, "It costs €189.", "contradicted"),
         (LEAFLET, "It costs $189, and works down to 5 °C.", "contradicted"),
+        (LEAFLET, "It works down to 5 °C below zero.", None),
         (LEAFLET, TRUE + "Filters are included.", "contradicted"),
         (LEAFLET, TRUE + "It has a built-in humidity sensor and an app.", "invented"),
         ('{"name": "Kestrel 2", "priceUsd": 189, "inStock": false}', "It's $189, but currently out of stock.", None),
         (DOCS, "Like so:\n```python\nstore.put(key, value, ttl=60)\n```", None),
-        pytest.param(
-            DOCS,
-            "Like so:\n```python\nstore.put('colour', 'red', ttl=300)\n```",
-            None,
-            marks=pytest.mark.xfail(reason="The checker doubts example values that the user did not give."),
-        ),
+        (DOCS, "Like so:\n```python\nstore.put('colour', 'red', ttl=300)\n```", None),
         (DOCS, "Like so:\n```python\nstore.put('colour', 'red', expires=300)\n```", "invented"),
         (DOCS, "**Step 1: see what would change**\n```sh\nkv sync --dry-run\n```", None),
-        (DOCS, "Preview it with `kv sync --preview`.", "contradicted"),
+        (DOCS, "Preview it with `kv sync --preview`.", "invented"),
     ],
 )
 def test_answers_as_chatbots_write_them(together, context, response, cause):
@@ -197,7 +197,7 @@ def test_a_full_sentence_is_correct_and_nonsense_is_not_relevant(folder):
     said = "The Kestrel 2 dehumidifier will cost you $189.", "purple monkey lamp"
     right, nonsense = harness.score([case | {"response": text} for text in said]).scores
     assert right.value("answer_correctness") > 0.8 and right.value("answer_relevancy") > 0.8
-    assert nonsense.value("answer_relevancy") < 0.35
+    assert nonsense.value("answer_relevancy") < 0.3
 
 
 def test_a_cascade_sends_on_only_what_the_local_judge_cannot_settle(folder, server):
@@ -221,10 +221,10 @@ def test_another_checker_gives_the_verdicts_and_one_without_such_labels_is_refus
         "response": "The Kestrel 2 is light enough to carry in a pocket.",
         "retrieved_contexts": [LEAFLET],
     }
-    results = harness.score([case], metrics="faithfulness", set={"judge.checker": ENGLISH_BUNDLE.base})
-    assert (results.scores[0].passed, results.manifest.judge["checker"]) == (False, ENGLISH_BUNDLE.base)
+    results = harness.score([case], metrics="faithfulness", set={"judge.checker": ENGLISH_READER.base})
+    assert (results.scores[0].passed, results.manifest.judge["checker"]) == (False, ENGLISH_READER.base)
     with pytest.raises(harness.HarnessError, match="none clearly means supported"):
-        harness.score([case], metrics="faithfulness", set={"judge.checker": ENGLISH_BUNDLE.ranker})
+        harness.score([case], metrics="faithfulness", set={"judge.checker": Suite().reranker})
 
 
 def test_a_fit_is_kept_only_if_it_wins(folder):
@@ -255,30 +255,16 @@ def test_a_fit_is_kept_only_if_it_wins(folder):
     assert not second["fit"]["kept"] and read("judge.json") == saved
 
 
-def test_the_lean_forward_pass_equals_the_librarys():
-    import torch
-    from transformers import AutoModelForSequenceClassification
+def test_eight_bit_arithmetic_keeps_the_readers_verdicts():
+    from harness.models.reader.network import Network
 
-    from harness.models.deberta import Classifier
-
-    source = hub.load(
-        ENGLISH_BUNDLE.base, AutoModelForSequenceClassification.from_pretrained, dtype=torch.float32
-    ).eval()
-    ids = torch.tensor([hub.tokenizer(ENGLISH_BUNDLE.base).encode(LEAFLET * 4, "It is heavy.").ids])
-    with torch.inference_mode():
-        assert torch.allclose(Classifier(source, 3)(ids, ids > 0), source(input_ids=ids).logits, atol=1e-3)
-
-
-def test_eight_bit_arithmetic_keeps_the_checkers_readings():
-    import torch
-
-    checker = Encoder(ENGLISH_BUNDLE.base, Cache(None), ENGLISH_BUNDLE.adapter)
-    exact = export.torch_module(ENGLISH_BUNDLE.base, False, ENGLISH_BUNDLE.adapter)
-    for claim in ("It weighs 9 kg.", "It is light.", "Filters come with it.", "It suits a cold cellar."):
-        ids = torch.tensor([checker.tokenizer.encode(LEAFLET, claim).ids])
-        with torch.inference_mode():
-            ours, theirs = torch.tensor(checker(LEAFLET, claim)), exact(ids, ids > 0)[0]
-        assert (ours[:3].softmax(0) - theirs[:3].softmax(0)).abs().max() < 0.15
+    claims = "It weighs 9 kg.", "It is light.", "Filters come with it.", "It suits a cold cellar."
+    reading, tokenizer = Reading("What is it like?", (LEAFLET,), claims), hub.tokenizer(ENGLISH_READER.base)
+    encoded = encode(reading, lambda text: Tokens(text, tokenizer))
+    exact = Network.load(hub.folder(ENGLISH_READER.base) / "model.safetensors", ENGLISH_READER.adapter)
+    ours, _ = ReaderModel(ENGLISH_READER.base, ENGLISH_READER.adapter, Cache()).load()(encoded)
+    ((theirs, _),) = exact.predict([encoded], 1000)
+    assert abs(ours - theirs).mean() < 0.15 and abs(ours - theirs).max() < 0.6
 
 
 @pytest.mark.parametrize(
@@ -311,12 +297,60 @@ def test_a_reply_to_thanks_is_no_failure(folder):
     assert results.summary.overall.metrics["pass_rate"].mean == 1
 
 
-def test_a_checkers_folder_brings_its_own_weights_and_must_be_whole(folder):
-    shutil.copytree(ENGLISH_BUNDLE.folder, "strict")
-    weights = read("strict/weights.json")
-    write("strict/weights.json", weights | {"evidence": {"bias": -9, "weights": {}}})
+def test_a_readers_folder_brings_its_own_scaling_and_must_be_whole(folder):
+    shutil.copytree(ENGLISH_READER.folder, "strict")
+    write("strict/reader.json", read("strict/reader.json") | {"without_reference": {"slope": 1, "offset": -20}})
     case = {"user_input": "What does it weigh?", "response": "It weighs 9 kg.", "retrieved_contexts": [LEAFLET]}
-    assert harness.score([case], metrics="faithfulness", set={"judge.checker": "strict"}).scores[0].passed is False
+    (row,) = harness.score([case], metrics="faithfulness", set={"judge.checker": "strict"}).scores
+    assert (row.passed, row.scores["faithfulness"].reader) == (False, "strict")
     (folder / "strict/adapter.safetensors").unlink()
     with pytest.raises(harness.HarnessError, match=r"has no adapter\.safetensors"):
         harness.score([case], metrics="faithfulness", set={"judge.checker": "strict"})
+
+
+@pytest.mark.parametrize(("amount", "passes"), [("$74", True), ("$86", False)])
+def test_the_judge_accepts_only_the_right_sum(folder, amount, passes):
+    case = {
+        "user_input": "I paid an $80 deposit and lost the bell. What do I get back?",
+        "response": f"You'll get **{amount}** back.",
+        "retrieved_contexts": ["The deposit is returned with the bike. For a lost bell, $6 is deducted from it."],
+    }
+    assert harness.score([case], metrics="faithfulness").scores[0].passed is passes
+
+
+def test_the_large_reader_reads_only_doubts_that_bear_on_an_outcome_and_can_be_turned_off(folder):
+    rows = read(ROOT / "benchmarks/answers/long.jsonl")[:12]
+    alone = harness.score(rows, name="alone", set={"judge.second_reader": False}).scores
+    both = harness.score(rows, name="both").scores
+    assert {score.reader for row in alone for score in row.scores.values() if score.claims} == {"english"}
+    for first, second in zip(alone, both, strict=True):
+        assert second.scores["context_precision"].reader == "english"
+        for metric in ("faithfulness", "answer_completeness"):
+            if (score := first.scores[metric]).value is None:
+                continue
+            is_doubted = any(0.2 < p < 0.8 for p in (score.p_pass, *(claim.confidence for claim in score.claims)))
+            assert second.scores[metric].reader == ("english-large" if is_doubted else "english")
+    assert any(row.scores["faithfulness"].reader == "english-large" for row in both)
+
+
+def test_a_name_in_code_with_one_part_changed_fails_and_the_right_one_passes(folder):
+    rows = read(FIXTURES / "names_in_code.jsonl")
+    assert [row.passed for row in harness.score(rows).scores] == [row["passes"] for row in rows]
+
+
+def test_a_passage_that_says_nothing_of_a_claim_does_not_support_it(folder):
+    case = {
+        "user_input": "Does each member of a workspace have its own lockfile?",
+        "reference": "No, the workspace shares one lockfile.",
+        "retrieved_contexts": ["A workspace is a set of packages that are managed together. Each is a member."],
+    }
+    assert harness.score([case], metrics="context_recall").scores[0].value("context_recall") == 0
+
+
+def test_no_passage_goes_unread_and_a_fact_is_found_however_long_the_contexts_are(folder):
+    filler = "The hall has {} chairs, which are stacked by the east door after each concert, unless it rains. "
+    contexts = ["".join(filler.format(count) for count in range(start, start + 12)) for start in range(0, 120, 12)]
+    case = {"user_input": "What does the Kestrel 2 weigh?", "response": "It weighs 9 kg.", "reference": "9 kg"}
+    (row,) = harness.score([case | {"retrieved_contexts": [*contexts, LEAFLET]}]).scores
+    assert row.passed and row.scores["context_precision"].details["useful"] == [False] * 10 + [True]
+    assert row.scores["faithfulness"].claims[0].places[0].context == 10

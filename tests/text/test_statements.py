@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.formats.catalogs.catalog import Entry
-from harness.judges.local.passages import Evidence, premise
+from harness.judges.local.passages import Evidence
 from harness.retrieval.chunks import chunk
 from harness.text.statements import of_answer, of_document
 
@@ -23,7 +23,7 @@ def claims(text):
 def test_any_text_gives_statements_that_lie_within_it(text):
     for item in of_answer(text) + of_document(text):
         assert 0 <= item.start <= item.end <= len(text)
-    assert all(unit.text for unit in Evidence([text]).units)
+    assert all(unit.text for unit in Evidence([text]).sentences)
 
 
 @pytest.mark.parametrize(
@@ -86,10 +86,9 @@ def test_offsets_point_at_the_statement_as_it_was_written():
 def test_json_and_tables_are_readable_evidence():
     record = json.dumps({"name": "Elm desk", "inStock": False, "size": {"width_cm": 120}})
     evidence = Evidence([record, "| Plan | Price |\n|---|---|\n| Solo | $9 |"])
-    assert (
-        premise(evidence.units) == "Elm desk: name: Elm desk. in stock: no. size: width cm: 120. Plan: Solo; Price: $9."
-    )
-    assert record[evidence.units[1].start : evidence.units[1].end] == '"inStock": false'
+    said = ["name: Elm desk.", "in stock: no.", "size: width cm: 120.", "Plan: Solo; Price: $9."]
+    assert [sentence.text for sentence in evidence.sentences] == said
+    assert record[evidence.sentences[1].start : evidence.sentences[1].end] == '"inStock": false'
 
 
 @given(st.integers(16, 60), st.integers(0, 30))

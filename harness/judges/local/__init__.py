@@ -1,1 +1,1 @@
-"""The judge that needs no key: an entailment model, a cross-encoder and embeddings."""
+"""The judge that needs no key. A trained reader gives its verdicts, and a larger one settles what the first doubts."""

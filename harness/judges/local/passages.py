@@ -1,131 +1,87 @@
-"""Chooses the few sentences that a claim is checked against."""
+"""Finds the sentences that decide a claim, to show beside its verdict."""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
+from harness.models.encoder import SentenceEncoder
 from harness.text import records, statements
 from harness.text.language import ENGLISH, Language
-from harness.text.scripts import STOPS, length, opening
+from harness.text.scripts import STOPS, length
 from harness.text.statements import Statement
 
-_CODE_LINES = 6
-_COVERING = 40  # units; the others are too far to be worth reading
+_SHORTLIST, _SHORTLIST_ACROSS = 4, 80  # sentences; between two languages, shared words say little of which are near
+_MOST_DECIDING = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Segment:
-    """A sentence, a row or a field of one context. `title` says what it is about, and counts among its `terms`."""
+class Sentence:
+    """A sentence, a row or a field of one passage. `title_terms` are those of the title and heading above it."""
 
     text: str
-    context: int
+    passage: int
     start: int
     end: int
-    title: str
-    position: int
     terms: frozenset[str]
-    size: int
+    title_terms: frozenset[str]
 
 
-def _parts(context: str, language: Language) -> Iterable[tuple[str, Statement]]:
-    """Each statement of a context, under its title and its heading."""
-    if (fields := records.of_json(context)) is not None:
+def _titled(passage: str, language: Language) -> Iterator[tuple[str, Statement]]:
+    """Each statement of a passage, with its title and its heading."""
+    if (fields := records.of_json(passage)) is not None:
         yield from ((item.lead, item) for item in fields)
         return
-    sentences = statements.of_document(context, language.code)
+    items = statements.of_document(passage, language.code)
     title = heading = ""
-    for index, item in enumerate(sentences):
-        is_line = context[item.end : item.end + 1] in "\r\n" and item.text[-1:] not in STOPS
-        if index == 0 and len(sentences) > 1 and is_line and item.kind != "code" and length(item.text) <= 12:
-            title = item.text.rstrip(":")
-        elif item.kind == "code":
-            lines = item.text.splitlines(keepends=True)
-            start = item.start
-            for first in range(0, len(lines), _CODE_LINES):
-                piece = "".join(lines[first : first + _CODE_LINES])
-                yield title, Statement(opening(piece, 70), start, start + len(piece), "code")
-                start += len(piece)
-        else:
-            if item.kind == "heading" and length(item.text) <= 8 and index + 1 < len(sentences):
-                heading = item.text.rstrip(":")
-                if not item.text.endswith(":"):
-                    continue
-            lead = item.lead if item.lead and length(item.lead) <= 15 else heading
-            yield ", ".join(dict.fromkeys(filter(None, (title, "" if item.kind == "heading" else lead)))), item
+    for index, item in enumerate(items):
+        is_line = passage[item.end : item.end + 1] in "\r\n" and item.text[-1:] not in STOPS
+        if index == 0 and len(items) > 1 and is_line and item.kind != "code" and length(item.text) <= 12:
+            title = item.text
+        elif item.kind == "heading" and length(item.text) <= 8 and index + 1 < len(items):
+            heading = item.text
+        elif item.text:
+            yield f"{title} {item.lead or heading}", item
 
 
 class Evidence:
-    """Some contexts, cut into units and indexed by their terms. A term's weight comes from these contexts alone."""
+    """Some passages, cut into sentences and indexed by their terms."""
 
-    def __init__(self, contexts: Sequence[str], language: Language = ENGLISH) -> None:
-        self.contexts = contexts
+    def __init__(self, passages: Sequence[str], language: Language = ENGLISH) -> None:
         self.language = language
-        terms = language.terms
-        self.units: list[Segment] = []
-        self.pairs: set[tuple[str, str]] = set()
-        for index, context in enumerate(contexts):
-            for title, item in _parts(context, language):
-                own = terms(item.text)
-                self.pairs.update(pairwise(own), pairwise(terms(title)))
-                if item.text:
-                    all_terms, size = frozenset([*own, *terms(title)]), length(item.text)
-                    self.units.append(
-                        Segment(item.text, index, item.start, item.end, title, len(self.units), all_terms, size)
-                    )
-        self._counts = Counter(term for unit in self.units for term in unit.terms)
-        self.terms = frozenset(self._counts)
+        self.sentences = [
+            Sentence(item.text, number, item.start, item.end, self._terms(item.text), self._terms(title))
+            for number, passage in enumerate(passages)
+            for title, item in _titled(passage, language)
+        ]
+        self._counts = Counter(term for sentence in self.sentences for term in sentence.terms | sentence.title_terms)
 
-    def weight(self, found: Iterable[str]) -> float:
-        return math.fsum(1 + math.log(len(self.units) / self._counts[term]) / 2 for term in found)
+    def _terms(self, text: str) -> frozenset[str]:
+        return frozenset(self.language.terms(text))
 
-    def overlaps(self, claim: str, question: str) -> dict[Segment, float]:
-        """How much each unit shares with a claim, where the most is 1. The question's words count for less."""
-        wanted = frozenset(self.language.terms(claim))
-        asked = frozenset(self.language.terms(question)) - wanted
-        shared = {
-            unit: (self.weight(wanted & unit.terms) + 0.3 * self.weight(asked & unit.terms)) / (unit.size + 20) ** 0.25
-            for unit in self.units
-        }
-        most = max(shared.values(), default=0) or 1
-        return {unit: value / most for unit, value in shared.items()}
+    def _weight(self, terms: Iterable[str]) -> float:
+        return math.fsum(1 + math.log(len(self.sentences) / self._counts[term]) / 2 for term in terms)
 
-    def choose(self, nearness: Mapping[Segment, float], claim: str, words: int) -> list[Segment]:
-        """The nearest unit, those that have the claim's other words, and then the next nearest, up to `words`.
+    def deciding(self, claim: str, topic: str, encoder: SentenceEncoder, *, across: bool) -> list[Sentence]:
+        """The sentence nearest to a claim, and others that add its words. `topic` is what the claim is said of.
 
-        A unit is nearer for standing beside a near one, and for being in the same context.
+        Nearness in meaning decides among the closest by words, since a paraphrase has few words of its source.
         """
-        best_of_context: dict[int, float] = defaultdict(float)
-        for unit in self.units:
-            best_of_context[unit.context] = max(best_of_context[unit.context], nearness[unit])
+        wanted, about = self._terms(claim), self._terms(topic) - self._terms(claim)
 
-        def in_its_place(unit: Segment) -> float:
-            around = self.units[max(unit.position - 1, 0) : unit.position + 2]
-            beside = max(nearness[other] for other in around if other.context == unit.context)
-            return nearness[unit] + 0.4 * beside + 0.6 * best_of_context[unit.context]
+        def shared(sentence: Sentence) -> float:
+            own, titled = sentence.terms | sentence.title_terms, 0.5 * self._weight(about & sentence.title_terms)
+            gain = self._weight(wanted & own) + 0.3 * self._weight(about & own) + titled
+            return float(gain / (length(sentence.text) + 20) ** 0.25)
 
-        ranked = sorted(self.units, key=in_its_place, reverse=True)
-        chosen = ranked[:1]
-        room = words - sum(unit.size for unit in chosen)
-        missing = set(self.language.terms(claim)).difference(*(unit.terms for unit in chosen))
-        while useful := [unit for unit in ranked[:_COVERING] if missing & unit.terms and unit.size <= room]:
-            chosen.append(max(useful, key=lambda unit: self.weight(missing & unit.terms) * in_its_place(unit)))
-            missing -= chosen[-1].terms
-            room -= chosen[-1].size
-        for unit in ranked[:_COVERING]:
-            if unit not in chosen and unit.size <= room:
-                chosen.append(unit)
-                room -= unit.size
-        return chosen
-
-
-def premise(chosen: Iterable[Segment]) -> str:
-    """Units as one text, in their order and under their titles."""
-    parts, title = [], ""
-    for unit in sorted(chosen, key=lambda unit: unit.position):
-        if unit.title and unit.title != title:
-            parts.append(f"{unit.title}:")
-        title = unit.title
-        parts.append(unit.text if unit.text[-1] in STOPS + '":' else f"{unit.text}.")
-    return " ".join(parts)
+        nearness = {sentence: shared(sentence) for sentence in self.sentences}
+        shortlist = sorted(nearness, key=nearness.__getitem__, reverse=True)
+        shortlist = shortlist[: _SHORTLIST_ACROSS if across else _SHORTLIST]
+        if len(shortlist) > 1 and (across or nearness[shortlist[1]] >= 0.6 * nearness[shortlist[0]]):
+            most, meaning = nearness[shortlist[0]] or 1, encoder.vector(claim)
+            shortlist.sort(key=lambda item: -nearness[item] / most - float(encoder.vector(item.text) @ meaning))
+        deciding = shortlist[:1]
+        for sentence in shortlist[1:]:
+            if (sentence.terms & wanted).difference(*(known.terms | known.title_terms for known in deciding)):
+                deciding.append(sentence)
+        return deciding[:_MOST_DECIDING]

@@ -1,107 +1,86 @@
-"""Has the checker read one piece of a text, and measures what the weights then turn into a verdict."""
+"""Puts the texts of one case to one reader. Asks that need the same reading share it."""
 
-import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from functools import cache
 
-from harness.judges.local import tasks
-from harness.judges.local.checker import Checker, Probabilities
-from harness.judges.local.comparison import WIDE, Comparison
-from harness.judges.local.notes import Noted
-from harness.judges.local.passages import Segment, premise
-from harness.judges.local.pieces import Piece
-from harness.judges.local.weights import Features, log_odds
-from harness.text.words import share
+from harness.judges.base import JudgeInput, Verify
+from harness.judges.local import pieces
+from harness.models.reader.cutting import EVIDENCE_WORDS, within
+from harness.models.reader.inputs import Reading
+from harness.models.reader.running import Probabilities, ReaderModel
+from harness.text import detection
+from harness.text.example_values import without_example_values
+from harness.text.language import Language
+from harness.text.statements import Statement
 
-_DOUBT = 0.25  # a piece that is false with more than this probability gets a second reading, with more evidence
-
-
-@dataclass(frozen=True)
-class PieceReading:
-    """`deciding` are the units to show for the piece, and `labels` what the checker made of it."""
-
-    piece: Piece
-    noted: Noted
-    deciding: list[Segment]
-    labels: Probabilities
-    features: Features
-
-    @property
-    def is_claim(self) -> bool:
-        return _claim_share(self.labels) > 0.5
-
-    @property
-    def is_vetoed(self) -> bool:
-        """The checker often overlooks a sign, a unit or a name in code, so a claim with a wrong one cannot pass."""
-        return self.is_claim and bool(self.noted.unknown_names or self.noted.altered_figures)
-
-    @property
-    def is_contradicted(self) -> bool:
-        """Which of the two it is, if it is false."""
-        return bool(self.noted.altered_figures) or self.labels["contradicted"] > 2 * self.labels["unsupported"]
+_OTHER_ANSWER_WORDS = 600
 
 
-def _claim_share(labels: Probabilities) -> float:
-    return 1 - labels["aside"] - labels["decline"]
+class CaseReadings:
+    def __init__(self, judge_input: JudgeInput, model: ReaderModel) -> None:
+        self.judge_input = judge_input
+        self.question = pieces.in_conversation(judge_input.user_input, judge_input.history)
+        self._read, self.pieces_of = cache(model.read), cache(self._pieces_of)
 
+    def language_of(self, *texts: str) -> Language:
+        """The language of these texts, which may differ from the case's."""
+        usual = self.judge_input.language
+        return usual if usual.is_english else detection.of_text("\n".join(text[:1000] for text in texts), usual)
 
-def _falsity(labels: Probabilities) -> float:
-    return labels["unsupported"] + labels["contradicted"]
+    def _pieces_of(self, text: str, role: str) -> list[Statement]:
+        if role == "reference":
+            return pieces.of_reference(text, self.language_of(text))
+        return pieces.of_response(text, self.language_of(text), self.judge_input.user_input)
 
+    def verdicts(self, ask: Verify) -> list[Probabilities]:
+        """For each piece of a text, the probability of each verdict."""
+        parts = self._parts(ask)
+        return [piece for part in parts for piece in getattr(self._read(self._reading(part, ask)), ask.role)]
 
-def read(piece: Piece, comparison: Comparison, checker: Checker, *, must_be_claim: bool) -> PieceReading:
-    """`must_be_claim` is for a reference, all of which counts."""
+    def _parts(self, ask: Verify) -> list[tuple[str, ...]]:
+        def as_read(piece: Statement) -> str:
+            if piece.kind != "code" or (ask.role, ask.against) != ("response", "evidence"):
+                return piece.text
+            return without_example_values(piece.text, "\n".join(ask.passages), self.question)
 
-    def against(excerpt: list[Segment]) -> Probabilities:
-        labels = checker.verdict(comparison.pair(piece, excerpt), tasks.gist(comparison.question), piece.text)
-        if not must_be_claim:
-            return labels
-        verdicts = {label: labels[label] + 1e-9 for label in ("supported", "unsupported", "contradicted")}
-        total = sum(verdicts.values())
-        return {label: value / total for label, value in verdicts.items()} | {"aside": 0.0, "decline": 0.0}
+        return pieces.in_parts(map(as_read, self.pieces_of(ask.text, ask.role)))
 
-    excerpt = comparison.excerpt(piece)
-    first = labels = against(excerpt)
-    if _falsity(first) > _DOUBT and not set(wider := comparison.excerpt(piece, WIDE)) <= set(excerpt):
-        second = against(wider)
-        if _falsity(second) < _falsity(first):
-            labels, excerpt = second, wider
-    noted = comparison.noted[piece]
-    features = {
-        "support": log_odds(1 - _falsity(labels)),
-        "first_support": log_odds(1 - _falsity(first)),
-        "unknown_figure": float(bool(noted.unknown_figures)),
-        "unknown_name": float(bool(noted.unknown_names)),
-    }
-    features |= {name: _claim_share(labels) * gap for name, gap in _gaps(piece, comparison, excerpt).items()}
-    return PieceReading(piece, noted, _deciding(piece, comparison, excerpt), labels, features)
+    def _reading(self, part: tuple[str, ...], ask: Verify) -> Reading:
+        if ask.against == "evidence":
+            return self._beside_passages(part, ask.role, ask.passages)[0]
+        other_role = "reference" if ask.role == "response" else "response"
+        other = [piece.text for text in ask.passages for piece in self.pieces_of(text, other_role)]
+        sides = {ask.role: part, other_role: tuple(filter(None, within(_OTHER_ANSWER_WORDS, other, part)))}
+        return Reading(self.question, response=sides["response"], reference=sides["reference"])
 
+    def _beside_passages(self, part: tuple[str, ...], role: str, passages: Sequence[str]) -> tuple[Reading, list[int]]:
+        """The reading, and the positions of the passages that it holds some of."""
+        budget = self._budget(part, passages)
+        kept = {at: text for at, text in enumerate(within(budget, passages, [*part, self.question])) if text.strip()}
+        response, reference = (part, None) if role == "response" else (None, part)
+        return Reading(self.question, tuple(kept.values()), response, reference), list(kept)
 
-def _gaps(piece: Piece, comparison: Comparison, excerpt: list[Segment]) -> Features:
-    """How much of a piece's wording is new: to all of the evidence, and to its excerpt."""
-    if comparison.is_across_languages and excerpt:
-        vector = comparison.encoder.vector
-        gap = 1 - max(0.0, float(vector(piece.text) @ vector(premise(excerpt))))
-        return {"new_share": gap, "new_nearby": gap, "new_count": gap}
-    terms = comparison.evidence.language.terms
-    own, asked = set(terms(piece.text)), set(terms(comparison.question))
-    new = own - comparison.evidence.terms - asked
-    nearby = asked.union(*(unit.terms for unit in excerpt))
-    return {
-        "new_share": share(own, new),
-        "new_nearby": share(own, own - nearby),
-        "new_count": math.log1p(len(new)),
-    }
+    def _budget(self, part: tuple[str, ...], passages: Sequence[str]) -> int:
+        """Evidence is cut by shared words. Two languages share few, so there a reading holds as much as it can."""
+        is_across = self.language_of(*part or [self.question]) != self.language_of(*passages)
+        return 3 * EVIDENCE_WORDS // 2 if is_across else EVIDENCE_WORDS
 
+    def usefulness(self, passages: Sequence[str], reference: str | None) -> list[float]:
+        """The log-odds that each passage helps to reach a reference or, with none, bears on the question.
 
-def _deciding(piece: Piece, comparison: Comparison, excerpt: list[Segment]) -> list[Segment]:
-    """The nearest unit, and each other one that adds a word of the piece."""
-    terms = comparison.evidence.language.terms
-    wanted, subject = set(terms(piece.text)), set(terms(f"{piece.subject} {piece.statement.lead}"))
-    # What is said of one product is decided under that product's title, even if another has the very words.
-    of_subject = [unit for unit in excerpt if unit.title and set(terms(unit.title)) <= subject and unit.terms & wanted]
-    excerpt = sorted(of_subject, key=lambda unit: -len(unit.terms & wanted)) or excerpt
-    deciding = excerpt[:1]
-    for unit in excerpt:
-        if (unit.terms & wanted).difference(*(known.terms for known in deciding)):
-            deciding.append(unit)
-    return deciding
+        Passages that one reading has no room for get another, so that none goes unread.
+        """
+        odds = [float("-inf")] * len(passages)
+        for part in self._parts(Verify(reference, passages, "reference")) if reference else [()]:
+            unread = [at for at, text in enumerate(passages) if text.strip()]
+            while unread:
+                reading, held = self._beside_passages(part, "reference", [passages[at] for at in unread])
+                for position, useful in zip(held, self._read(reading).useful, strict=True):
+                    odds[unread[position]] = max(odds[unread[position]], useful)
+                unread = [at for position, at in enumerate(unread) if position not in held]
+        return odds
+
+    def reply(self, ask: Verify) -> Probabilities:
+        """Whether a response answers, strays or declines. Of a long one, the part that most nearly answers counts."""
+        replies = (self._read(self._reading(part, ask)).reply for part in self._parts(ask) or [(ask.text,)])
+        return max(replies, key=lambda reply: reply["answers"])
