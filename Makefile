@@ -1,6 +1,6 @@
 PYTHON ?= python3
 PYTHON313 ?= python3.13
-QUICK := tests/text tests/formats tests/analysis tests/goldens tests/api/test_runs.py tests/ui/test_guard.py
+QUICK := tests/text tests/formats tests/analysis tests/scoring tests/comparing tests/goldens tests/storage tests/evaluation/test_runs.py tests/ui/test_guard.py
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile -c constraints.txt -e
 

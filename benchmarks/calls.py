@@ -7,8 +7,8 @@ from pathlib import Path
 import harness
 from benchmarks import data
 from benchmarks.common import print_table, scratch, timed_command
-from benchmarks.server import Server, prompt_of
 from harness.records import Json
+from tests.doubles.server import Server, prompt_of
 
 FIVE = "faithfulness,answer_relevancy,context_precision,context_recall,answer_correctness"
 _CASES, _DELAY_S, _CONCURRENCY = 500, 0.2, 16

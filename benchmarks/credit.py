@@ -9,7 +9,7 @@ from pathlib import Path
 import harness
 from benchmarks import data
 from benchmarks.common import print_table, scratch
-from harness.api import starter
+from harness.evaluation import starter
 from harness.judges.local.readers import ENGLISH_READER
 from harness.models.language_model import LocalLanguageModel
 from harness.models.reader.inputs import Reading

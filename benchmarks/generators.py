@@ -5,7 +5,7 @@ from pathlib import Path
 
 import harness
 from benchmarks.common import print_table, scratch
-from harness.api import starter
+from harness.evaluation import starter
 
 MODELS = [
     "google/flan-t5-base",

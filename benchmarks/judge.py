@@ -13,7 +13,7 @@ import numpy as np
 import harness
 from benchmarks import data
 from benchmarks.common import print_table, scratch
-from harness.analysis.calibration import accuracy, auroc, balanced_accuracy, with_interval
+from harness.labelling.calibration import accuracy, auroc, balanced_accuracy, with_interval
 from harness.records import CaseScores, Json
 from harness.text import detection
 from harness.text.phrases import has_phrase

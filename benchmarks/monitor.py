@@ -19,10 +19,10 @@ from benchmarks import data
 from benchmarks.common import print_table, scratch, timed_command
 from harness.config.schema import ENGLISH_EMBEDDER
 from harness.models.encoder import SentenceEncoder
+from harness.monitoring import terminal
 from harness.monitoring.changes import Observations, find_changes
 from harness.monitoring.traffic import COUNTED
 from harness.records import Json
-from harness.report import monitor as terminal
 from harness.storage.cache import Cache
 from harness.storage.files import write_lines
 
@@ -54,7 +54,7 @@ def alarm_rate(rates: list[float], session_size: float, runs: int, *, last_only:
     for _ in range(runs):
         periods = [simulated_period(random, rate, session_size) for rate in rates]
         series = {name: {key: own[name] for key, own in zip(keys, periods, strict=True)} for name in periods[0]}
-        changes = find_changes(series, keys, set(COUNTED))
+        changes = find_changes(series, keys, {*COUNTED, "declines"})
         alarms += any(not last_only or (item.verdict, item.period) == ("worse", keys[-1]) for item in changes)
     return alarms / runs
 

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from benchmarks import cases, data
 from benchmarks.common import print_table
-from benchmarks.server import Raw, Server, completion, prompt_of
 from harness.records import Json, digest
+from tests.doubles.server import Raw, Server, completion, prompt_of
 
 _STAND_IN = "It is so."  # what the server writes where it has no reply
 

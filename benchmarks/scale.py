@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks import data, fakes
+from benchmarks import data
 from benchmarks.common import print_table, scratch
+from tests.doubles import fakes
 
 _FAKES = [part for key, value in fakes.SETTINGS.items() for part in ("--set", f"{key}={value}")]
 

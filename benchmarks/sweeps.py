@@ -12,8 +12,8 @@ import harness
 from benchmarks import data
 from benchmarks.common import print_table, scratch
 from harness.config import Suite
-from harness.evaluation.searching import RETRIEVERS, TOP_KS, chunk_sizes
 from harness.records import Sweep, digest
+from harness.sweeps.searching import RETRIEVERS, TOP_KS, chunk_sizes
 
 
 def line(folder: Path, count: int) -> list[Any]:

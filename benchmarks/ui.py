@@ -8,8 +8,9 @@ import time
 from playwright.sync_api import sync_playwright
 
 import harness
-from benchmarks import data, fakes
+from benchmarks import data
 from benchmarks.common import print_table, scratch
+from tests.doubles import fakes
 
 _CASES = 10_000
 # Each page, and what shows once it is whole.

@@ -1,5 +1,6 @@
-"""Writes docs/reference.md and the JSON Schemas from the code: `make docs`."""
+"""Writes docs/reference.md, docs/python.md and the JSON Schemas from the code: `make docs`."""
 
+import inspect
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,9 +9,11 @@ from typing import Any, get_args
 import typer
 from pydantic import BaseModel
 
+import harness
 from harness.cli import app
 from harness.config import Config
-from harness.records import Candidate, Comparison, Golden, Manifest, Summary, Sweep
+from harness.monitoring.records import MonitorReport
+from harness.records import Candidate, Comparison, Golden, Manifest, Record, Summary, Sweep
 
 ROOT = Path(__file__).parents[1]
 _DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
@@ -27,6 +30,13 @@ Commands work on the current folder. Results go to standard output and progress 
 | 1 | a gate or a check failed |
 | 2 | bad input or config, or a fault that stops every case; cases that were done stay on disk |
 | 3 | finished, but some cases ended in an error |
+"""
+_PYTHON = """# The Python API
+
+This page is written by `make docs`, from the code. It has every name that `import harness` gives.
+
+A function that takes `**options` takes the [shared flags](reference.md#shared-flags) as keywords, such as `top_k=5`.
+Results are frozen records. Read a field as an attribute or by key, and get plain JSON with `to_json()`.
 """
 _CONFIG = """## Config
 
@@ -84,6 +94,36 @@ def _keys(model: type[BaseModel], prefix: str = "") -> Iterator[str]:
             yield from _keys(inner, f"{prefix}{name}.{'NAME.' if 'dict' in str(field.annotation) else ''}")
 
 
+def _call(name: str, function: Any) -> str:
+    """A signature without its types, which the editor shows."""
+    signature = inspect.signature(function)
+    parameters = [item.replace(annotation=item.empty) for item in signature.parameters.values() if item.name != "self"]
+    return f"{name}{signature.replace(parameters=parameters, return_annotation=signature.empty)}"
+
+
+def _members(kind: type) -> Iterator[str]:
+    """A class's own public methods and properties, and those that it has from the package's other classes."""
+    ours = [base for base in kind.__mro__ if base.__module__.startswith("harness") and base is not Record]
+    for name in sorted({name for base in ours for name in vars(base) if not name.startswith(("_", "model_"))}):
+        member = getattr(kind, name)
+        if inspect.isroutine(member) or isinstance(member, property):
+            shown = _call(name, member) if callable(member) else name
+            if about := (inspect.getdoc(member) or "").partition("\n")[0]:
+                yield f"- `{shown}`: {about}"
+
+
+def _python_sections() -> Iterator[str]:
+    yield _PYTHON
+    for name in sorted(vars(harness)["__all__"], key=lambda name: (name[0].isupper(), name)):
+        value = getattr(harness, name)
+        lines = [f"## `{name if inspect.isclass(value) else _call(name, value)}`", "", inspect.cleandoc(value.__doc__)]
+        if inspect.isclass(value):
+            fields = getattr(value, "model_fields", None) or getattr(value, "__dataclass_fields__", ())
+            lines += ["", f"Fields: {', '.join(f'`{field}`' for field in fields)}."] if fields else []
+            lines += ["", *members] if (members := list(_members(value))) else []
+        yield "\n".join(lines) + "\n"
+
+
 def files() -> dict[str, str]:
     table = "| Key | Default | Meaning |\n|---|---|---|\n"
     keys, fields = (table + "\n".join(_keys(model)) + "\n" for model in (Config, Golden))
@@ -97,11 +137,14 @@ def files() -> dict[str, str]:
     schemas = {
         "goldens": {"title": "Golden set", "type": "array", "items": golden, "$defs": definitions},
         "config": Config.model_json_schema(),
-    } | {kind.__name__.lower(): kind.json_schema() for kind in (Manifest, Summary, Comparison, Sweep, Candidate)}
+    } | {
+        kind.__name__.lower(): kind.model_json_schema()
+        for kind in (Manifest, Summary, Comparison, Sweep, Candidate, MonitorReport)
+    }
     reference = "\n".join(
         [_HEAD, "## Commands\n", *_command_sections(), _CONFIG, keys, "## A golden's fields\n", fields]
     )
-    return {"docs/reference.md": reference} | {
+    return {"docs/reference.md": reference, "docs/python.md": "\n".join(_python_sections())} | {
         f"schemas/{name}.schema.json": json.dumps(_DIALECT | schema, indent=2) + "\n"
         for name, schema in schemas.items()
     }

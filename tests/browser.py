@@ -8,7 +8,7 @@ import pytest
 import uvicorn
 from playwright.sync_api import sync_playwright
 
-from harness.evaluation.spec import RunSpec
+from harness.planning.spec import RunSpec
 from harness.ui.app import make_app
 from harness.ui.server import listening
 from tests.helpers import CHROMIUM

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import pytest
 from hypothesis import HealthCheck, settings
 
-from benchmarks.server import Server
 from harness.cli import main
 from harness.models import export, hub
 from harness.models.memory import release_memory
+from tests.doubles.server import Server
 from tests.helpers import CHROMIUM, SHOP_CATALOG, SHOP_CONFIG, SHOP_GOLDENS, write
 
 settings.register_profile(

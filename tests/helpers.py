@@ -3,8 +3,8 @@ import shutil
 import sys
 from pathlib import Path
 
-from benchmarks import fakes
 from harness.runtime.plugins import load_object
+from tests.doubles import fakes
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -44,6 +44,7 @@ SHOP_CONFIG = {
         }
     },
     "judge": {"name": FAKE_JUDGE},
+    "mask_people": False,
 }
 SHY_APP = """
 def shy(question):

@@ -15,8 +15,8 @@ import jsonschema
 import pytest
 import yaml
 
-from benchmarks import fakes
-from benchmarks.server import Raw
+from tests.doubles import fakes
+from tests.doubles.server import Raw
 from tests.helpers import ROOT, read, write
 
 PAGES = [

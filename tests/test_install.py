@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from benchmarks import fakes
+from tests.doubles import fakes
 from tests.helpers import ROOT, read
 
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]

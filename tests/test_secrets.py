@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 import harness
-from benchmarks.server import Raw, completion
-from harness.api.labels import Labels
 from harness.formats.loading.readers import read_rows
 from harness.formats.traces.mask import masked
+from harness.labelling.labels import Labels
+from tests.doubles.server import Raw, completion
 from tests.helpers import FAKE_JUDGE, questions, read, write
 
 # Joined here, so that no scanner takes this file for a leak.

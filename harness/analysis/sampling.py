@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from harness.analysis.rows import ScoredCase, attempts
 from harness.records import digest
-from harness.storage.labels import LabelBook, answers_hash
+from harness.storage.label_keys import answers_hash
+from harness.storage.labels import LabelBook
 
 
 def sample_order(rows: Sequence[ScoredCase]) -> list[list[ScoredCase]]:

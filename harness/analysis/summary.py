@@ -5,7 +5,7 @@ from statistics import fmean
 
 import numpy as np
 
-from harness.analysis import breakdowns, causes
+from harness.analysis import breakdowns, next_steps
 from harness.analysis.rows import (
     ScoredCase,
     all_pass,
@@ -22,7 +22,7 @@ from harness.analysis.rows import (
 from harness.analysis.statistics import corrected_rate, mean_interval
 from harness.config import Suite
 from harness.records import Json, Usage
-from harness.storage.outcomes import judges_verdict
+from harness.scoring.outcomes import judges_verdict
 
 MIN_LABELS = 10
 
@@ -131,7 +131,7 @@ def summarise(rows: Sequence[ScoredCase], suites: Mapping[str, Suite], labels: M
         }
         counts["other_language"] = sum(bool(s.other_language) for _, s in own)
         head |= {key: count for key, count in counts.items() if count}
-        figures[name] = head | corrected(own, labels) | causes.tally(own) | tables | expense(own)
+        figures[name] = head | corrected(own, labels) | next_steps.by_cause(own) | tables | expense(own)
     return {
         "suites": figures,
         "tags": {tag: {"metrics": _metrics(own)} for tag, own in by_tag(rows).items()},

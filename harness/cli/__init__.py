@@ -10,17 +10,25 @@ from typing import Annotated
 
 import typer
 
-from harness.cli import analysis, catalog, goldens, monitor, runs
-from harness.cli.flags import new_app, option
 from harness.cli.stopping import Stopping
+from harness.comparing import commands as comparing
 from harness.errors import HarnessError, describe
+from harness.evaluation import commands as evaluation
+from harness.frontend.flags import new_app, option
+from harness.goldens import catalog_command as catalog
+from harness.goldens import commands as goldens
+from harness.history import commands as history
+from harness.labelling import commands as labelling
+from harness.monitoring import commands as monitoring
+from harness.review import commands as review
 from harness.runtime import events
+from harness.sweeps import commands as sweeps
+from harness.ui import commands as ui
 
 app = new_app("Evaluate a RAG application against a golden set. Commands work on the current folder.")
-app.add_typer(runs.app)
-app.add_typer(analysis.app)
-app.add_typer(monitor.app)
-app.add_typer(catalog.app)
+for feature in (evaluation, sweeps, comparing, history, labelling, ui, monitoring, catalog):
+    app.add_typer(feature.app)
+goldens.app.add_typer(review.app)
 app.add_typer(goldens.app, name="goldens")
 
 

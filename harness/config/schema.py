@@ -302,6 +302,7 @@ class Config(Settings):
     )
     trace_port: int | None = key(None, "Receive the target's OpenTelemetry spans on this port.", ge=1, le=65535)
     trace_wait_s: float = key(12.0, "The longest wait for a case's spans, after its reply.", gt=0)
+    mask_people: bool = key(True, "Mask people's names and postal addresses in what `mine` and `monitor` store.")
     cache: bool = key(True, "Reuse generations and verdicts from earlier runs.")
     suites: dict[str, Suite] = key(
         {"default": Suite()}, "By name. A golden with no suite is in the first.", min_length=1

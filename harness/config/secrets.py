@@ -138,10 +138,6 @@ def scrub_keys(text: str) -> str:
 
 def hidden(value: T) -> T:
     """A record or a JSON value with the credentials in its texts hidden. One that has none is given back itself."""
-    if isinstance(value, BaseModel):
-        plain = value.model_dump(mode="json", exclude_unset=True)
-        cleaned = hidden(plain)
-        return value if cleaned is plain else value.model_validate(cleaned)
     text = "\n".join(_texts(value))
     if not any(key in text for key in _keys) and next(credentials.certain(text), None) is None:
         return value
@@ -158,10 +154,14 @@ def _texts(value: Any) -> list[str]:
             waiting += item.values()
         elif isinstance(item, list | tuple):
             waiting += item
+        elif isinstance(item, BaseModel):
+            waiting += [*vars(item).values(), item.model_extra]
     return texts
 
 
 def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, BaseModel):
+        return value.model_validate(_with_texts(value.model_dump(mode="json", exclude_unset=True), change))
     if isinstance(value, dict):
         return {name: _with_texts(item, change) for name, item in value.items()}
     if isinstance(value, list | tuple):

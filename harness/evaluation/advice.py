@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
 
+from harness.analysis.next_steps import WORDINGS, top_k_reaching
 from harness.analysis.outcomes import golden_outcomes
 from harness.analysis.rows import ScoredCase, by_suite
 from harness.config import Config, Suite
@@ -27,22 +28,10 @@ MOST_STEPS = 3
 _MOST_TRIED = 200  # goldens that a step is tried on, besides those that it should mend
 _MOST_RERANKED, _MOST_EMBEDDED_AGAIN = 40, 200  # goldens, and chunks; past these a trial would take too long
 _DEEPEST = 20
-# What to do about the failures that no tried step mends. {} stands for the goldens.
-_BY_CAUSE = {
-    "error": "Find out why {} ended in an error.",
-    "not_in_catalog": "Add the missing text to the documents for {}, or mend the evidence.",
-    "not_retrieved": "See what was retrieved in place of what {} needed.",
-    "suspect_golden": "Review the reference of {}, which the contexts contradict.",
-    "invented": "Have the prompt keep to the contexts: answers added what they don't say, for {}.",
-    "contradicted": "Check the prompt, or try a stronger model: answers contradicted the contexts, for {}.",
-    "ignored": "Have the prompt ask for a full answer: answers left out what was retrieved, for {}.",
-    "wrong_abstention": "Read why the application declined {}, though the contexts bear on the question.",
-    "missed_abstention": "Tell the prompt when to decline: the application answered {} without ground.",
-    "wrong_format": "State the format in the prompt: the replies to {} could not be read.",
-    "wrong_tool": "Read the tool calls of {}, and mend the tools' descriptions or the prompt.",
-    "failed_check": "Read which of your checks {} failed.",
-    "wrong_answer": "Read the wrong answers to {}.",
+# What to do about the goldens that have no cause. {} stands for the goldens.
+_WITHOUT_CAUSE = {
     "unchecked": "Read why {} could not be checked.",
+    "unsure": "The judge is unsure of {}. Read and label them, or score with --judge cascade.",
 }
 
 
@@ -69,7 +58,7 @@ def next_steps(run: ScoredRun, rows: Sequence[ScoredCase], context: Context) -> 
             cause = scores.cause or ("unchecked" if scores.unchecked else "not_retrieved")
             grouped["unsure" if scores.is_unsure else cause].append(case)
     for group, cases in grouped.items():
-        text = _BY_CAUSE.get(group, "The judge is unsure of {}. Read and label them, or score with --judge cascade.")
+        text = _WITHOUT_CAUSE.get(group) or WORDINGS[group].advice
         steps.append(_step(text, cases, ["show", run.name, cases[0].id]))
     return sorted(steps, key=lambda step: -len(step["goldens"]))[:MOST_STEPS]
 
@@ -144,10 +133,7 @@ class _SuiteAdvice:
         ranked = [case for case in self.missed if self.suite.top_k < (case.evidence_rank or 0) <= _DEEPEST]
         if not ranked:
             return
-        # The smallest top_k that reaches most of them, so that one far-off passage doesn't set it.
-        ranks = sorted(case.evidence_rank or 0 for case in ranked)
-        near = [rank for rank in ranks if rank <= max(10, 2 * ranks[0])]
-        top_k = near[(len(near) * 4 + 4) // 5 - 1]
+        top_k = top_k_reaching([case.evidence_rank or 0 for case in ranked])
         reached = [case for case in ranked if has_all_evidence(case, top_k)]
         each = fmean((case.context_tokens or 0) / max(len(case.retrieved_contexts or ()), 1) for case, _ in self.rows)
         more = round(each * (top_k - self.suite.top_k))

@@ -4,19 +4,18 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
-from harness import released
 from harness.config import secrets
 from harness.errors import HarnessError
-from harness.evaluation import selection
-from harness.evaluation.plan import Plan
 from harness.formats.turns import by_turn
+from harness.goldens import selection
 from harness.models import hub
 from harness.models.dropped import DroppedOptions
 from harness.phase1.cases import CaseMaker, Task
 from harness.phase1.pipeline import Pipeline
+from harness.planning.plan import Plan
 from harness.records import Golden, Json, Manifest, TestCase
+from harness.records.runs import GoldenVersion
 from harness.runtime import events
 from harness.runtime.context import Context
 from harness.storage import runs
@@ -94,7 +93,7 @@ class AnsweringPhase:
                 kept[case.key] = case.with_golden(today[case.id])
         return old.manifest, kept
 
-    def _manifest(self, name: str, version: Json) -> Manifest:
+    def _manifest(self, name: str, version: GoldenVersion) -> Manifest:
         config = self.plan.config.to_json()
         for maker in self.makers:
             if isinstance(maker.target, Pipeline) and maker.target.generates:
@@ -125,7 +124,7 @@ class AnsweringPhase:
             kept += " No question is asked again, so these are the earlier answers."
         log.warning("%s If your application has changed, add --overwrite.", kept)
 
-    def run(self, name: str, version: Json, *, to_be_scored: bool = False) -> Run:
+    def run(self, name: str, version: GoldenVersion, *, to_be_scored: bool = False) -> Run:
         workspace, dropped = self.plan.workspace, DroppedOptions()
         # Scores that are about to be replaced must not stand in the way of resuming.
         replaced = _SCORE_FILES if to_be_scored and self.plan.spec.overwrite else ()
@@ -164,7 +163,3 @@ class AnsweringPhase:
                 "The target returned no contexts, so there is no retrieval to score. Return (response, contexts)."
             )
         return Run(folder, cases)
-
-
-if not TYPE_CHECKING:
-    __getattr__ = released.old_names_of(__name__)

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from harness.evaluation.plan import Plan
 from harness.judges.local.judge import Setup
 from harness.models import hub
-from harness.phase2.scorer import Scorer
+from harness.planning.plan import Plan
 from harness.records import Golden
 from harness.retrieval.library import embedding_of
 from harness.retrieval.retrievers import BUILT_IN
 from harness.runtime.context import Context
+from harness.scoring.scorer import Scorer
 from harness.text import detection
 from harness.text.language import named
 

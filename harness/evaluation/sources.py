@@ -1,9 +1,9 @@
-"""What phase 2 scores, a run or a file, and what the result is called."""
+"""What phase 2 scores: a run, a file or data in memory."""
 
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,8 @@ from harness.errors import HarnessError
 from harness.formats.importing.goldens import read_cases
 from harness.formats.importing.reading import Reading
 from harness.formats.loading import memory
-from harness.records import Golden, Json, Manifest, TestCase
-from harness.storage import runs
-from harness.storage.runs import Run, ScoredRun
+from harness.records import Golden, Manifest, TestCase
+from harness.storage.runs import Run
 from harness.storage.workspace import Workspace, safe_name
 
 log = logging.getLogger(__name__)
@@ -88,36 +87,3 @@ def with_todays_goldens(cases: Sequence[TestCase], goldens: Sequence[Golden]) ->
             len(cases) - len(matched),
         )
     return list(matched.values())
-
-
-def settings_of(run: ScoredRun, today: Json) -> Json:
-    """A run's settings, to be held against today's. A judge's version is no difference if it gave no verdict."""
-    stored: Json = secrets.public(run.manifest.settings)
-    if stored["judge"] != today["judge"] and not any(
-        s.judge and s.value is not None for row in run.scores for s in row.scores.values()
-    ):
-        return stored | {
-            "judge": stored["judge"] | {key: today["judge"][key] for key in today["judge"].keys() & {"version"}}
-        }
-    return stored
-
-
-def free_name(workspace: Workspace, name: str, settings: Json) -> str:
-    """A source's name, with a suffix if that was already scored another way."""
-
-    def stored(candidate: str) -> Json | None:
-        folder = workspace.folder("phase2", candidate)
-        return settings_of(ScoredRun(folder), settings) if (folder / "run.json").exists() else None
-
-    def fits(candidate: str) -> bool:
-        old = stored(candidate)
-        return not any(runs.differences(old, settings)) if old else not workspace.folder("phase2", candidate).exists()
-
-    if fits(name):
-        return name
-    first = stored(name) or settings
-    if first["judge"]["name"] != settings["judge"]["name"]:
-        suffix = safe_name(settings["judge"]["name"])
-    else:
-        suffix = "rescored" if first["cases"] == settings["cases"] else "again"
-    return next(filter(fits, chain([f"{name}-{suffix}"], (f"{name}-{suffix}-{number}" for number in count(2)))))

@@ -106,7 +106,7 @@ def _role_and_fields(item: Any) -> tuple[str, Json]:
 class _Chat:
     def __init__(self) -> None:
         self.messages: list[ChatMessage] = []
-        self._waiting: list[tuple[Any, ToolCall]] = []  # the calls that have no result yet, with their ids
+        self._waiting: list[tuple[Any, list[ToolCall], int]] = []  # the calls with no result yet: their ids and places
 
     def _reply(self) -> ChatMessage:
         if not last_reply(self.messages):
@@ -155,7 +155,8 @@ class _Chat:
         call = read_call(given)
         self._reply().calls.append(call)
         if "result" not in call:
-            self._waiting.append(((given.get("call_id") or given.get("id")) if isinstance(given, dict) else None, call))
+            name = (given.get("call_id") or given.get("id")) if isinstance(given, dict) else None
+            self._waiting.append((name, self._reply().calls, len(self._reply().calls) - 1))
 
     def add_result(self, fields: Json, content: Any) -> None:
         """A result that names no call is that of the first that waits."""
@@ -165,5 +166,6 @@ class _Chat:
         named = [entry for entry in self._waiting if entry[0] == name]
         for entry in (named or [entry for entry in self._waiting if not entry[0] or not name])[:1]:
             is_parts = isinstance(content, list) and all(isinstance(part, dict) and "text" in part for part in content)
-            entry[1]["result"] = text_of(content) if is_parts else as_json(content)
+            _, calls, position = entry
+            calls[position] = calls[position].replace(result=text_of(content) if is_parts else as_json(content))
             self._waiting = [other for other in self._waiting if other is not entry]

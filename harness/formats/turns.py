@@ -7,7 +7,8 @@ from pydantic import ValidationError
 
 from harness.errors import HarnessError
 from harness.records import EVIDENCE_FIELDS, EXPECTATION_FIELDS, RESULT_FIELDS, TOOL_FIELDS, Golden, Json
-from harness.records.conversations import TURN, read_history, recent
+from harness.records.conversations import TURN, recent
+from harness.storage.migrations.fields import validated
 
 G = TypeVar("G", bound=Golden)
 # What stands on a conversation holds for each of its turns if it is listed here, and otherwise for the last.
@@ -39,7 +40,7 @@ def in_turn(conversation: Golden, number: int, fields: Json) -> Json:
     """The change to a stored golden that sets some fields of one of its turns, or its own if `number` is 0."""
     if not number:
         return fields
-    turns = [dict(turn) for turn in conversation.played_turns]
+    turns = [dict(turn) for turn in conversation.turns]
     turns[number - 1] |= fields
     return {"turns": turns}
 
@@ -56,27 +57,25 @@ def clashing_ids(records: Sequence[Golden]) -> dict[str, str]:
 
 def overridden_expectations(golden: Golden) -> Iterator[str]:
     """A conversation's single values are those of its last turn, so they are lost if that has its own."""
-    for last in golden.played_turns[-1:]:
-        for name in golden.model_fields_set.intersection(EXPECTATION_FIELDS, last).difference(_ADDING_UP):
+    for last in golden.turns[-1:]:
+        for name in golden.model_fields_set.intersection(EXPECTATION_FIELDS, last.keys()).difference(_ADDING_UP):
             if getattr(golden, name) != last[name]:
                 yield f"Its `{name}` is not used, since its last turn has another. Remove one of them."
 
 
 def _turns_of(record: G) -> Iterator[G]:
-    if not record.played_turns:
+    if not record.turns:
         yield record
         return
     shared = record.to_json()
     turns = shared.pop("turns")
-    if "criteria" in record.unused_fields:
-        del shared["criteria"]
     of_last = [
         name
         for name in (*EXPECTATION_FIELDS, *TOOL_FIELDS, "other_places", *RESULT_FIELDS)
         if name not in (*_FOR_EVERY_TURN, "repeat")
     ]
     last = {name: shared.pop(name) for name in of_last if name in shared}
-    before = [message.to_json() for message in read_history(record.history)]
+    before = [message.to_json() for message in record.history]
     said: list[list[Json]] = []
     for number, turn in enumerate(turns, 1):
         fields = _joined(shared | last if number == len(turns) else shared, turn)
@@ -88,7 +87,7 @@ def _turns_of(record: G) -> Iterator[G]:
         fields |= {"id": f"{record.id}#{number}", TURN: place, "history": recent(before, said)}
         fields |= {name: shared[name] for name in ("suite", "split") if name in shared}
         try:
-            yield type(record).model_validate(fields)
+            yield validated(type(record), fields, keeps_mistakes=True)
         except ValidationError as error:
             problem = error.errors()[0]
             raise HarnessError(f"Golden {record.id}, turn {number}: {problem['loc'][0]}: {problem['msg']}.") from None

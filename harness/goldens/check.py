@@ -60,8 +60,8 @@ def expects_nothing(golden: Golden, suite: Suite) -> bool:
         if suite.structure
         else golden.references or (golden.has_evidence and suite.kind == "rag")
     )
-    tools = golden.expected_calls or golden.forbidden_names or golden.most_calls is not None
-    criteria = golden.stated_criteria or golden.faulty_criteria or suite.criteria
+    tools = golden.expected_calls or golden.forbidden_names or golden.max_tool_calls is not None
+    criteria = golden.stated_criteria or suite.criteria
     return not (by_kind or phrases or golden.expect != "answer" or criteria or tools)
 
 
@@ -70,9 +70,7 @@ def unsound(golden: Golden, suite: Suite, others_expect: bool = False) -> Iterat
     if not others_expect and expects_nothing(golden, suite):
         wanted = "`expected`" if suite.structure else "a reference, facts or a must-list"
         yield Problem(golden.id, "cannot_fail", f"It expects nothing, so any response passes. Add {wanted}.")
-    for fault in golden.faulty_criteria:
-        yield Problem(golden.id, "cannot_pass", fault)
-    if golden.most_calls is not None and len(golden.expected_calls or ()) > golden.most_calls:
+    if golden.max_tool_calls is not None and len(golden.expected_calls or ()) > golden.max_tool_calls:
         yield Problem(golden.id, "cannot_pass", "It expects more tool calls than its max_tool_calls allows.")
     needed = golden.must_include + (golden.expected_facts if golden.min_score in (None, 1) else [])
     for forbidden in golden.must_not_include:

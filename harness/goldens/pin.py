@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from harness.formats.catalogs.catalog import Entry
+from harness.metrics.answer_completeness import AnswerCompleteness
 from harness.metrics.context_recall import ContextRecall
-from harness.phase2.scorer import Scorer
 from harness.records import Golden, Json, TestCase
 from harness.retrieval.library import catalog_of
 from harness.runtime.context import Context
+from harness.scoring.scorer import Scorer
 from harness.text import statements
 from harness.text.language import Language
 from harness.text.phrases import has_phrase, stands_whole
@@ -103,7 +104,7 @@ def _answerable(goldens: Sequence[Golden], context: Context) -> list[Golden]:
     """Those that name no evidence and expect an answer. A reference that itself declines expects none."""
     open_ones = [golden for golden in goldens if golden.expect == "answer" and not golden.has_evidence]
     cases = [TestCase(id="", user_input=item.user_input, reference=item.reference, response="") for item in open_ones]
-    expected = Scorer(context, [ContextRecall.name]).as_expected(cases)
+    expected = Scorer(context, [AnswerCompleteness.name]).prepare(cases)
     return [golden for golden, case in zip(open_ones, expected, strict=True) if case.expect == "answer"]
 
 

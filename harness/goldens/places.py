@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from harness.metrics.context_recall import ContextRecall
-from harness.phase2.scorer import Scorer
 from harness.records import Claim, Golden, Json, TestCase
 from harness.retrieval.evidence import ranks
 from harness.runtime.context import Context
+from harness.scoring.scorer import Scorer
 from harness.text.words import share, terms
 
 

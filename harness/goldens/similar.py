@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 
 from rapidfuzz.distance import OSA
 
-from harness.records import Golden, Json, digest
+from harness.records import Fields, Golden, digest
 from harness.records.conversations import read_turns, spoken
 from harness.text import detection
 from harness.text.language import Language
@@ -32,7 +32,7 @@ _DIRECTIONS = ("from", "to", "into", "than")
 _LONGEST_FOR_TYPOS = 12
 
 
-def setting(asked: Golden | Json) -> Any:
+def setting(asked: Fields) -> Any:
     """What a question comes with, and must share to be the same: its data, and the user's other turns."""
     values = (
         {"data": asked.data, "history": asked.history, "turns": asked.turns} if isinstance(asked, Golden) else asked

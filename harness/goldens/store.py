@@ -15,9 +15,10 @@ from harness.errors import Conflict, HarnessError
 from harness.formats.importing.goldens import read_goldens
 from harness.formats.turns import by_turn
 from harness.goldens.similar import Questions, setting
-from harness.records import CONVERSATION_FIELDS, Golden, Json, Split, digest
+from harness.records import CONVERSATION_FIELDS, UNREAD, Golden, Json, Split, digest
 from harness.storage import files
-from harness.storage.labels import LabelBook, changed_expectation
+from harness.storage.label_keys import changed_expectation
+from harness.storage.labels import LabelBook
 from harness.storage.workspace import Workspace
 from harness.text.reading import read_text
 
@@ -170,6 +171,7 @@ def set_hash(goldens: list[Golden]) -> str:
 
 
 def golden_hash(golden: Golden) -> str:
-    # Releases have counted these fields whenever they were given, even empty.
-    given = golden.model_dump(mode="json", include=golden.model_fields_set.intersection(CONVERSATION_FIELDS))
-    return digest(golden.model_dump(mode="json", exclude_defaults=True) | given, length=10)
+    """The release log holds these hashes, so they must not change. A conversation's fields count even when empty."""
+    given = {name: value for name, value in golden.to_json().items() if name in CONVERSATION_FIELDS}
+    fields = golden.model_dump(mode="json", exclude_defaults=True, exclude={UNREAD})
+    return digest(fields | given | golden.get(UNREAD, {}), length=10)

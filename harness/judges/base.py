@@ -3,9 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from typing import Any, Literal, Protocol
 
-from harness import released
 from harness.records import Claim, Message, Record, Usage
 from harness.text.language import ENGLISH, Language
 
@@ -214,7 +213,3 @@ class Judge(Protocol):
     concurrency: int
 
     async def answer(self, judge_input: JudgeInput) -> Answers: ...
-
-
-if not TYPE_CHECKING:
-    __getattr__ = released.old_names_of(__name__)

@@ -10,11 +10,10 @@ from collections import Counter
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from pydantic import BaseModel
 
-from harness import released
 from harness.errors import CaseError, HarnessError, choices, describe
 from harness.judges.base import Answers, Ask, Declines, Finding, JudgeInput, MetricAsks, Spending, Verify
 from harness.judges.client import Client, Ledger
@@ -197,7 +196,3 @@ def named(module: Any, name: str, library: str) -> Any:
 def need(condition: object, fault: str) -> None:
     if not condition:
         raise ValueError(fault)
-
-
-if not TYPE_CHECKING:
-    __getattr__ = released.old_names_of(__name__)

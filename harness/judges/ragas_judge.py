@@ -12,7 +12,7 @@ from harness.errors import HarnessError
 from harness.judges.base import Finding, JudgeInput, Measure, MetricAsks
 from harness.judges.library import Guard, LibraryJudge, ModelCalls, in_own_thread, named, need, on_our_scale
 from harness.judges.llm_calls import Calls
-from harness.records import Claim, Json
+from harness.records import Claim, Fields, Json
 from harness.records.exchange import read_call
 from harness.text.language import ENGLISH, Language
 
@@ -178,7 +178,7 @@ class Described:
         return Finding(value=on_our_scale(float(result.value), *scale), reason=result.reason or "")
 
 
-def _their_call(call: Json) -> Any:
+def _their_call(call: Fields) -> Any:
     return ToolCall(name=call["name"], args=call.get("arguments", {}))
 
 

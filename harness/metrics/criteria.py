@@ -63,7 +63,7 @@ class Criteria(_ByChatJudge):
         return list(criteria.values())
 
     def is_stated_by(self, golden: Golden) -> bool:
-        return bool(self.of_suite or golden.stated_criteria or golden.faulty_criteria)
+        return bool(self.of_suite or golden.stated_criteria)
 
     def parts(self, golden: Golden) -> list[Metric]:
         return [OneCriterion(criterion, criterion.metric) for criterion in self._all(golden)]
@@ -77,8 +77,6 @@ class Criteria(_ByChatJudge):
             for criterion, finding in zip(self._all(case), findings, strict=True)
             if not criterion.holds(finding.value or 0.0)
         ]
-        if not failed and (faults := case.faulty_criteria):
-            return Score.not_checked(faults[0])
         if not findings:
             return Score.not_applicable("The golden and its suite have no criteria.")
         reason = f"{len(findings) - len(failed)} of {len(findings)} criteria hold."

@@ -148,7 +148,7 @@ class ToolLimits(_OfTools):
     order = 36
 
     def is_stated_by(self, golden: Golden) -> bool:
-        return bool(golden.forbidden_names) or golden.most_calls is not None
+        return bool(golden.forbidden_names) or golden.max_tool_calls is not None
 
     def score(self, case: TestCase, findings: Sequence[Finding]) -> Score:
         if not self.is_stated_by(case):
@@ -163,7 +163,7 @@ class ToolLimits(_OfTools):
             and not any(fulfils(call, expected) for expected in case.expected_calls or ())
         ]
         faults = [f"{_short(calls[position])} is forbidden." for position in forbidden[:3]]
-        if case.most_calls is not None and len(calls) > case.most_calls:
-            faults.append(f"It made {len(calls)} calls, and {case.most_calls} are allowed.")
+        if case.max_tool_calls is not None and len(calls) > case.max_tool_calls:
+            faults.append(f"It made {len(calls)} calls, and {case.max_tool_calls} are allowed.")
         marks = {"wrong_calls": [{"call": position, "arguments": []} for position in forbidden]} if forbidden else {}
         return Score.of(float(not faults), " ".join(faults) or "The calls keep to the limits.", details=marks)

@@ -51,11 +51,12 @@ def prepared(name: str, version: list[Any], write: Callable[[Path], None]) -> Pa
 
 
 def torch_module(name: str, pooled: bool) -> Any:
-    """The model as a module from INPUTS to one row of numbers: its logits, or its mean token vector."""
+    """The model as a module from INPUTS to numbers: a mean token vector, logits, or each token's logits."""
     import torch
-    from transformers import AutoModel, AutoModelForSequenceClassification
+    from transformers import AutoModel, AutoModelForSequenceClassification, AutoModelForTokenClassification
 
-    kind = AutoModel if pooled else AutoModelForSequenceClassification
+    tags = any(kind.endswith("ForTokenClassification") for kind in hub.config(name).get("architectures") or ())
+    kind = AutoModel if pooled else AutoModelForTokenClassification if tags else AutoModelForSequenceClassification
     model, loaded = hub.load(name, kind.from_pretrained, dtype=torch.float32, output_loading_info=True)
     if loaded["missing_keys"] and not pooled:
         raise hub.no_head(name)

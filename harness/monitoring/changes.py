@@ -4,8 +4,8 @@ A session is one observation, since its messages rise and fall together. Each pe
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 from typing import Literal, Self
 
@@ -16,8 +16,10 @@ Values = NDArray[np.float64]
 AMOUNTS = ("latency_s", "cost")  # every other metric is between 0 and 1
 # The chance of any false report in one run is shared out among all of its tests.
 _FALSE_WORSE, _FALSE_BETTER = 0.04, 0.005
+_FALSE_MENDED = 0.01
+_RECENT = 0.8  # of that chance goes to the last two periods, since the last may have only just begun
 _IMPORTANCE = {"pass_rate": 4, "thumbs_down": 3, "faithfulness": 3}
-_FEWEST_SESSIONS = 5
+FEWEST_SESSIONS = 5
 # With a million traces any drift is significant, so a change must also be this large.
 _SMALLEST_SHARE, _SMALLEST_STEP = 0.1, 0.03
 
@@ -50,7 +52,10 @@ class Observations:
 
 @dataclass(frozen=True)
 class Change:
-    """`against` are the periods that it was compared with, and `since` the first in a row that were worse."""
+    """`against` are the periods that it was compared with, and `since` the first in a row that were worse.
+
+    `lasts` marks the last worse period of a fall that no later one shows to be mended.
+    """
 
     metric: str
     period: str
@@ -60,16 +65,18 @@ class Change:
     p: float
     against: tuple[str, ...]
     since: str
+    lasts: bool = False
 
 
 def find_changes(
     series: Mapping[str, Mapping[str, Observations]], periods: Sequence[str], lower_is_better: set[str]
 ) -> list[Change]:
-    """`series` has each metric's observations by period. The last period gets half of the allowed false alarms."""
+    """`series` has each metric's observations by period."""
     varying = {name: own for name, own in series.items() if len(own) > 1 and _varies(list(own.values()))}
     total = sum(_IMPORTANCE.get(name, 1) for name in varying)
-    looks = dict.fromkeys(periods[1:-1], 0.5 / max(1, len(periods) - 2))
-    looks |= dict.fromkeys(periods[-1:], 0.5 if looks else 1.0)
+    older, recent = periods[1:-2], periods[1:][-2:]
+    looks = dict.fromkeys(older, (1 - _RECENT) / max(1, len(older)))
+    looks |= dict.fromkeys(recent, (_RECENT if older else 1) / max(1, len(recent)))
     changes: list[Change] = []
     for name, own in varying.items():
         shares = {period: share * _IMPORTANCE.get(name, 1) / total for period, share in looks.items()}
@@ -83,10 +90,10 @@ def _varies(parts: Sequence[Observations]) -> bool:
 
 def _changes_of(
     metric: str, observed: Mapping[str, Observations], shares: Mapping[str, float], direction: int
-) -> Iterator[Change]:
+) -> list[Change]:
     """A worse period never joins the baseline, so a fall that lasts stays an alarm. A better one starts a new one."""
     first, *later = observed
-    baseline, fallen = [first], list[str]()
+    baseline, fallen, since_fall, changes = [first], list[str](), list[str](), list[Change]()
 
     def moved(period: str, against: list[str], verdict: Literal["worse", "better"]) -> Change | None:
         before, after = Observations.pooled([observed[key] for key in against]), observed[period]
@@ -99,19 +106,28 @@ def _changes_of(
         since = fallen[0] if fallen and verdict == "worse" else period
         return Change(metric, period, verdict, before.mean, after.mean, p, tuple(against), since)
 
+    def is_mended() -> bool:
+        """Whether the periods since a fall are, together, clearly above it and nearer to the baseline."""
+        usual, low, now = (
+            Observations.pooled([observed[key] for key in keys]) for keys in (baseline, fallen, since_fall)
+        )
+        p = NormalDist().cdf(-direction * _z(metric, low.by_session, now.by_session))
+        return p < _FALSE_MENDED and direction * (now.mean - (usual.mean + low.mean) / 2) > 0
+
     for period in later:
         if change := moved(period, baseline, "worse"):
-            fallen.append(period)
+            fallen, since_fall = [*fallen, period], []
         elif change := moved(period, baseline, "better"):
-            baseline, fallen = [period], []
+            baseline, fallen, since_fall = [period], [], []
         elif fallen:
-            # A period too small to tell either way leaves the matter open.
-            if change := moved(period, fallen, "better"):
-                baseline, fallen = [*baseline, period], []
+            since_fall.append(period)
+            if is_mended():
+                change = moved(period, fallen, "better")
+                baseline, fallen, since_fall = [*baseline, period], [], []
         else:
             baseline.append(period)
-        if change:
-            yield change
+        changes += [change] if change else []
+    return [replace(change, lasts=change.period in fallen[-1:]) for change in changes]
 
 
 def _is_large(metric: str, step: float, before: float) -> bool:
@@ -122,17 +138,19 @@ def _is_large(metric: str, step: float, before: float) -> bool:
 
 def _z(metric: str, before: Values, after: Values) -> float:
     """How many standard deviations `after` lies above `before`."""
-    if min(len(before), len(after)) < _FEWEST_SESSIONS:
+    if min(len(before), len(after)) < FEWEST_SESSIONS:
         return 0.0
     return _z_of_ranks(before, after) if metric in AMOUNTS else _z_of_shares(before, after)
 
 
 def _z_of_ranks(before: Values, after: Values) -> float:
     """The Mann-Whitney test, which a few very slow answers do not sway."""
-    _, place, ties = np.unique(np.concatenate([before, after]), return_inverse=True, return_counts=True)
-    ranks = (np.cumsum(ties) - (ties - 1) / 2)[place]
-    spread = math.sqrt(ranks.var(ddof=1) * (1 / len(before) + 1 / len(after)))
-    return float(ranks[len(before) :].mean() - ranks[: len(before)].mean()) / spread if spread else 0.0
+    from scipy.special import ndtri
+    from scipy.stats import mannwhitneyu
+
+    test = mannwhitneyu(after, before, method="asymptotic", use_continuity=False)
+    size = -float(ndtri(max(float(np.nan_to_num(test.pvalue, nan=1.0)), 1e-300) / 2))
+    return math.copysign(size, test.statistic - len(before) * len(after) / 2)
 
 
 def _z_of_shares(before: Values, after: Values) -> float:

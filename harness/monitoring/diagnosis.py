@@ -1,31 +1,33 @@
-"""Why a topic's users are failed: the documents lack it, retrieval misses it, or the answers are unfaithful."""
+"""Why a topic's users are failed. It gathers what a trace does not say, and the finder of causes does the rest."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import compress
+from statistics import fmean
 
-from harness.goldens.review import excerpt
-from harness.metrics.context_relevance import ContextRelevance
-from harness.monitoring.samples import Sampled
-from harness.monitoring.verdicts import Verdicts, case_of
-from harness.phase2.scorer import Scorer
-from harness.records import TestCase
-from harness.retrieval.evidence import Catalog
+from harness.judges.base import Finding
+from harness.monitoring.samples import Sampled, judge
+from harness.retrieval.library import Library
+from harness.scoring.outcomes import Outcomes
+from harness.scoring.scorer import Scorer
 
-FAILURES_READ = 5
-_ENTRIES_TRIED = 4
-_WORDINGS = 3
-_BESIDE_THE_QUESTION = 0.2  # of answer_relevancy
+FAILURES_READ = 6
+LEAST_CONFIDENCE = 0.6
+UNCLEAR = "unclear"
+_CHUNKS_TRIED = 2  # for each wording, and as many for all of them together
+_ANSWERED, _UNANSWERED = 0.35, 0.25  # mean chances; they were chosen on the documentation of Click
 ADVICE = {
     "not_in_catalog": "The documents lack it. Write a page for it.",
     "not_retrieved": "The documents have it, and retrieval misses it. Queue it as goldens, and run `harness sweep`.",
     "no_context": "Nothing relevant was retrieved. Give --catalog to learn whether the documents have it.",
     "invented": "The answers make claims that the contexts don't support. Tighten the prompt, or use a stronger model.",
     "contradicted": "The answers contradict the contexts. Try a stronger model, or fewer contexts.",
-    "wrong_abstention": "It declines although the contexts bear on the question. See whether they really answer it.",
+    "wrong_abstention": "It declines although the contexts answer the question. Look at the prompt.",
     "error": "The application ends in errors. Read them in the conversations.",
     "complaint": "Users complain of answers that keep to the contexts. See whether the documents are out of date.",
     "failed_check": "The answers fail one of your checks. Read them in the conversations.",
+    UNCLEAR: "Its failures point to no one cause. Read the conversations.",
 }
 
 
@@ -33,97 +35,92 @@ ADVICE = {
 class Diagnosis:
     """`causes` counts those of the failures that were read. `entries` hold what retrieval missed."""
 
-    causes: dict[str, int]
-    entries: list[str]
+    causes: dict[str, int] = field(default_factory=dict)
+    entries: list[str] = field(default_factory=list)
+
+    @property
+    def confidence(self) -> float | None:
+        """The share of the failures that have the commonest cause."""
+        return max(self.causes.values()) / sum(self.causes.values()) if self.causes else None
 
     @property
     def cause(self) -> str | None:
-        return next(iter(self.causes), None)
+        if self.confidence is None:
+            return None
+        return next(iter(self.causes)) if self.confidence >= LEAST_CONFIDENCE else UNCLEAR
 
 
-def _draws_on_contexts(item: Sampled) -> bool:
-    """Whether the answer has a claim that its contexts support, and is not plainly beside the question."""
-    values = item.judged.values if item.judged else {}
-    return values.get("faithfulness", 0) > 0 and values.get("answer_relevancy", 1) > _BESIDE_THE_QUESTION
+@dataclass(frozen=True)
+class _Facts:
+    """Whether a topic's answer was among the contexts, and whether the catalog has it. None is not known."""
+
+    retrieved: bool | None
+    in_catalog: bool | None = None
+    entries: list[str] = field(default_factory=list)
 
 
-def _other_wordings(failures: Sequence[Sampled]) -> list[str]:
-    """Some of a topic's unanswered questions. Together they have words that one may not share with the documents.
+def _chances(finding: Finding) -> list[float]:
+    return finding.usefulness or list(map(float, finding.useful))
 
-    Just a few may have come together by chance, so those give none.
-    """
-    unanswered = list(dict.fromkeys(item.trace.question or "" for item in failures if not _draws_on_contexts(item)))
-    return unanswered[:_WORDINGS] if len(unanswered) >= _WORDINGS else []
+
+def _holds(chances: Sequence[list[float]]) -> bool | None:
+    """Whether some passage answers a topic. `chances` has, for each wording, each passage's chance of answering it."""
+    if not (best := [max(own) for own in chances if own]):
+        return None
+    if fmean(best) >= _ANSWERED:
+        return True
+    return False if fmean(best) <= (_UNANSWERED if len(best) > 2 else _UNANSWERED / 2) else None
 
 
 class Diagnoser:
-    """Finds the cause of a topic's failures. Without a scorer, it can tell only errors."""
+    """Without a scorer it can tell only errors. Without a library it cannot tell what the documents have."""
 
-    def __init__(self, verdicts: Verdicts, scorer: Scorer | None, suite: str, catalog: Catalog | None) -> None:
-        self._verdicts, self._scorer, self._suite, self._catalog = verdicts, scorer, suite, catalog
-        self._of_contexts = Scorer.deciding_on(ContextRelevance.name, scorer.context) if scorer else None
+    def __init__(self, scorer: Scorer | None, suite: str, library: Library | None) -> None:
+        self._scorer, self._suite, self._library = scorer, suite, library
 
     def diagnose(self, failures: Sequence[Sampled]) -> Diagnosis:
-        """From a random few of a topic's failures, and the others that the judge has read anyway."""
-        unjudged = [item for item in failures[:FAILURES_READ] if item.verdict is None]
-        if self._scorer and unjudged:
-            cases = [case_of(item.trace, self._suite) for item in unjudged]
-            for item, verdict in zip(unjudged, self._verdicts.of(cases, self._scorer), strict=True):
-                item.verdict = verdict
-        read = [item for item in failures if item.judged or item.trace.error][: 3 * FAILURES_READ]
-        entries: Counter[str] = Counter()
-        wordings = _other_wordings(read)
-        causes = Counter(filter(None, (self._cause_of(item, wordings, entries) for item in read)))
-        if not self._scorer and 2 * sum(bool(item.trace.error) for item in failures) <= len(failures):
-            causes.clear()
-        # If the documents answer a good part of the wordings, they have the subject.
-        if causes["not_retrieved"] * 2 >= causes["not_in_catalog"] > 0:
-            causes["not_retrieved"] += causes.pop("not_in_catalog")
-        return Diagnosis(dict((+causes).most_common()), [name for name, _ in entries.most_common(3)])
+        """Reads the first few of a topic's failures."""
+        if self._scorer is None:
+            errors = sum(bool(item.trace.error) for item in failures)
+            return Diagnosis({"error": errors} if errors > LEAST_CONFIDENCE * len(failures) else {})
+        judge(failures[:FAILURES_READ], self._scorer, self._suite)
+        read = [item for item in failures[:FAILURES_READ] if item.judged]
+        facts = self._facts(read, self._scorer)
+        outcomes = self._scorer.outcomes([item.case for item in read if item.case])
+        causes = Counter(self._cause_of(item, facts, outcomes) for item in read)
+        return Diagnosis(dict(causes.most_common()), facts.entries if "not_retrieved" in causes else [])
 
-    def _cause_of(self, item: Sampled, wordings: list[str], entries: Counter[str]) -> str | None:
-        trace, verdict = item.trace, item.judged
-        if trace.error or verdict is None:
-            return "error"
-        if verdict.is_contradicted:
-            return "contradicted"
-        sought = " ".join(dict.fromkeys([trace.question or "", *wordings]))
-        if self._lacked_contexts(item, sought):
-            return self._cause_of_missing(item, sought, entries)
-        if verdict.is_unfaithful:
-            return "invented"
-        if item.declined:
-            return "wrong_abstention"
-        if verdict.passed is False:
-            return "failed_check"
-        return "complaint" if verdict.passed else None
+    def _facts(self, read: Sequence[Sampled], scorer: Scorer) -> _Facts:
+        """A topic's wordings are weighed together, since the reader misses the answer to many a loose one."""
+        cases = list({item.wording: item.case for item in read if item.case and not item.case.error}.values())
+        logged = [case for case in cases if case.retrieved_contexts is not None]
+        findings = scorer.relevance([case for case in logged if case.retrieved_contexts])
+        retrieved = _holds([*map(_chances, findings), *([0.0] for case in logged if not case.retrieved_contexts)])
+        if retrieved or not cases or self._library is None:
+            return _Facts(retrieved)
+        chunks, search = self._library.chunks, self._library.keywords.search
+        shared = search(" ".join(case.user_input for case in cases), _CHUNKS_TRIED)
+        tried = [[chunks[at] for at in {**shared, **search(case.user_input, _CHUNKS_TRIED)}] for case in cases]
+        pairs = zip(cases, tried, strict=True)
+        found = scorer.relevance([case.replace(retrieved_contexts=[c.text for c in own]) for case, own in pairs])
+        entries = Counter(
+            chunk.entry_id for own, finding in zip(tried, found, strict=True) for chunk in compress(own, finding.useful)
+        )
+        return _Facts(retrieved, _holds(list(map(_chances, found))), [name for name, _ in entries.most_common(3)])
 
-    def _lacked_contexts(self, item: Sampled, sought: str) -> bool:
-        """Whether nothing was retrieved that bears on the question."""
-        if item.trace.contexts is None:
-            return bool(item.declined)
-        if _draws_on_contexts(item):
-            return False
-        questions = item.trace.question or "", sought
-        return all(self._bears(item, item.trace.contexts, question) is False for question in questions)
-
-    def _cause_of_missing(self, item: Sampled, sought: str, entries: Counter[str]) -> str:
-        if self._catalog is None:
-            return "no_context"
-        for entry in self._catalog.likeliest(sought, _ENTRIES_TRIED):
-            if self._bears(item, [excerpt(entry, sought, limit=8)], sought):
-                entries[entry.id] += 1
-                return "not_retrieved"
-        return "not_in_catalog"
-
-    def _bears(self, item: Sampled, passages: list[str], question: str) -> bool | None:
-        """Whether any of the passages bears on a question. None if the judge cannot say."""
-        known = item.judged.values.get(ContextRelevance.name) if item.judged else None
-        if known is not None and (question, passages) == (item.trace.question, item.trace.contexts):
-            return known > 0
-        if self._of_contexts is None:
-            return None
-        asked = {"user_input": question, "history": item.trace.history, "suite": self._suite}
-        case = TestCase.model_validate(asked | {"id": "", "retrieved_contexts": passages})
-        share = self._verdicts.of([case], self._of_contexts)[0].values.get(ContextRelevance.name)
-        return None if share is None else share > 0
+    def _cause_of(self, item: Sampled, facts: _Facts, outcomes: Outcomes) -> str:
+        case, scores = item.case, item.judged
+        if case is None or scores is None:
+            return UNCLEAR
+        if scores.cause in ("error", "contradicted"):
+            return scores.cause
+        is_missing = facts.retrieved is False or (case.retrieved_contexts is None and facts.in_catalog is False)
+        if is_missing and facts.in_catalog is None:
+            return "no_context" if self._library is None else UNCLEAR
+        if scores.declined and not is_missing and not facts.retrieved:
+            return UNCLEAR
+        if not is_missing and scores.passed is not False:
+            return "complaint" if scores.passed else UNCLEAR
+        known = scores.replace(passed=False, cause=None, contexts_relevant=not is_missing)
+        cause, _ = outcomes.explain(case.replace(evidence_in_catalog=facts.in_catalog), known)
+        return cause if cause and cause in ADVICE else "failed_check"

@@ -52,7 +52,7 @@ def explain(before: Sequence[TopicValue], after: Sequence[TopicValue], change: f
     # A topic can be new because the application is: a release may fail questions that nobody else asked.
     has_yardstick = sum(len(later[topic]) for topic in within) >= later_size / 5
     is_mix = has_yardstick and not moved_within and sum(of_mix.values()) > abs(change) / 2
-    parts = of_mix if is_mix else within
+    parts = of_mix if is_mix else {**{topic: of_mix[topic] for topic in later}, **within}
     largest = sorted(parts, key=parts.__getitem__, reverse=True)[:_NAMED]
     return Explanation(is_mix, [topic for topic in largest if topic and parts[topic] > abs(change) / 4])
 

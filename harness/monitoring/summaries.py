@@ -1,26 +1,28 @@
 """What is reported of each period, each change and each topic."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 import numpy as np
 
 from harness.analysis.statistics import Z, mean_interval
+from harness.formats.traces.times import moment
 from harness.monitoring import mix
 from harness.monitoring.changes import AMOUNTS, Change, Observations
 from harness.monitoring.diagnosis import ADVICE, Diagnosis
+from harness.monitoring.records import ChangeReport, Conversation, PeriodFigure, TopicPeriod, TopicReport
 from harness.monitoring.samples import Sampled
-from harness.monitoring.topics import Topic, wording_of
-from harness.records import Json
+from harness.monitoring.topics import Topic
 
+TOPICS_SHOWN = 60  # each later one keeps one conversation
 _EXAMPLES = 8
 _SMALLEST_TOPIC = 3  # traces; smaller ones are compared together
 _NEW_BY_CHANCE = 0.005
 
 
-def figure_of(metric: str, observed: Observations) -> Json:
+def figure_of(metric: str, observed: Observations) -> PeriodFigure:
     """The mean over the traces. Its 95% interval is as wide as the number of sessions makes it."""
     sessions = observed.by_session
     if metric in AMOUNTS:
@@ -30,28 +32,32 @@ def figure_of(metric: str, observed: Observations) -> Json:
         estimate = mean_interval(sessions.tolist())
         shift = observed.mean - estimate.value
         low, high = max(0.0, estimate.low + shift), min(1.0, estimate.high + shift)
-    return {"mean": observed.mean, "low": low, "high": high, "traces": observed.traces, "sessions": len(sessions)}
+    return PeriodFigure(mean=observed.mean, low=low, high=high, traces=observed.traces, sessions=len(sessions))
 
 
-def described_change(change: Change, sample: Sequence[Sampled], sizes: Mapping[str, int]) -> Json:
-    """Describes a change, with the verdict `mix` if only the questions changed. `sizes` counts topics' traces."""
+def described_change(change: Change, sample: Sequence[Sampled], sizes: Mapping[str, int]) -> ChangeReport:
+    """Describes a change, with the verdict `mix` if only the questions changed. `sizes` counts topics' traces.
+
+    No question excuses an error, so a rise in errors is never `mix`.
+    """
 
     def readings(periods: Sequence[str]) -> list[mix.TopicValue]:
-        phrases = []
+        values = []
         for item in sample:
             if item.period in periods and not math.isnan(value := item.value(change.metric)):
                 topic = item.topic.id if item.topic and sizes[item.topic.id] >= _SMALLEST_TOPIC else None
-                phrases.append(mix.TopicValue(topic, item.session, value))
-        return phrases
+                values.append(mix.TopicValue(topic, item.session, value))
+        return values
 
     explanation = mix.explain(readings(change.against), readings([change.period]), change.after - change.before)
-    verdict = "mix" if explanation.is_mix else change.verdict
-    return asdict(change) | {"verdict": verdict, "against": list(change.against), "topics": explanation.topics}
+    is_mix = explanation.is_mix and change.metric != "errors"
+    excused = {"verdict": "mix", "lasts": False} if is_mix else {}
+    return ChangeReport.model_validate(asdict(change) | excused | {"topics": explanation.topics})
 
 
 def failed_users(members: Sequence[Sampled]) -> int:
     """The sessions that were failed, scaled up from the sample to the whole log."""
-    return round(sum({item.session: item.weight for item in members if item.failed}.values()))
+    return round(sum({item.session: item.failures for item in members if item.failures}.values()))
 
 
 def new_in(members: Sequence[Sampled], sampled: Mapping[str, int], topics: int) -> str | None:
@@ -74,46 +80,77 @@ def new_in(members: Sequence[Sampled], sampled: Mapping[str, int], topics: int) 
     return first if first and chances[first] < _NEW_BY_CHANCE / (topics * len(sampled)) else None
 
 
-def described_topic(topic: Topic, members: Sequence[Sampled], diagnosis: Diagnosis, traces: int) -> Json:
-    """`traces` is the size of the whole log."""
+def newest_failures(members: Sequence[Sampled]) -> list[Sampled]:
+    """A topic's failures from the newest back, with each wording once before any is repeated."""
+    ranked, seen = [], Counter[str]()
+    for item in sorted((item for item in members if item.failed), key=_age):
+        ranked.append((seen[item.wording], item))
+        seen[item.wording] += 1
+    return [item for _, item in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def _age(item: Sampled) -> tuple[float, str]:
+    time = moment(item.trace.traced.time)
+    return -time.timestamp() if time and item.period else 0.0, item.trace.key
+
+
+def _failed_share(members: Sequence[Sampled]) -> float:
+    return min(1.0, sum(item.failures for item in members) / sum(item.weight for item in members))
+
+
+def described_topic(
+    topic: Topic, members: Sequence[Sampled], failures: Sequence[Sampled], diagnosis: Diagnosis, traces: int, rank: int
+) -> TopicReport:
+    """`failures` are those to show, `traces` is the size of the whole log, and `rank` the topic's place."""
     own = sum(item.weight for item in members)
-    return {
-        "id": topic.id,
-        "name": topic.name,
-        "traces": round(own),
-        "share": own / traces,
-        "failed_users": failed_users(members),
-        "failed_share": sum(item.weight for item in members if item.failed) / own,
-        "goldens": len(topic.goldens),
-        "golden_ids": topic.goldens,
-        "cause": diagnosis.cause,
-        "causes": diagnosis.causes,
-        "advice": ADVICE.get(diagnosis.cause or ""),
-        "entries": diagnosis.entries,
-        "questions": list(dict.fromkeys(item.trace.question for item in _typical_first(topic, members))),
-        "conversations": [_conversation(item) for item in _examples(topic, members)],
-    }
-
-
-def _typical_first(topic: Topic, members: Sequence[Sampled]) -> list[Sampled]:
-    ranks = {wording: rank for rank, wording in enumerate(topic.questions)}
-    return sorted(members, key=lambda item: (ranks[wording_of(item.trace)], not item.trace.complaints))
-
-
-def _examples(topic: Topic, members: Sequence[Sampled]) -> list[Sampled]:
-    """One trace for each wording: its most typical failures, and then others."""
+    by_period: dict[str, list[Sampled]] = defaultdict(list)
+    for item in members:
+        by_period[item.period].append(item)
     examples: dict[str, Sampled] = {}
-    for item in sorted(_typical_first(topic, members), key=lambda item: not item.failed):
-        examples.setdefault(wording_of(item.trace), item)
-    return list(examples.values())[:_EXAMPLES]
+    for item in [*failures, *sorted(members, key=_age)]:
+        examples.setdefault(item.wording, item)
+    return TopicReport(
+        id=topic.id,
+        name=topic.name,
+        traces=round(own),
+        share=own / traces,
+        failed_users=failed_users(members),
+        failed_share=_failed_share(members),
+        periods={
+            key: TopicPeriod(traces=round(sum(item.weight for item in items)), failed_share=_failed_share(items))
+            for key, items in by_period.items()
+            if key
+        },
+        new_in=None,
+        goldens=0,
+        golden_ids=[],
+        cause=diagnosis.cause,
+        confidence=diagnosis.confidence,
+        causes=diagnosis.causes,
+        advice=ADVICE.get(diagnosis.cause or ""),
+        entries=diagnosis.entries,
+        questions=topic.questions,
+        conversations=[
+            _conversation(item) for item in list(examples.values())[: _EXAMPLES if rank < TOPICS_SHOWN else 1]
+        ],
+    )
 
 
-def _conversation(item: Sampled) -> Json:
-    trace, reasons = item.trace, list(item.trace.complaints)
-    if item.declined:
+def _conversation(item: Sampled) -> Conversation:
+    trace, reasons = item.masked, list(item.masked.complaints)
+    if item.judged and item.judged.declined:
         reasons.append("it declined")
     elif item.judged and item.judged.passed is False and not trace.error:
         reasons.append(item.judged.reason)
-    shown = {"key": trace.key, "source": trace.source, "period": item.period, "failed": item.failed, "reasons": reasons}
-    asked = {"question": trace.question, "data": trace.data, "history": trace.history, "correction": trace.correction}
-    return shown | asked | {"exchange": trace.exchange.to_json()}
+    return Conversation(
+        key=trace.key,
+        source=trace.source,
+        period=item.period,
+        failed=item.failed,
+        reasons=reasons,
+        question=trace.question,
+        data=trace.data,
+        history=trace.history,
+        correction=trace.correction,
+        exchange=trace.exchange,
+    )

@@ -5,27 +5,26 @@ import math
 from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 
 from harness.errors import HarnessError
 from harness.formats.traces import Trace
 from harness.formats.traces.times import moment
-from harness.monitoring.declines import declines
 
-COUNTED = ("thumbs_down", "errors", "declines", "latency_s", "cost")
+COUNTED = ("thumbs_down", "errors", "latency_s", "cost")
 UNDATED = ""  # the key of the traces that belong to no period
 MOST_PERIODS = 1000
-_KEPT_FOR_TOPICS = 10_000
+_KEPT_FOR_TOPICS = 2000
+_FAR_AHEAD = timedelta(days=366)  # a time further in the future than this is a clock's fault
 
 
 def counted_values(trace: Trace) -> dict[str, float]:
     """NaN stands for what a trace does not say."""
     exchange = trace.exchange
     cost = exchange.usage.cost if exchange.usage else None
-    has_answer = trace.answer is not None and not trace.error
     return {
-        "thumbs_down": float(bool(trace.complaints or trace.correction)),
+        "thumbs_down": float(bool(trace.complaints or trace.correction)) if trace.takes_feedback else math.nan,
         "errors": float(bool(trace.error)),
-        "declines": float(declines(trace.answer or "")) if has_answer else math.nan,
         "latency_s": math.nan if exchange.latency_s is None else exchange.latency_s,
         "cost": math.nan if cost is None else cost,
     }
@@ -62,6 +61,7 @@ class Period:
 
     key: str
     starts: float = math.inf
+    ends: float = -math.inf
     sessions: "array[int]" = field(default_factory=lambda: array("q"))
     values: "dict[str, array[float]]" = field(default_factory=lambda: {name: array("d") for name in COUNTED})
     kept: list[Trace] = field(default_factory=list)
@@ -69,6 +69,13 @@ class Period:
     @property
     def traces(self) -> int:
         return len(self.sessions)
+
+    def is_young(self, by: str) -> bool:
+        """Whether it is a day or a week of which the log has no more than the first half."""
+        if by not in ("day", "week") or not math.isfinite(self.ends):
+            return False
+        last = datetime.fromtimestamp(self.ends, UTC)
+        return last.hour < 12 if by == "day" else last.weekday() * 24 + last.hour < 84
 
     def count(self, trace: Trace) -> None:
         self.sessions.append(session_of(trace))
@@ -88,6 +95,7 @@ def read_periods(traces: Iterable[Trace], by: str, sample_size: int) -> list[Per
                 raise HarnessError(f"--by {by} gives more than {MOST_PERIODS} periods. Choose a coarser one.")
             periods[key], samples[key] = Period(key), _Sample(sample_size)
         periods[key].starts = min(periods[key].starts, starts)
+        periods[key].ends = max(periods[key].ends, starts)
         periods[key].count(trace)
         samples[key].offer(trace, key)
         for_topics.offer(trace, key)
@@ -102,6 +110,8 @@ def read_periods(traces: Iterable[Trace], by: str, sample_size: int) -> list[Per
 def _place_of(trace: Trace, by: str) -> tuple[str, float]:
     """A trace's period and its time. Days and ISO weeks are in UTC."""
     time = moment(trace.traced.time)
+    if time and time > datetime.now(UTC) + _FAR_AHEAD:
+        time = None
     starts = time.timestamp() if time else math.inf
     if by not in ("day", "week"):
         return trace.group or UNDATED, starts

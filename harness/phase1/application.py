@@ -65,7 +65,7 @@ class Application:
         if config.trace_port is None:
             self.context.executor.run(self._job(), requests, answered, self.name)
             return
-        receiver = self.context.passing.get(
+        receiver = self.context.command_pool.get(
             ("receiver", config.trace_port), lambda: Receiver(config.trace_port or 0).start(), close=Receiver.stop
         )
         tracing = Tracing(receiver, config.trace_wait_s, answered)

@@ -126,11 +126,11 @@ def _messages_of(turn: TestCase) -> list[Json]:
 
 def _after(golden: Golden, played: Sequence[TestCase]) -> Golden:
     """A turn with the conversation as it went: the earlier questions and the application's own replies."""
-    history = recent(read_history(played[0].history), [_messages_of(turn) for turn in played])
+    history = recent([message.to_json() for message in played[0].history], [_messages_of(turn) for turn in played])
     return golden.model_copy(update={"history": read_history(history)})
 
 
 def _whole_history(golden: Golden, played: Sequence[TestCase]) -> list[Message]:
     if not played:
-        return read_history(golden.history)
-    return read_history([*read_history(played[0].history), *(one for turn in played for one in _messages_of(turn))])
+        return golden.history
+    return read_history([*played[0].history, *(one for turn in played for one in _messages_of(turn))])

@@ -57,13 +57,13 @@ def result_schema(suite: Suite) -> Json | None:
 def generator_of(suite: Suite, context: Context) -> Job[TargetInput, Output]:
     settings, labels = suite.generator, labels_to_pick(suite)
     if settings.is_examples:
-        return context.passing.get(
+        return context.command_pool.get(
             ("classifier", settings, *suite.labels),
             lambda: Classifier(examples_of(suite, context.workspace.root), suite),
         )
     if settings.is_local:  # they share a slot, so that two language models are never in memory together
         return context.jobs.get("language model", lambda: LocalGenerator(settings, labels), (settings, labels))
-    return context.passing.get(
+    return context.command_pool.get(
         ("generator", settings, context.requests),
         lambda: HostedGenerator(settings, context.requests, context.executor.root),
     )

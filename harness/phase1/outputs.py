@@ -4,11 +4,10 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import BaseModel
 
-from harness import released
 from harness.config import secrets
 from harness.errors import CaseError
 from harness.formats.documents import clean, context_id, context_text, first
@@ -168,7 +167,3 @@ def _usage(counts: Any) -> Usage | None:
         output_tokens=first(counts, ("output_tokens", "completion_tokens")),
         cost=counts.get("cost"),
     )
-
-
-if not TYPE_CHECKING:
-    __getattr__ = released.old_names_of(__name__)

@@ -54,7 +54,6 @@ class Pipeline:
         return self.search.catalog
 
     def settings(self) -> Json:
-        # Only where they are not the default, so that release 1's runs still resume.
         settings = self.search.settings() | self.suite.model_dump(
             include={"follow_ups", "number_contexts"}, exclude_defaults=True
         )
@@ -99,7 +98,7 @@ class Pipeline:
             key = Cache.key("generation", model, text, seed, request.repeat, *filter(None, [schema]))
             # An object of the user's may change between runs without a change of name.
             stored = self.context.cache.get(key) if cached and not suite.generator.is_object else None
-            if stored is not None and stored.get("response"):  # release 1 kept a refusal as an empty answer
+            if stored is not None:
                 done(index, self._answered(retrieved, Output.model_validate(stored), cached=True))
                 continue
             own_seed = int(digest(seed, request.repeat, text), 16) % 2**31

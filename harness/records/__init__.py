@@ -1,12 +1,13 @@
 """The typed records that move through the harness."""
 
-from harness.records.base import Json, Record, digest
+from harness.records.base import Fields, Json, Record, as_plain, digest
 from harness.records.cases import (
     CONVERSATION_FIELDS,
     EVIDENCE_FIELDS,
     EXPECTATION_FIELDS,
     RESULT_FIELDS,
     TOOL_FIELDS,
+    UNREAD,
     Golden,
     Split,
     TestCase,
@@ -24,6 +25,7 @@ __all__ = [
     "EXPECTATION_FIELDS",
     "RESULT_FIELDS",
     "TOOL_FIELDS",
+    "UNREAD",
     "Candidate",
     "CaseScores",
     "Cause",
@@ -32,6 +34,7 @@ __all__ = [
     "Comparisons",
     "Criterion",
     "Exchange",
+    "Fields",
     "Golden",
     "Json",
     "Manifest",
@@ -49,6 +52,7 @@ __all__ = [
     "Traits",
     "Usage",
     "Verdict",
+    "as_plain",
     "digest",
     "golden_fields",
 ]

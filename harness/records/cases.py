@@ -1,28 +1,18 @@
 """A golden, and the test case that phase 1 makes of it."""
 
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from harness import released
 from harness.records import conversations
 from harness.records.base import Json, Record, digest
-from harness.records.conversations import (
-    AS_IT_IS,
-    STORED_PLAINLY,
-    TURN,
-    Criterion,
-    History,
-    Message,
-    StatedCriteria,
-    Turn,
-    Turns,
-)
-from harness.records.exchange import Exchange, ToolCall, read_calls
+from harness.records.conversations import TURN, Criterion, Message, TextOrCriterion, Turn
+from harness.records.exchange import Exchange, ExpectedCall, ToolCall, read_call
 
 Split = Literal["dev", "test", "holdout"]
 
 GRADES = "reference_context_grades"
+UNREAD = "unread_fields"  # holds the values that stood under our names and mean something else
 EVIDENCE_FIELDS = ("reference_contexts", "reference_context_ids")
 CONVERSATION_FIELDS = ("history", "turns", "criteria")
 TOOL_FIELDS = ("expected_tools", "forbidden_tools", "max_tool_calls")
@@ -67,26 +57,24 @@ class Golden(Record):
         default_factory=list, description="Phrases that are reported and never fail a case."
     )
     expect: Literal["answer", "abstain", "refuse"] = Field(default="answer", description="The right behaviour.")
-    criteria: StatedCriteria = Field(
+    criteria: list[TextOrCriterion] = Field(
         default_factory=list,
         description="What a chat judge must find true of the response: texts, or rubrics with `levels`.",
     )
-    history: History = Field(
+    history: list[Message] = Field(
         default_factory=list, description="The messages before `user_input`, each with a `role` and `content`."
     )
-    turns: Turns = Field(
+    turns: list[Turn] = Field(
         default_factory=list,
         description="A conversation to play: each turn has a `user_input` and expectations of its own.",
     )
-    expected_tools: Annotated[list[str | ToolCall] | None, AS_IT_IS, STORED_PLAINLY] = Field(
+    expected_tools: list[ExpectedCall] | None = Field(
         default=None, description="The calls to make: names, or a `name` with the `arguments` that must match."
     )
-    forbidden_tools: Annotated[list[str], AS_IT_IS, STORED_PLAINLY] = Field(
+    forbidden_tools: list[str] | str = Field(
         default_factory=list, description="Tools that must not be called, with `*` for any text."
     )
-    max_tool_calls: Annotated[int | None, AS_IT_IS, STORED_PLAINLY] = Field(
-        default=None, description="The most tool calls to make."
-    )
+    max_tool_calls: int | None = Field(default=None, ge=0, description="The most tool calls to make.")
     data: Any = Field(default=None, description="A structured input.")
     expected: Json | None = Field(default=None, description="The result that the suite's oracle gives for `data`.")
     suite: str | None = Field(default=None, description="A suite of the config; its first by default.")
@@ -123,49 +111,23 @@ class Golden(Record):
         return conversations.spoken(self.history) if self.history else []
 
     @property
-    def played_turns(self) -> list[Turn]:
-        return conversations.read_turns(self.turns)
-
-    @property
     def stated_criteria(self) -> list[Criterion]:
-        return conversations.read_criteria(self.criteria)[0]
-
-    @property
-    def faulty_criteria(self) -> list[str]:
-        """What is wrong with each criterion that cannot be read."""
-        return conversations.read_criteria(self.criteria)[1]
+        return [Criterion(text=item) if isinstance(item, str) else item for item in self.criteria]
 
     @property
     def expected_calls(self) -> list[ToolCall] | None:
-        return None if self.expected_tools is None else read_calls(self.expected_tools)
+        return None if self.expected_tools is None else list(map(read_call, self.expected_tools))
 
     @property
     def forbidden_names(self) -> list[str]:
         given = [self.forbidden_tools] if isinstance(self.forbidden_tools, str) else self.forbidden_tools
-        return [call.name for call in read_calls(given) or ()] if given else []
-
-    @property
-    def most_calls(self) -> int | None:
-        return int(str(self.max_tool_calls)) if str(self.max_tool_calls).isdecimal() else None
+        return [name.strip() for name in given if name.strip()]
 
     @property
     def tool_expectations(self) -> list[Any]:
         """Empty for a golden that says nothing of tools."""
-        stated = [self.expected_calls, self.forbidden_names or None, self.most_calls]
+        stated = [self.expected_calls, self.forbidden_names or None, self.max_tool_calls]
         return [] if stated == [None] * len(stated) else stated
-
-    @property
-    def unused_fields(self) -> list[str]:
-        """The fields that hold something in another shape than ours, as earlier releases allowed."""
-        read = {
-            "history": conversations.read_history(self.history),
-            "turns": self.played_turns,
-            "criteria": self.stated_criteria or self.faulty_criteria,
-            "expected_tools": self.expected_calls,
-            "forbidden_tools": self.forbidden_names,
-            "max_tool_calls": self.most_calls is not None,
-        }
-        return [name for name, items in read.items() if getattr(self, name) and not items]
 
     @property
     def grades(self) -> dict[str, int]:
@@ -202,9 +164,9 @@ class Golden(Record):
     def content_hash(self) -> str:
         """Identifies what is asked and expected. Tags, splits and notes don't count."""
         added = self._other_turns()
-        if self.played_turns:
+        if self.turns:
             added.append(self.turns)
-        if self.stated_criteria or self.faulty_criteria:
+        if self.criteria:
             added.append(self.criteria)
         if self.grades:
             added.append(self.grades)
@@ -244,13 +206,13 @@ class TestCase(Exchange, Golden):
     def calls_so_far(self) -> list[ToolCall] | None:
         """The case's tool calls, after those of earlier turns if its expectations are the whole conversation's."""
         if self.earlier_tool_calls is None:
-            return self.calls
-        return [*self.earlier_tool_calls, *(self.calls or ())]
+            return self.tool_calls
+        return [*self.earlier_tool_calls, *(self.tool_calls or ())]
 
     @property
     def own_evidence(self) -> list[str] | None:
         """The case's contexts and its tools' results. None if the application showed neither."""
-        results = [text for call in self.calls or () if (text := call.result_text)]
+        results = [text for call in self.tool_calls or () if (text := call.result_text)]
         return [*(self.retrieved_contexts or ()), *results] if results else self.retrieved_contexts
 
     @property
@@ -285,7 +247,3 @@ RESULT_FIELDS = tuple(name for name in TestCase.model_fields if name not in Gold
 def golden_fields(golden: Golden) -> Json:
     """A golden's fields without any result that an imported file carried along."""
     return {name: value for name, value in golden.to_json().items() if name not in RESULT_FIELDS}
-
-
-if not TYPE_CHECKING:
-    __getattr__ = released.old_names_of(__name__)

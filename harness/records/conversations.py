@@ -1,45 +1,33 @@
-"""The types of a golden's `history`, `turns` and `criteria`.
+"""The types of a golden's `history`, `turns` and `criteria`."""
 
-Release 1 carried fields of these names along, whatever they held. So one in another shape stays as it is, unused.
-"""
-
-import difflib
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import (
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    GetPydanticSchema,
-    TypeAdapter,
-    ValidationError,
-    WrapValidator,
-)
-from pydantic_core import core_schema
+from pydantic import BeforeValidator, ConfigDict, Discriminator, Field, Tag, ValidationError
 
-from harness.records.base import Json, Record
-from harness.records.document import Document
+from harness.records.base import KEEPS_UNKNOWN_FIELDS, Json, Record
 
 RECENT_TURNS = 6  # a turn keeps so many before it, and the first, so that a long conversation stays small
 TURN = "conversation_turn"  # the field of a golden that stands for one turn of a conversation
+R = TypeVar("R", bound=Record)
 
 
-class Message(Document):
+class Message(Record):
     """One message of a conversation. `content` is text, or a list of parts as chat servers take them."""
+
+    model_config = KEEPS_UNKNOWN_FIELDS
 
     role: Literal["user", "assistant", "system", "developer", "tool", "function"]
     content: Any = None
 
-    def __hash__(self) -> int:  # type: ignore[override]
+    def __hash__(self) -> int:
         return hash((self.role, str(self.content)))
 
-    def to_json(self) -> Json:
-        return dict(self)
 
-
-class Turn(Document):
+class Turn(Record):
     """One question of a conversation that is played. It may carry any expectation of a golden."""
+
+    model_config = KEEPS_UNKNOWN_FIELDS
 
     user_input: Annotated[str, Field(pattern=r"\S")]
 
@@ -52,7 +40,7 @@ class Criterion(Record):
     text: str = Field(description="What must hold.", pattern=r"\S")
     name: str | None = Field(default=None, description="Its name in reports; by default its text.")
     levels: tuple[str, ...] = Field(default=(), description="What each grade means, from worst to best.")
-    threshold: float = Field(
+    threshold: int | float = Field(
         default=0.75, ge=0, description="The grade that passes: a share of the scale, or over 1 a level's number."
     )
 
@@ -70,49 +58,28 @@ def _as_criterion(given: Any) -> Any:
 
 
 Criteria = list[Annotated[Criterion, BeforeValidator(_as_criterion, json_schema_input_type=Criterion | str)]]
+# A golden keeps a plain text as it was written, since its hash is made of that.
+TextOrCriterion = Annotated[
+    Annotated[str, Field(pattern=r"\S"), Tag("text")] | Annotated[Criterion, Tag("criterion")],
+    Discriminator(lambda given: "text" if isinstance(given, str) else "criterion"),
+]
 
 
-def _or_as_it_is(given: Any, validate: Any) -> Any:
+def _listed(given: Any, kind: type[R]) -> list[R]:
     try:
-        return validate(given)
-    except ValidationError:
-        return given
-
-
-def _always_as_it_is(given: Any, validate: Any) -> Any:
-    return given
-
-
-def _stored_plainly(kind: Any, handler: Any) -> core_schema.CoreSchema:
-    return {**handler(kind), "serialization": core_schema.simple_ser_schema("any")}
-
-
-AS_IT_IS, STORED_PLAINLY = WrapValidator(_always_as_it_is), GetPydanticSchema(_stored_plainly)
-History = Annotated[list[Message], WrapValidator(_or_as_it_is), STORED_PLAINLY]
-Turns = Annotated[list[Turn], WrapValidator(_or_as_it_is), STORED_PLAINLY]
-# Each is read by `read_criteria`, so that a fault in one leaves the others standing.
-StatedCriteria = Annotated[list[str | Criterion], AS_IT_IS, STORED_PLAINLY]
-_HISTORY, _TURNS = TypeAdapter(list[Message]), TypeAdapter(list[Turn])
-
-
-def _checked(given: Any, kind: type, adapter: TypeAdapter[Any]) -> list[Any]:
-    if not isinstance(given, list):
-        return []
-    if all(isinstance(item, kind) for item in given):
-        return given
-    try:
-        return list(adapter.validate_python(given))
+        return [kind.model_validate(item) for item in given] if isinstance(given, list | tuple) else []
     except ValidationError:
         return []
 
 
 def read_history(given: Any) -> list[Message]:
-    """All the messages of a history, or none if it is in another shape."""
-    return _checked(given, Message, _HISTORY)
+    """The messages in a value that has not been checked yet, or none if it is no list of our messages."""
+    return _listed(given, Message)
 
 
 def read_turns(given: Any) -> list[Turn]:
-    return _checked(given, Turn, _TURNS)
+    """The turns in a value that has not been checked yet, or none if it is no list of our turns."""
+    return _listed(given, Turn)
 
 
 def text_of(content: Any) -> str:
@@ -133,36 +100,6 @@ def spoken(history: Any) -> list[Message]:
         if message.role in ("user", "assistant") and (message.content == "" or text_of(message.content))
         if message.content or not message.get("tool_calls")
     ]
-
-
-def read_criteria(given: Any) -> tuple[list[Criterion], list[str]]:
-    """The criteria in a golden's field, and what is wrong with each that cannot be read.
-
-    A field with nothing that resembles a criterion is the user's own, and gives neither.
-    """
-    if not isinstance(given, list) or not any(map(_resembles_criterion, given)):
-        return [], []
-    criteria, faults = [], []
-    for number, item in enumerate(given, 1):
-        try:
-            criteria.append(Criterion.model_validate(_as_criterion(item)))
-        except ValidationError as error:
-            faults.append(f"Criterion {number} {_fault(error)}")
-    return criteria, faults
-
-
-def _resembles_criterion(item: Any) -> bool:
-    if isinstance(item, dict):
-        return bool(difflib.get_close_matches("text", map(str, item), cutoff=0.7)) or "levels" in item
-    return isinstance(item, str | Criterion)
-
-
-def _fault(error: ValidationError) -> str:
-    problems = sorted(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-    place = ".".join(map(str, problems[0]["loc"]))
-    if problems[0]["type"] == "extra_forbidden":
-        return f"has the unknown key '{place}'. Its keys are {', '.join(Criterion.model_fields)}."
-    return f"cannot be read ({place}: {problems[0]['msg']})."
 
 
 def transcript(history: Sequence[Message]) -> str:

@@ -2,12 +2,15 @@
 
 from typing import Any, Literal
 
-from harness.records.base import Json
-from harness.records.document import Document
+from pydantic import ConfigDict
+
+from harness.records.base import Json, Record
+from harness.records.conversations import Message
+from harness.records.exchange import Calls
 from harness.records.runs import Expense, Figure, SuiteSummary
 
 
-class Difference(Document):
+class Difference(Record):
     """One metric in two runs, paired by golden. `p` is corrected for the number of comparisons."""
 
     baseline: float
@@ -28,21 +31,21 @@ class TagDifference(Difference):
     metric: str
 
 
-class SuiteComparison(Document):
+class SuiteComparison(Record):
     metrics: dict[str, Difference]
     refused: dict[str, str]
     baseline: Expense
     candidate: Expense
 
 
-class PairedGoldens(Document):
+class PairedGoldens(Record):
     compared: int
     changed: list[str]
     removed: list[str]
     added: list[str]
 
 
-class Comparison(Document):
+class Comparison(Record):
     baseline: str
     candidate: str
     suites: dict[str, SuiteComparison]
@@ -56,14 +59,14 @@ class Comparison(Document):
     flips_not_compared: dict[str, str] = {}
 
 
-class Comparisons(Document):
+class Comparisons(Record):
     """Several candidates against one baseline."""
 
     baseline: str
     comparisons: list[Comparison]
 
 
-class SettingScore(Document):
+class SettingScore(Record):
     value: float
     low: float
     high: float
@@ -78,7 +81,7 @@ class SettingScore(Document):
     over_ceiling: bool = False
 
 
-class Setting(Document):
+class Setting(Record):
     """One cell of a sweep. It has no `score` if none of its cases was scored."""
 
     name: str
@@ -95,7 +98,7 @@ class TestResult(Figure):
     suites: dict[str, SuiteSummary]
 
 
-class Sweep(Document):
+class Sweep(Record):
     format: int
     name: str
     metric: str
@@ -111,19 +114,23 @@ class Sweep(Document):
     written: str | None = None
 
 
-class Candidate(Document):
+class Candidate(Record):
     """A question that waits for review. It may carry any field of a golden."""
 
-    id: str | int
+    model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True)
+
+    id: str
     user_input: str
     count: int
     data: Any = None
+    history: list[Message] = []
     suite: str | None = None
-    reference: Any = None
+    reference: str | None = None
     expect: str = "answer"
-    response: Any = None
-    retrieved_contexts: Any = None
+    response: str | None = None
+    retrieved_contexts: list[str] | None = None
+    tool_calls: Calls | None = None
     why_bad: str | None = ""
     source: Any = None
-    topic: Any = None
+    topic: str | None = None
     traces: list[str] = []

@@ -4,17 +4,15 @@ import json
 from contextlib import suppress
 from typing import Annotated, Any
 
-from pydantic import WrapValidator
+from pydantic import BeforeValidator
 
-from harness.records.base import Json, Record
-from harness.records.conversations import STORED_PLAINLY
-from harness.records.document import Document
+from harness.records.base import Json, Record, as_plain
 
-_ARGUMENT_KEYS = ("arguments", "args", "input_parameters", "inputParameters", "input", "kwargs", "parameters")
-_RESULT_KEYS = ("result", "output", "response")
+ARGUMENT_KEYS = ("arguments", "args", "input_parameters", "inputParameters", "input", "kwargs", "parameters")
+RESULT_KEYS = ("result", "output", "response")
 
 
-class ToolCall(Document):
+class ToolCall(Record):
     """One call of a tool. An expected call may leave out any argument, and has no result."""
 
     name: str
@@ -36,24 +34,24 @@ def read_call(given: Any) -> ToolCall:
     """A call in our shape or in OpenAI's, Anthropic's, LangChain's, RAGAS's or DeepEval's, or a tool's name alone."""
     if isinstance(given, str) and given.strip():
         return ToolCall(name=given.strip())
-    fields = dict(given) if isinstance(given, dict) else dict(getattr(given, "__dict__", {}))
+    fields = dict(given) if isinstance(given, dict | Record) else dict(getattr(given, "__dict__", {}))
     if inner := fields.get("function"):
         fields |= inner if isinstance(inner, dict) else getattr(inner, "__dict__", {"name": inner})
     name = fields.get("name") or fields.get("tool_name") or fields.get("tool")
     if not isinstance(name, str):
         raise ValueError(f"a tool call needs a `name`, and this has none: {str(given)[:80]}")
-    call = ToolCall(name=name)
-    arguments = next((fields[key] for key in _ARGUMENT_KEYS if fields.get(key) is not None), None)
+    call: Json = {"name": name}
+    arguments = next((fields[key] for key in ARGUMENT_KEYS if fields.get(key) is not None), None)
     if arguments is not None:
         call["arguments"] = _as_arguments(arguments)
-    result = next((fields[key] for key in _RESULT_KEYS if fields.get(key) is not None), None)
+    result = next((fields[key] for key in RESULT_KEYS if fields.get(key) is not None), None)
     if result is not None:
         call["result"] = as_json(result)
-    return call
+    return ToolCall(**call)
 
 
 def as_json(value: Any) -> Any:
-    return json.loads(json.dumps(value, default=str), parse_constant=str)
+    return json.loads(json.dumps(value, default=as_plain), parse_constant=str)
 
 
 def _as_arguments(given: Any) -> Json:
@@ -72,8 +70,16 @@ def read_calls(given: Any) -> list[ToolCall] | None:
     return None
 
 
-def _as_calls(given: Any, validate: Any) -> Any:
-    return read_calls(given) or given
+Calls = list[Annotated[ToolCall, BeforeValidator(read_call)]]
+
+
+def _as_expected_call(given: Any) -> Any:
+    read_call(given)
+    return given if isinstance(given, str | dict) else read_call(given).to_json()
+
+
+# A golden keeps an expected call as it was written, since its hash is made of that.
+ExpectedCall = Annotated[str | Json, BeforeValidator(_as_expected_call, json_schema_input_type=str | ToolCall)]
 
 
 class Usage(Record):
@@ -98,13 +104,8 @@ class Exchange(Record):
     response: str | None = None
     retrieved_contexts: list[str] | None = None
     retrieved_context_ids: list[str] | None = None
-    tool_calls: Annotated[list[ToolCall] | None, WrapValidator(_as_calls), STORED_PLAINLY] = None
+    tool_calls: Calls | None = None
     latency_s: float | None = None
     usage: Usage | None = None
     error: str | None = None
     traced: Traced | None = None
-
-    @property
-    def calls(self) -> list[ToolCall] | None:
-        """Earlier releases carried a `tool_calls` of any shape along. One that cannot be read counts as not known."""
-        return None if self.tool_calls is None else read_calls(self.tool_calls)

@@ -1,10 +1,9 @@
 """What `calibrate`, `goldens check` and `goldens mine` return."""
 
-from harness.records.base import Json
-from harness.records.document import Document
+from harness.records.base import Json, Record
 
 
-class Estimate(Document):
+class Estimate(Record):
     """A value with its 95% interval."""
 
     value: float
@@ -12,7 +11,7 @@ class Estimate(Document):
     high: float
 
 
-class Agreement(Document):
+class Agreement(Record):
     """How well a judge's passes and fails at one threshold agree with people's labels."""
 
     threshold: float | None
@@ -21,7 +20,7 @@ class Agreement(Document):
     accuracy: Estimate
 
 
-class Disagreement(Document):
+class Disagreement(Record):
     id: str
     label: int
     value: float
@@ -29,7 +28,7 @@ class Disagreement(Document):
     reason: str | None
 
 
-class Fit(Document):
+class Fit(Record):
     """The cross-validated balanced accuracy before and after a fit, and whether the fit was written to `file`."""
 
     kept: bool
@@ -55,14 +54,14 @@ class Calibration(Agreement):
     fit: Fit | None = None
 
 
-class GoldenProblem(Document):
+class GoldenProblem(Record):
     id: str
     kind: str
     message: str
     user_input: str | None
 
 
-class GoldenSetCheck(Document):
+class GoldenSetCheck(Record):
     """The problems of a golden set, the evidence that was pinned or is in doubt, and each suite's coverage."""
 
     problems: list[GoldenProblem]
@@ -74,12 +73,12 @@ class GoldenSetCheck(Document):
     coverage: dict[str, Json]
 
 
-class UnclearFeedback(Document):
+class UnclearFeedback(Record):
     count: int
     example: str | None
 
 
-class MinedTraces(Document):
+class MinedTraces(Record):
     """How many traces were read and picked, and what became of those that were picked."""
 
     traces: int

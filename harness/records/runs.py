@@ -2,18 +2,18 @@
 
 from typing import Literal
 
-from harness.records.base import Json
-from harness.records.document import Document
+from harness.records.base import KEEPS_UNKNOWN_FIELDS, Json, Record
+from harness.records.exchange import Usage
 
 
-class GoldenVersion(Document):
+class GoldenVersion(Record):
     file: str
     hash: str
     release: int | None
     count: int
 
 
-class Traits(Document):
+class Traits(Record):
     """What analysis must know of a metric. A run stores them for each that is not built in."""
 
     threshold: float | None = None
@@ -22,8 +22,10 @@ class Traits(Document):
     about: str = ""
 
 
-class Manifest(Document):
+class Manifest(Record):
     """All that a run was made with. `settings` is the part that a run must share to be resumed."""
+
+    model_config = KEEPS_UNKNOWN_FIELDS
 
     format: int
     name: str
@@ -52,7 +54,7 @@ class ScoredManifest(Manifest):
     own_metrics: dict[str, Traits] = {}
 
 
-class Figure(Document):
+class Figure(Record):
     """A mean over goldens with its 95% interval, and the counts of cases behind it."""
 
     mean: float | None
@@ -64,28 +66,22 @@ class Figure(Document):
     unchecked: int = 0
 
 
-class CorrectedRate(Document):
+class CorrectedRate(Record):
     mean: float
     low: float
     high: float
     labelled: int
 
 
-class Tokens(Document):
-    input_tokens: int | None
-    output_tokens: int | None
-    cost: float | None
-
-
-class Expense(Document):
+class Expense(Record):
     latency_s: float | None
     latency_p95_s: float | None
     context_tokens: float | None
-    usage: Tokens
+    usage: Usage
     cost_per_case: float | None
 
 
-class Counts(Document):
+class Counts(Record):
     tp: int
     fp: int
     fn: int
@@ -93,7 +89,7 @@ class Counts(Document):
     recall: float | None
 
 
-class Commonest(Document):
+class Commonest(Record):
     """What always giving the commonest answer would score."""
 
     answer: str
@@ -119,12 +115,12 @@ class SuiteSummary(Expense):
     pooled_rules: Counts | None = None
 
 
-class GroupSummary(Document):
+class GroupSummary(Record):
     metrics: dict[str, Figure]
     corrected_pass_rate: CorrectedRate | None = None
 
 
-class Cascade(Document):
+class Cascade(Record):
     """How many of the cases that needed a judge were sent on to the chat model."""
 
     cases: int
@@ -133,7 +129,7 @@ class Cascade(Document):
     calls_saved: int
 
 
-class Step(Document):
+class Step(Record):
     """Something to do next, with the failed goldens that it bears on."""
 
     text: str
@@ -145,6 +141,6 @@ class Summary(ScoredManifest):
     suites: dict[str, SuiteSummary]
     tags: dict[str, GroupSummary]
     overall: GroupSummary
-    judge_usage: Tokens
+    judge_usage: Usage
     cascade: Cascade | None = None
     advice: list[Step] = []

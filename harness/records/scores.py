@@ -6,6 +6,7 @@ from pydantic import Field
 
 from harness.records.base import Json, Record
 
+ANSWERING = "answering"  # the check that every golden with an answer has: the response must not decline
 Verdict = Literal["supported", "unsupported", "contradicted"]
 Cause = Literal[
     "not_in_catalog",

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from harness.analysis.outcomes import OUTCOMES, case_outcome, golden_outcomes
 from harness.analysis.rows import ScoredCase, by_id
-from harness.records import EVIDENCE_FIELDS, EXPECTATION_FIELDS, TOOL_FIELDS, CaseScores, Json, TestCase
+from harness.records import EVIDENCE_FIELDS, EXPECTATION_FIELDS, TOOL_FIELDS, CaseScores, Fields, Json, TestCase
 from harness.report import answers, figures, marks
 from harness.retrieval.evidence import ranks
 from harness.storage.runs import ScoredRun
@@ -20,7 +20,7 @@ class CaseViews:
     """The cases of one or more runs, for a page. With a baseline, `comparisons` has one for each of `runs`."""
 
     def __init__(
-        self, runs: Sequence[ScoredRun], baseline: ScoredRun | None = None, comparisons: Sequence[Json] = ()
+        self, runs: Sequence[ScoredRun], baseline: ScoredRun | None = None, comparisons: Sequence[Fields] = ()
     ) -> None:
         self.runs = runs
         self.comparisons = comparisons
@@ -199,7 +199,7 @@ def exchange(case: TestCase, response_marks: Sequence[marks.Mark] = (), wrong_ca
 def _kinds_of_evidence(case: TestCase) -> list[str]:
     """A title for each text of the evidence."""
     contexts = [f"Context {rank}" for rank, _ in enumerate(case.retrieved_contexts or (), 1)]
-    results = [f"Result of {call.name}" for call in case.calls or () if call.result_text]
+    results = [f"Result of {call.name}" for call in case.tool_calls or () if call.result_text]
     return [*contexts, *results, *("From an earlier turn" for _ in case.earlier_evidence or ())]
 
 

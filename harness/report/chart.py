@@ -3,13 +3,13 @@
 import math
 from collections import defaultdict
 
-from harness.records import Json
+from harness.records import Fields, Json
 
 _LEFT, _WIDTH, _TOP, _HEIGHT = 46, 560, 12, 220
 _DASHES = ("none", "6 3", "2 3")
 
 
-def of_sweep(sweep: Json) -> Json | None:
+def of_sweep(sweep: Fields) -> Json | None:
     """A line for each retriever and each other setting."""
     runs = [run for run in sweep["runs"] if run["score"] and run["score"]["context_tokens"]]
     sizes = sorted({run["score"]["context_tokens"] for run in runs})

@@ -44,3 +44,12 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         grid.add_row(*(cell if isinstance(cell, Text) else Text(printable(cell)) for cell in row))
     if grid.row_count:
         _console().print(grid)
+
+
+def choose(options: Sequence[str]) -> str:
+    """One of the options, by its first letter or in full."""
+    question = "  ".join(f"[{name[0]}]{name[1:]}" for name in options)
+    while True:
+        typed = input(f"\n{question} > ").strip().lower()
+        if chosen := next((name for name in options if typed and name.startswith(typed)), None):
+            return chosen

@@ -6,7 +6,7 @@ from typing import Any
 from markupsafe import Markup, escape
 
 from harness.metrics import HEADLINES, traits_of
-from harness.records import Json, Summary
+from harness.records import Fields, Json, Summary
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _OF_THE_RUN = {
@@ -30,7 +30,7 @@ def number(value: float | None, form: str = ".2f") -> str:
     return "–" if value is None else format(value, form.replace("+.", "+z."))
 
 
-def interval(figure: Json, form: str = ".2f") -> str:
+def interval(figure: Fields, form: str = ".2f") -> str:
     return "" if figure["low"] is None else f"[{figure['low']:{form}}, {figure['high']:{form}}]"
 
 
@@ -38,7 +38,7 @@ def p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def count(figure: Json) -> str:
+def count(figure: Fields) -> str:
     parts = [f"{figure['scored']}/{figure['total']}"]
     if figure.get("errors"):
         parts.append(counted(figure["errors"], "error"))
@@ -73,7 +73,7 @@ def shown(metrics: Json) -> Json:
     }
 
 
-def not_checked(suite: Json) -> list[str]:
+def not_checked(suite: Fields) -> list[str]:
     """What a suite's pass rate does not show."""
     notes = []
     if unchecked := suite["metrics"]["pass_rate"].get("unchecked"):
@@ -106,7 +106,7 @@ def seconds(value: float | None) -> str:
     return f"{value * 1000:.1f} ms" if value < 0.1 else f"{value:.2f} s"
 
 
-def expense(figures: Json) -> str:
+def expense(figures: Fields) -> str:
     """Latency, context size and cost for a case, where they are known."""
     parts = {
         "latency_s": f"{seconds(figures['latency_s'])} latency",
@@ -121,7 +121,7 @@ def with_code(text: str) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
-def standing(run: Json, sweep: Json) -> str:
+def standing(run: Fields, sweep: Fields) -> str:
     """How one setting of a sweep came out."""
     score = run["score"] or {}
     marks = {
@@ -136,7 +136,7 @@ def standing(run: Json, sweep: Json) -> str:
     return ", ".join(mark for mark, applies in marks.items() if applies)
 
 
-def detectable(figure: Json) -> str:
+def detectable(figure: Fields) -> str:
     if figure["verdict"] != "unclear":
         return ""
     size = figure["detectable"]
@@ -151,7 +151,7 @@ def detectable(figure: Json) -> str:
     return f"{figure['goldens']} goldens {reach}{alone}" if figure["goldens"] != 1 else "1 golden is too few to tell"
 
 
-def dropped(sweep: Json) -> list[str]:
+def dropped(sweep: Fields) -> list[str]:
     """What a search left out without a run, one line for each reason."""
     names: dict[str, list[str]] = {}
     for item in sweep.get("dropped", ()):
@@ -160,12 +160,12 @@ def dropped(sweep: Json) -> list[str]:
     return [f"Dropped early, since {why}: {shorten('; '.join(own), 110)}" for why, own in names.items()]
 
 
-def has_flips(comparison: Json) -> bool:
+def has_flips(comparison: Fields) -> bool:
     """Whether the outcomes of any suite were compared, so that `none` would be true."""
     return len(comparison.get("flips_not_compared", ())) < len(comparison["suites"])
 
 
-def flips_not_compared(comparison: Json) -> str:
+def flips_not_compared(comparison: Fields) -> str:
     return " ".join(
         f"Which goldens of {suite} were fixed or broke is not known: {why}."
         for suite, why in comparison.get("flips_not_compared", {}).items()

@@ -3,25 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from harness.analysis.next_steps import WORDINGS
 from harness.analysis.outcomes import OUTCOMES, golden_outcomes
 from harness.analysis.rows import ScoredCase
 from harness.storage.runs import ScoredRun
-
-MEANINGS = {
-    "not_in_catalog": "the documents lack the answer",
-    "not_retrieved": "the right passage was not retrieved",
-    "ignored": "the answer leaves out what was retrieved",
-    "invented": "the answer says what the contexts don't",
-    "contradicted": "the answer contradicts the contexts",
-    "wrong_abstention": "it declined a question that has an answer",
-    "missed_abstention": "it answered where it should have declined",
-    "suspect_golden": "the golden itself looks wrong",
-    "wrong_format": "the reply could not be read",
-    "wrong_tool": "a tool call is missing, wrong or forbidden",
-    "wrong_answer": "the answer is wrong",
-    "failed_check": "one of your checks failed",
-    "error": "the case ended in an error",
-}
 
 
 @dataclass(frozen=True)
@@ -98,7 +83,7 @@ def of(run: ScoredRun) -> Headline:
         count, name, key, advice = max(causes, key=lambda item: item[0])
         where = f" of {name}" if len(suites) > 1 else ""
         cause, step = (
-            f"{MEANINGS[key]} ({key}, in {count} case{'s' if count > 1 else ''}{where})",
+            f"{WORDINGS[key].meaning} ({key}, in {count} case{'s' if count > 1 else ''}{where})",
             advice.partition("; ")[2],
         )
         of_cause = [(case, scores) for case, scores in run.rows if (case.suite, scores.cause) == (name, key)]

@@ -13,24 +13,23 @@ from markupsafe import Markup
 from harness.analysis.breakdowns import outcome
 from harness.analysis.rows import by_id, by_suite
 from harness.config import secrets
-from harness.records import Json, digest
+from harness.records import Comparison, Json, Sweep, as_plain, digest
 from harness.report import chart, figures, headline
 from harness.report.cases import CaseViews
 from harness.storage import files
 from harness.storage.runs import ScoredRun
 
-TEMPLATES = Path(__file__).with_name("templates")
 _GRID_GOLDENS = 200
 _NOTEBOOK_CASES = 20
 _NOTICE = "<!--notice-->"
 
 
 @cache
-def templates(*others: Path) -> jinja2.Environment:
-    """`others` are folders whose templates build on the report's."""
-    loader = jinja2.FileSystemLoader([*others, TEMPLATES])
+def templates() -> jinja2.Environment:
+    """The templates of every feature."""
+    loader = jinja2.FileSystemLoader(sorted(Path(__file__).parents[1].glob("*/templates")))
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": as_plain}
 
     def asset(*names: str) -> Markup:
         return Markup("\n".join(loader.get_source(environment, name)[0] for name in names))
@@ -44,7 +43,7 @@ def _sha256(script: str) -> Markup:
     return Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode())
 
 
-def overview(views: CaseViews, sweep: Json | None = None) -> dict[str, Any]:
+def overview(views: CaseViews, sweep: Sweep | None = None) -> dict[str, Any]:
     """What the report's template shows above the cases."""
     run = views.runs[-1]
     return {
@@ -58,7 +57,10 @@ def overview(views: CaseViews, sweep: Json | None = None) -> dict[str, Any]:
 
 
 def page(
-    *runs: ScoredRun, baseline: ScoredRun | None = None, comparisons: Sequence[Json] = (), sweep: Json | None = None
+    *runs: ScoredRun,
+    baseline: ScoredRun | None = None,
+    comparisons: Sequence[Comparison] = (),
+    sweep: Sweep | None = None,
 ) -> str:
     """The last run's report, under the comparisons or the sweep that led to it."""
     views = CaseViews(runs, baseline, comparisons)

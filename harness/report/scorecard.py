@@ -5,7 +5,7 @@ import shlex
 
 from harness.analysis.outcomes import case_outcome, golden_outcomes
 from harness.metrics import RETRIEVAL_MEASURE
-from harness.records import EXPECTATION_FIELDS, CaseScores, Json, Summary, TestCase
+from harness.records import EXPECTATION_FIELDS, CaseScores, Fields, Json, Summary, TestCase
 from harness.records.conversations import transcript
 from harness.report import figures, headline
 from harness.report.console import coloured, heading, say, table
@@ -86,7 +86,7 @@ def scorecard(run: ScoredRun) -> None:
     say(f"Report: {run.folder / 'report.html'}")
 
 
-def _suite(name: str, suite: Json, summary: Summary) -> None:
+def _suite(name: str, suite: Fields, summary: Summary) -> None:
     spent = figures.expense(suite)
     heading(f"{name}: {suite['goldens']} goldens" + (f"; for a case, {spent}" if spent else ""))
     commonest = suite.get("commonest", {"metrics": {}})["metrics"]
@@ -187,7 +187,7 @@ def exchange(case: TestCase) -> None:
             section(name.replace("_", " ").capitalize(), getattr(case, name))
     section("Expected tools", "\n".join(map(str, case.expected_calls or ())))
     section("Forbidden tools", ", ".join(case.forbidden_names))
-    section("Max tool calls", case.most_calls)
+    section("Max tool calls", case.max_tool_calls)
     for position, call in enumerate(case.calls_so_far or (), 1):
         section(f"Tool call {position}", f"{call}\n{shorten(call.result_text, 600)}".strip())
     ids = case.retrieved_context_ids or []

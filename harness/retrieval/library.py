@@ -53,7 +53,7 @@ class Library:
         self.index = indexes.index
         self.chunks = indexes.index.chunks
         self._indexes = indexes
-        self._pool = context.lasting
+        self._pool = context.engine_pool
         self._memory: dict[tuple[type, str, int], dict[str, Hits]] = {}
 
     @property
@@ -89,6 +89,11 @@ class Library:
         return dict(self.search(retriever, [query], depth)[0].scores)
 
 
+def has_catalog(suite: Suite, context: Context) -> bool:
+    """Whether there are documents to look in. A team that tests its own application may have none."""
+    return bool(suite.catalog) and not catalog.is_empty(context.workspace.path(suite.catalog or ""))
+
+
 def catalog_of(suite: Suite, context: Context) -> Catalog:
     if not suite.catalog:
         raise HarnessError("There is no catalog to retrieve from. Give --catalog, or --target for your application.")
@@ -98,13 +103,13 @@ def catalog_of(suite: Suite, context: Context) -> Catalog:
     )
 
     def current() -> Catalog:
-        return context.lasting.get(
+        return context.engine_pool.get(
             slot,
             lambda: Catalog(catalog.read_catalog(path, suite.catalog_columns), suite.language),
             catalog.file_state(path),
         )
 
-    return context.passing.get(slot, current)
+    return context.command_pool.get(slot, current)
 
 
 def embedding_of(suite: Suite, context: Context) -> Embedding:
@@ -113,7 +118,7 @@ def embedding_of(suite: Suite, context: Context) -> Embedding:
 
 def library_of(suite: Suite, context: Context) -> Library:
     config, root, embedding = context.config, context.workspace.root, embedding_of(suite, context)
-    pool = context.passing if embedding.is_object else context.lasting
+    pool = context.command_pool if embedding.is_object else context.engine_pool
     embedder = pool.get(
         ("embedder", embedding, config.requests, config.cache),
         lambda: Embedder(embedding, config.requests, context.cache, root),
@@ -129,4 +134,4 @@ def library_of(suite: Suite, context: Context) -> Library:
 
     slot = "indexes", name, embedding, source.language, config.chroma.model_dump_json()
     indexes = pool.get(slot, make, source.version, lambda made: made.index.close())
-    return context.passing.get(("library", *slot), lambda: Library(indexes, context))
+    return context.command_pool.get(("library", *slot), lambda: Library(indexes, context))

@@ -100,7 +100,7 @@ class CatalogSearch(WholeCatalog):
 
     def prepare(self) -> None:
         if not self.catalog.language.is_english:  # once a command
-            self.context.passing.get(("language said", self.suite.catalog, *self.models()), self._say_language)
+            self.context.command_pool.get(("language said", self.suite.catalog, *self.models()), self._say_language)
         self.library.prepare(self.retriever)
 
     def _say_language(self) -> str:
@@ -146,7 +146,7 @@ class OwnStore(Search):
         super().__init__(suite, context)
         self._invoke = _with_params(retriever, suite.params, suite.retriever)
         slot = "rankings", suite.retriever, digest(suite.params)
-        self._memory: dict[str, Ranking] = context.passing.get(slot, dict)
+        self._memory: dict[str, Ranking] = context.command_pool.get(slot, dict)
 
     def settings(self) -> Json:
         return super().settings() | ({"params": self.suite.params} if self.suite.params else {})
@@ -154,7 +154,7 @@ class OwnStore(Search):
     def rank(self, queries: Sequence[Query]) -> Sequence[Ranking]:
         rankings = [dataclasses.replace(self._ranked(query.whole), shown=self.suite.top_k) for query in queries]
         if self.suite.params and any(len(ranking.chunks) > self.suite.top_k for ranking in rankings):
-            self.context.passing.get(("cut said", self.suite.retriever), self._say_cut)
+            self.context.command_pool.get(("cut said", self.suite.retriever), self._say_cut)
         return rankings
 
     def _say_cut(self) -> bool:

@@ -16,16 +16,16 @@ from harness.storage.workspace import Workspace
 class Context:
     """Each package keeps its own models and indexes in the pools.
 
-    `lasting` is the engine's and outlives the command. `passing` is for what may have changed by the next command,
-    such as the user's code. `objects` came from Python, under the names that the config has for them.
+    `engine_pool` outlives the command. `command_pool` is for what may have changed by the next command, such as
+    the user's code. `objects` came from Python, under the names that the config has for them.
     """
 
     workspace: Workspace
     config: Config
     executor: Executor
     cache: Cache
-    lasting: Pool
-    passing: Pool = field(default_factory=Pool)
+    engine_pool: Pool
+    command_pool: Pool = field(default_factory=Pool)
     objects: Mapping[str, Any] = field(default_factory=dict)
 
     def load(self, reference: str) -> Any:
@@ -39,4 +39,4 @@ class Context:
     @property
     def jobs(self) -> Pool:
         """Where a job with models is kept. One for a cluster must stay unloaded, to be sent there."""
-        return self.lasting if self.config.executor.name == "local" else self.passing
+        return self.engine_pool if self.config.executor.name == "local" else self.command_pool

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 
 from harness.config import secrets
 from harness.errors import HarnessError
-from harness.records import Json
+from harness.records import Json, Record, as_plain
 
 
 def write_text(path: Path, text: str | Iterable[str], encoding: str = "utf-8") -> None:
@@ -45,7 +45,7 @@ def _replace(new: Path, old: Path) -> None:
 
 
 def _json(value: Any, indent: int | None = None) -> str:
-    return json.dumps(value, indent=indent, ensure_ascii=False, allow_nan=False) + "\n"
+    return json.dumps(value, indent=indent, ensure_ascii=False, allow_nan=False, default=as_plain) + "\n"
 
 
 def write_json(path: Path, value: Any, *, verbatim: bool = False) -> None:
@@ -53,11 +53,11 @@ def write_json(path: Path, value: Any, *, verbatim: bool = False) -> None:
     write_text(path, _json(value if verbatim else secrets.hidden(value), indent=2))
 
 
-def line(row: Json) -> str:
+def line(row: Json | Record) -> str:
     return _json(secrets.hidden(row))
 
 
-def write_lines(path: Path, rows: Iterable[Json], *, verbatim: bool = False) -> None:
+def write_lines(path: Path, rows: Iterable[Json | Record], *, verbatim: bool = False) -> None:
     write_text(path, map(_json if verbatim else line, rows))
 
 

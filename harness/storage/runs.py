@@ -15,26 +15,24 @@ from typing import IO, Any, Self, TypeVar
 
 from pydantic import ValidationError
 
-from harness.config import Config
 from harness.errors import HarnessError
 from harness.records import CaseScores, Json, Manifest, Record, ScoredManifest, Summary, TestCase, digest
-from harness.records.document import Document
 from harness.storage import files
-from harness.storage.outcomes import Outcomes
+from harness.storage.migrations import runs as migrations
+from harness.storage.migrations.fields import validated
 
 FORMAT = 1
 R = TypeVar("R", bound=Record)
-D = TypeVar("D", bound=Document)
 _PACKAGES = ("golden-harness", "chromadb", "sentence-transformers", "transformers", "torch", "onnxruntime",
              "langchain-core", "bm25s", "ragas", "deepeval")  # fmt: skip
 
 
-def read_document(path: Path, kind: type[D]) -> D:
+def read_document(path: Path, kind: type[R]) -> R:
     """A run.json, summary.json or sweep.json. A format newer than ours is refused."""
     try:
         stored: Json = json.loads(path.read_bytes())
         if stored["format"] <= FORMAT:
-            return kind.of(stored)
+            return kind.model_validate(stored)
     except (ValueError, KeyError, TypeError) as error:
         raise HarnessError(f"{path} is damaged. Restore it, or run again with --overwrite.") from error
     raise HarnessError(
@@ -46,7 +44,7 @@ def read_records(path: Path, kind: type[R]) -> list[R]:
     records = []
     for number, row in enumerate(files.read_lines(path, torn_end=True), 1):
         try:
-            records.append(kind.model_validate(row))
+            records.append(validated(kind, row))
         except ValidationError as error:
             raise HarnessError(f"{path}, row {number} is damaged. Mend or delete that line.") from error
     return records
@@ -69,10 +67,14 @@ def _git_commit(root: Path) -> str | None:
     return done.stdout.strip()
 
 
-def new_manifest(kind: type[D], root: Path, name: str, **content: Any) -> D:
-    created = datetime.now(UTC).isoformat(timespec="milliseconds")
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def new_manifest(kind: type[R], root: Path, name: str, **content: Any) -> R:
+    created = now()
     head = {"format": FORMAT, "name": name, "created": created, "complete": False}
-    return kind.of(head | content | {"packages": _packages(), "git_commit": _git_commit(root)})
+    return kind.model_validate(head | content | {"packages": _packages(), "git_commit": _git_commit(root)})
 
 
 def differences(old: Any, new: Any, path: str = "") -> Iterator[str]:
@@ -189,7 +191,10 @@ class ScoredRun(Run):
 
     @cached_property
     def scores(self) -> list[CaseScores]:
-        return read_records(self.folder / "scores.jsonl", CaseScores)
+        stored = read_records(self.folder / "scores.jsonl", CaseScores)
+        if migrations.is_of_release_0_1(self.manifest):
+            return migrations.with_lost_scores_marked(stored, self.cases, self.manifest)
+        return stored
 
     @cached_property
     def summary(self) -> Summary:
@@ -209,16 +214,12 @@ class ScoredRun(Run):
                 f"{self.folder / 'cases.jsonl'} holds {len(self.cases)} rows, and the run had {counted} cases. "
                 "Restore the file, or score the run again."
             )
-        return self.paired()
+        return self.rows_so_far()
 
-    def paired(self) -> list[tuple[TestCase, CaseScores]]:
+    def rows_so_far(self) -> list[tuple[TestCase, CaseScores]]:
         """The rows, without the check against a summary, which is made from them."""
         by_key = {scores.key: scores for scores in self.scores}
-        rows = [(case, by_key[case.key]) for case in self.cases]
-        if self.manifest.case_count is not None:  # which release 1 did not write
-            return rows
-        outcomes = Outcomes(self.cases, Config.model_validate(self.manifest.config), self.manifest.settings["metrics"])
-        return [(case, outcomes.of_stored(case, scores)) for case, scores in rows]
+        return [(case, by_key[case.key]) for case in self.cases]
 
     def is_outdated(self) -> bool:
         """Whether the phase 1 run of the same name has other results by now."""

@@ -4,9 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
-from harness import released
 from harness.text import scripts
 
 _TYPOGRAPHY = str.maketrans("‘’“”–—‑", "''\"\"---")
@@ -90,7 +88,3 @@ def stands_whole(text: str, quote: str) -> bool:
     return any(
         not re.search(r"[^\W\d]", before) and not re.search(r"\w", after) for before, after in surroundings(text, quote)
     )
-
-
-if not TYPE_CHECKING:
-    __getattr__ = released.old_names_of(__name__)

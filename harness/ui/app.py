@@ -7,14 +7,19 @@ from contextlib import asynccontextmanager
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from harness.config.secrets import scrub_known
 from harness.errors import Conflict, HarnessError, describe
-from harness.evaluation.spec import RunSpec
-from harness.ui import goldens, labels, monitor, review, runs
-from harness.ui.limits import TOO_LARGE, BodyLimit
-from harness.ui.site import Site
+from harness.frontend.site import Site
+from harness.goldens import routes as goldens
+from harness.history import routes as history
+from harness.labelling import routes as labelling
+from harness.monitoring import routes as monitoring
+from harness.planning.spec import RunSpec
+from harness.review import routes as review
 
+_MOST_BYTES = 2_000_000
 _HEADERS = {
     "Content-Security-Policy": "frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -41,22 +46,23 @@ def make_app(spec: RunSpec, port: int, token: str) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        site.read_ahead()
+        history.read_ahead(site)
         yield
         site.close()
 
     app = FastAPI(openapi_url=None, lifespan=lifespan)
     app.state.site = site
-    for part in (runs, labels, review, goldens, monitor):
+    for part in (history, labelling, review, goldens, monitoring):
         app.include_router(part.router)
 
-    app.add_middleware(BodyLimit)
-    app.add_exception_handler(413, lambda request, error: JSONResponse({"error": TOO_LARGE}, 413))
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=_MOST_BYTES)
 
     @app.middleware("http")
     async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
         refusal = _refusal(request, port, token)
         response = JSONResponse({"error": refusal[1]}, refusal[0]) if refusal else await answer(request)
+        if response.status_code == 413:
+            response = JSONResponse({"error": "That is over the limit of 2 MB."}, 413)
         response.headers.update(_HEADERS)
         return response
 

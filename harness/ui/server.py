@@ -10,7 +10,7 @@ from contextlib import suppress
 import uvicorn
 
 from harness.errors import HarnessError
-from harness.evaluation.spec import RunSpec
+from harness.planning.spec import RunSpec
 from harness.ui.app import make_app
 
 USUAL_PORT = 8700

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.server import completion, prompt_of
 from harness.formats.catalogs.catalog import Entry
 from harness.goldens import store
 from harness.goldens.pin import quotes_for
 from harness.records import Golden
 from harness.storage.workspace import Workspace
 from harness.text.language import ENGLISH
+from tests.doubles.server import completion, prompt_of
 from tests.helpers import SHOP_GOLDENS, read, replace, write
 
 

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from benchmarks.server import Raw, completion, example, prompt_of, schema_of
+from tests.doubles.server import Raw, completion, example, prompt_of, schema_of
 from tests.helpers import HARNESS, read, write
 
 JUDGED = [

@@ -5,7 +5,7 @@ import os
 import pytest
 
 import harness
-from benchmarks.llama import llama_server
+from tests.doubles.llama import llama_server
 from tests.helpers import read, write
 
 pytestmark = [

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import harness
-from benchmarks import fakes
-from benchmarks.server import Raw, completion, example, schema_of
 from harness.metrics.tools import ToolRecall
+from tests.doubles import fakes
+from tests.doubles.server import Raw, completion, example, schema_of
 
 pytestmark = [pytest.mark.heavy, pytest.mark.filterwarnings("ignore")]
 CALL = {"name": "find_order", "arguments": {"number": 7}}

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 import harness
-from benchmarks.server import completion, schema_of
 from harness.report import marks
 from harness.text.cited import pointers
+from tests.doubles.server import completion, schema_of
 from tests.helpers import read, write
 from tests.judges.test_chat_judges import altered, calls
 
@@ -125,7 +125,12 @@ def test_traffic_without_references_is_scored_and_mined_for_bad_retrieval(chat, 
         row.value("context_relevance") for row in harness.score(rows, metrics="context_relevance", **options).scores
     ] == [1, 0]
     flags = [part for name, value in options.items() for part in (f"--{name.replace('_', '-')}", value)]
-    assert cli("goldens", "mine", write("log.jsonl", rows), "--irrelevant", *flags, "--json").json["picked"] == 1
+    assert (
+        cli(
+            "goldens", "mine", write("log.jsonl", rows), "--irrelevant", "--set", "mask_people=false", *flags, "--json"
+        ).json["picked"]
+        == 1
+    )
 
 
 THEIRS = {

@@ -60,7 +60,7 @@ def test_a_target_and_a_file_give_the_same_exchange(folder, shape):
     )
     for results in (ran, recorded, harness.load(ran.name)):
         ((case, scores),) = results.rows
-        assert (case.response, case.tool_calls) == (
+        assert (case.response, case.to_json()["tool_calls"]) == (
             TOLD,
             [{"name": "find_order", "arguments": ARGUMENTS, "result": TOLD}],
         )

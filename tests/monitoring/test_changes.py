@@ -4,7 +4,6 @@ import pytest
 from benchmarks.monitor import alarm_rate
 from harness.monitoring import mix
 from harness.monitoring.changes import Observations, find_changes
-from harness.monitoring.declines import declines
 
 
 def period(passed, total=200, sessions=None):
@@ -58,18 +57,3 @@ def readings(**topics):
 def test_a_changed_mix_is_told_from_a_worse_application(after, is_mix, topic):
     explanation = mix.explain(readings(easy=(162, 180), hard=(6, 20)), readings(**after), -0.24)
     assert (explanation.is_mix, explanation.topics[0]) == (is_mix, topic)
-
-
-@pytest.mark.parametrize(
-    ("response", "expected"),
-    [
-        ("I don't know.", True),
-        ("I'm sorry, I couldn't find anything about that in the help pages.", True),
-        ("", True),
-        ("No, we don't ship to Peru.", False),
-        ("The ladder has 9 rungs.", False),
-        ("You're welcome!", False),
-    ],
-)
-def test_declines_are_told_by_their_wording(response, expected):
-    assert declines(response) is expected

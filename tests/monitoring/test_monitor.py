@@ -72,7 +72,7 @@ def test_topics_keep_their_ids_and_one_answer_makes_goldens_of_several_wordings(
     topics(refunds() + week(0, 0, 5))
     assert "Queued 3" in cli("monitor", "--queue", refund["id"]).out
     first = read("review.jsonl")[0]
-    assert first["topic"] == refund["name"]
+    assert first["topic"] == refund["name"] in REFUND
     cli("goldens", "review", "--accept", first["id"], "--also", "topic", "--reference", "Within 30 days.")
     assert [golden["reference"] for golden in read("goldens.json")[3:]] == ["Within 30 days."] * 3
     assert topics(refunds() + week(0, 0, 5))[0]["goldens"] == 3

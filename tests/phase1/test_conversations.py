@@ -3,7 +3,7 @@ import json
 import pytest
 
 import harness
-from benchmarks.server import Raw, completion, prompt_of
+from tests.doubles.server import Raw, completion, prompt_of
 from tests.helpers import read, write
 
 HISTORY = [
@@ -144,9 +144,9 @@ def test_conversations_survive_an_export(shop, cli, target):
 
 def test_fields_of_these_names_in_another_shape_still_open_and_keep_their_hashes(shop, cli):
     plain = {"id": "a", "user_input": "q", "reference": "r"}
-    own = plain | {"history": ["edited in May"], "turns": 3, "criteria": {"tone": 5}}
-    write("goldens.json", [own])
-    assert cli("goldens", "list", "--json").json == [own]
+    own = {"history": ["edited in May"], "turns": 3, "criteria": {"tone": 5}}
+    write("goldens.json", [plain | own])
+    assert cli("goldens", "list", "--json").json == [plain | {"unread_fields": own}]
     assert harness.run().cases[0].content_hash() == harness.Golden(**plain).content_hash()
 
 

@@ -4,9 +4,9 @@ import sys
 import numpy as np
 import pytest
 
-from benchmarks.llama import free_port, serving
 from harness.formats.catalogs.catalog import Entry
 from harness.retrieval.chunks import chunk
+from tests.doubles.llama import free_port, serving
 from tests.helpers import SHOP_CATALOG, SHOP_GOLDENS, embedded, read, replace, write
 
 RANDOM_EMBEDDINGS = """

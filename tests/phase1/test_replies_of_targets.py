@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from benchmarks.server import Raw
+from tests.doubles.server import Raw
 from tests.helpers import questions, read, write
 
 CONTEXTS = ["A secret phrase."]

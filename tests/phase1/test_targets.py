@@ -1,7 +1,7 @@
 import pytest
 
-from benchmarks.server import Raw
 from harness.config import secrets
+from tests.doubles.server import Raw
 from tests.helpers import questions, read, write
 
 APP = """

@@ -9,8 +9,8 @@ import httpx
 import pytest
 
 import harness
-from benchmarks.server import Raw
 from harness.phase1.receiver import Receiver
+from tests.doubles.server import Raw
 from tests.helpers import FAKE_JUDGE
 
 FACT = "Order 7 is in Oslo."
@@ -81,7 +81,7 @@ def test_spans_give_a_case_its_contexts_calls_and_tokens(folder, server, applica
     target = server.url if over_http else lambda question: application(question)
     ((case, scores),) = harness.run(goldens=[GOLDEN], target=target, trace_port=port, judge=FAKE_JUDGE).rows
     assert (case.retrieved_contexts, case.usage.input_tokens) == (["Parcels take two days."], 30)
-    assert case.tool_calls == [{"name": "find_order", "arguments": {"number": 7}, "result": FACT}]
+    assert case.to_json()["tool_calls"] == [{"name": "find_order", "arguments": {"number": 7}, "result": FACT}]
     assert (scores.passed, scores.value("faithfulness")) == (True, 1)
 
 
@@ -115,7 +115,7 @@ def test_json_spans_with_messages_in_events_may_come_late(folder, server, port):
 
     server.reply = endpoint
     (case,) = harness.answer(goldens=[GOLDEN], target=server.url, trace_port=port).cases
-    assert case.tool_calls == [{"name": "find_order", "arguments": {"number": 7}, "result": FACT}]
+    assert case.to_json()["tool_calls"] == [{"name": "find_order", "arguments": {"number": 7}, "result": FACT}]
 
 
 def test_the_receiver_refuses_what_is_damaged_or_too_large(port):

@@ -5,13 +5,12 @@ from pathlib import Path
 import pytest
 
 import harness
-from benchmarks import quirks
-from harness.models import export
 from harness.storage import files
+from tests.doubles import quirks
 from tests.helpers import read, write
 
 BEDROCK = """
-from benchmarks.quirks import BedrockError
+from tests.doubles.quirks import BedrockError
 class Model:
     failures = {failures}
     async def ainvoke(self, messages):
@@ -41,10 +40,6 @@ def test_bedrocks_throttling_is_waited_out_and_an_expired_token_stops_the_run(sh
     write("old.py", BEDROCK.format(failures=[None, (403, "ExpiredTokenException")]))
     with pytest.raises(harness.HarnessError, match="403"):
         harness.answer(model="old.py:model", set={"requests.concurrency": 1})
-
-
-def test_line_ends_do_not_change_a_judges_version(folder):
-    assert export.file_hash(write("a.json", b"{\r\n}")) == export.file_hash(write("b.json", b"{\n}"))
 
 
 def test_a_file_that_is_briefly_held_is_replaced(folder, monkeypatch):

@@ -9,8 +9,8 @@ from itertools import pairwise
 
 import pytest
 
-from benchmarks.llama import free_port
-from benchmarks.server import Raw, completion, prompt_of
+from tests.doubles.llama import free_port
+from tests.doubles.server import Raw, completion, prompt_of
 from tests.helpers import HARNESS, questions, read, write
 
 

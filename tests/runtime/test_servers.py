@@ -3,13 +3,13 @@ import time
 
 import pytest
 
-from benchmarks import quirks
-from benchmarks.server import completion, example, prompt_of, schema_of
 from harness.config import Embedding, Requests
 from harness.models.embeddings import Embedder
 from harness.runtime import requests
 from harness.runtime.loop import wait_for
 from harness.storage.cache import Cache
+from tests.doubles import quirks
+from tests.doubles.server import completion, example, prompt_of, schema_of
 from tests.helpers import questions, read, write
 
 CASE = {

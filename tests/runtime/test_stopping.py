@@ -7,7 +7,7 @@ import threading
 import pytest
 
 import harness
-from harness.api.labels import Labels
+from harness.labelling.labels import Labels
 from tests.helpers import FAKE_JUDGE, HARNESS, questions, read, scored_file, write
 
 APP = """

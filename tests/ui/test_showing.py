@@ -7,10 +7,10 @@ import pytest
 from playwright.sync_api import expect
 
 import harness
-from benchmarks import fakes
 from harness.report import answers, figures
 from harness.text.statements import of_answer
 from tests.browser import NARROW, needs_chromium
+from tests.doubles import fakes
 from tests.helpers import FIXTURES, read, scored_file, write
 
 FLAKY_APP = """

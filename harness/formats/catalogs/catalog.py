@@ -54,6 +54,11 @@ def file_state(path: Path) -> list[tuple[Path, int, int]]:
     ]
 
 
+def is_empty(path: Path) -> bool:
+    """Whether it is a folder with no file in sight. A path that does not exist is a mistake, and not empty."""
+    return path.is_dir() and not any(file.is_file() for file in path.rglob("[!.]*"))
+
+
 def read_catalog(path: Path, columns: Mapping[str, str] | None = None) -> list[Entry]:
     """`columns` names the column of a table that holds any of COLUMNS."""
     if not path.exists():

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from harness import released
 from harness.formats.loading import cells
 from harness.formats.loading.rows import Row, field_name
 from harness.formats.messages import ChatMessage, as_history, last_reply, read_messages
@@ -121,7 +120,3 @@ def rubric_criteria(rubrics: Any) -> list[Json]:
         return [{"name": name, "text": text} for name, text in rubrics.items()]
     graded = sorted(rubrics, key=lambda name: int(re.sub(r"\D", "", name)))
     return [{"name": "rubrics", "text": "Grade the response.", "levels": [rubrics[name] for name in graded]}]
-
-
-if not TYPE_CHECKING:
-    __getattr__ = released.old_names_of(__name__)

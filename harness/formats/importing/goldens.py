@@ -22,9 +22,10 @@ from harness.formats.loading import memory
 from harness.formats.loading.readers import valid, valid_rows
 from harness.formats.loading.rows import Row, field_name
 from harness.formats.turns import by_turn
-from harness.records import CONVERSATION_FIELDS, RESULT_FIELDS, Golden, Json, TestCase, digest
+from harness.records import CONVERSATION_FIELDS, RESULT_FIELDS, UNREAD, Golden, Json, TestCase, digest
 from harness.records.cases import GRADES
 from harness.records.conversations import TURN, other_turns
+from harness.storage.migrations.fields import validated
 
 log = logging.getLogger(__name__)
 _PASSAGE_FIELDS = ("retrieved_contexts", "retrieved_context_ids")
@@ -44,7 +45,7 @@ def build(kind: type[G], row: Row, values: Json) -> G:
     if not str(values.get("id", "")).strip():
         values = {"id": derived_id(values)} | {name: value for name, value in values.items() if name != "id"}
     try:
-        return kind.model_validate(values)
+        return validated(kind, values, keeps_mistakes=True)
     except ValidationError as error:
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"]))
@@ -100,7 +101,9 @@ def _by_schema(row: Row) -> Json | None:
 
 
 def _warn_of_misspellings(path: str, records: Collection[Golden]) -> None:
-    for name, owner in {name: record.id for record in reversed(list(records)) for name in record.unused_fields}.items():
+    for name, owner in {
+        name: record.id for record in reversed(list(records)) for name in record.get(UNREAD, ())
+    }.items():
         log.warning("%s: `%s` of %s has another shape than ours, and is only carried along.", path, name, owner)
     for name in {name for record in records for name in record.model_extra or ()} - {
         *TestCase.model_fields,
@@ -211,8 +214,6 @@ def read_cases(source: Any, reading: Reading | None = None) -> list[TestCase]:
             values = {"id": name, "repeat": copies[name]} | values
             copies[name] += 1
         case = build(TestCase, row, {"response": ""} | values if answered else values)
-        if case.tool_calls and case.calls is None:
-            log.warning("%s: `tool_calls` is no list of calls that each have a `name`, so it is not scored.", row.where)
         if case.key in cases:
             raise row.fail(f"duplicate id '{case.id}'. Give each case an id of its own, or another `repeat`.")
         cases[case.key] = case

@@ -44,6 +44,7 @@ class Trace:
     correction: str | None
     unclear: str | None
     group: str | None = None
+    takes_feedback: bool = True
 
     @property
     def answer(self) -> str | None:

@@ -72,7 +72,7 @@ def _is_card(text: str) -> bool:
 
 
 def is_masked(text: str) -> bool:
-    return bool(re.search(r"x@x|(?:9[ ().-]{0,2}){7}", text))
+    return bool(re.search(r"x@x|(?:9[ ().-]{0,2}){7}|\[(?:person|address) \d+\]", text))
 
 
 def masked(value: Any, name: str = "") -> Any:

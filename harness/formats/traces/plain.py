@@ -126,9 +126,14 @@ def span(record: Json, options: TraceOptions) -> Span:
     with suppress(ValueError):
         logged.latency_s = float(_THOUSANDS_COMMA.sub("", str(get("latency_ms"))).replace(",", ".")) / 1000
     calls = get("tool_calls")
-    logged.calls = list(read_calls(cells.structure(calls) if isinstance(calls, str) else calls) or ())
+    logged.calls = [
+        call.to_json() for call in read_calls(cells.structure(calls) if isinstance(calls, str) else calls) or ()
+    ]
     if isinstance(question, list) and (reply := last_reply(read_messages(question) or ())):
-        logged.calls, logged.answer = logged.calls or list(reply.calls), logged.answer or reply.text
+        logged.calls, logged.answer = (
+            logged.calls or [call.to_json() for call in reply.calls],
+            logged.answer or reply.text,
+        )
     usual = TraceOptions(threshold=options.threshold)
     for ours in ("thumbs_down", "feedback"):
         for name, value, comment in _feedback(ours, every(ours)):

@@ -292,7 +292,7 @@ def calls_in(value: Any, depth: int = 5) -> list[Json]:
         return []
     listed = decoded(value.get("tool_calls")) or ([value] if value.get("type") in _CALL_PARTS else [])
     if listed and isinstance(listed, list):
-        return [read_call(call) | {"id": call.get("id")} for call in listed if isinstance(call, dict)]
+        return [read_call(call).to_json() | {"id": call.get("id")} for call in listed if isinstance(call, dict)]
     inner = (value[key] for key in ("choices", "generations", "message", "kwargs", "parts", "content") if key in value)
     return next(filter(None, (calls_in(item, depth - 1) for item in inner)), [])
 

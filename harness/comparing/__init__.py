@@ -1,0 +1,1 @@
+"""Compares runs, and gates a release."""

@@ -1,0 +1,1 @@
+"""A workspace's runs: their list, their cases and their pages."""

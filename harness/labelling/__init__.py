@@ -1,0 +1,1 @@
+"""People's labels, and the judge measured against them."""

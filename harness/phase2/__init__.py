@@ -1,1 +1,0 @@
-"""Phase 2: judges give verdicts, and metrics turn verdicts into scores."""

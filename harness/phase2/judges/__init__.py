@@ -1,1 +1,0 @@
-"""Where release 1 kept its judges. They are in `harness.judges`."""

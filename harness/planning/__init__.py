@@ -1,0 +1,1 @@
+"""Works out what a command is asked to do, and holds what it works with."""

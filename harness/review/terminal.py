@@ -1,0 +1,44 @@
+"""The review queue in the terminal."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from harness.records import Fields
+from harness.report.console import heading, say, table
+from harness.report.figures import counted, shorten
+
+
+def candidates(queued: Sequence[Fields]) -> None:
+    for topic, group in groupby(queued, lambda candidate: candidate.get("topic")):
+        if any(candidate.get("topic") for candidate in queued):
+            heading(f"Topic: {topic}" if topic else "No topic")
+        rows = (
+            [c["id"], c["count"], shorten(c["user_input"], 60), shorten(c.get("why_bad") or c.get("source", ""), 45)]
+            for c in group
+        )
+        table(["id", ">count", "question", "why"], rows)
+    say(f"{len(queued)} candidates", "dim")
+
+
+def mined(result: Fields) -> None:
+    traces, added = counted(result["traces"], "trace"), counted(result["added"], "new candidate")
+    say(f"Read {traces} and picked {result['picked']}: {added}, and {result['merged']} merged into others.")
+    reasons = {"seen_before": "mined before", "already_golden": "already a golden", "rejected": "rejected before"}
+    if skipped := [f"{result[name]} {label}" for name, label in reasons.items() if result[name]]:
+        say(f"Skipped {', '.join(skipped)}.")
+    if result["goldens_hit"]:
+        say(f"These goldens came up in production: {shorten(', '.join(result['goldens_hit']), 400)}")
+    if result["traces"] and not result["picked"]:
+        say(
+            "None has negative feedback or an error. See --feedback-key, --feedback-threshold, --map, "
+            "--unfaithful, --irrelevant and --all."
+        )
+    if (unclear := result["unclear_feedback"])["count"]:
+        example = shorten(unclear["example"], 80)
+        say(f"Left out {unclear['count']} whose feedback is not clearly good or bad ({example}). See --all.", "yellow")
+    if result["unreadable"]:
+        say(
+            f"{result['unreadable']} records were unreadable:\n  " + "\n  ".join(result["unreadable_records"]), "yellow"
+        )
+    if result["waiting"]:
+        say(f"review.jsonl now has {counted(result['waiting'], 'candidate')}. Run: harness goldens review")

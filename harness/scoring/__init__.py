@@ -1,0 +1,1 @@
+"""Scoring: metrics ask, a judge answers, and each case gets its outcome and its cause. Start at `scorer`."""

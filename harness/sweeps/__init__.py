@@ -1,0 +1,1 @@
+"""Runs many settings, and recommends one."""
