@@ -70,6 +70,7 @@ def test_a_header_that_is_no_secret_stays_in_a_hosted_models_answer(shop, cli, s
     )
 
 
+@pytest.mark.models
 def test_mine_masks_what_users_pasted(folder, cli):
     pasted = [f"Why is {key} refused?" for key in KEYS] + [
         "My password is hunter2!x, help",
@@ -108,7 +109,7 @@ def test_a_key_in_scored_cases_or_in_options_reaches_no_file(folder, cli):
     for _ in range(2):
         results = harness.score([case | {"retrieved_contexts": [KEYS[3]]}], name="r")
     Labels(results).record([(results.cases[0], True)])
-    cli("gate", "r", "--junit", "junit.xml")
+    cli("gate", "r", "--junit", "junit.xml", status=1)
     assert not [key for key in (*KEYS, "plain-words-2") if key.encode() in stored(folder)]
     assert b"category" in stored(folder)
 
@@ -117,6 +118,7 @@ def test_a_golden_with_a_key_is_asked_as_it_is_and_resumes(folder):
     asked, golden = [], {"id": "g", "user_input": f"Is {KEYS[0]} valid?", "must_include": ["so"]}
     for _ in range(2):
         harness.run(name="r", goldens=[golden], target=lambda text: asked.append(text) or "so", metrics="rubric")
+        (folder / "phase2/r/summary.json").unlink()  # as if it had been stopped
     assert asked == [golden["user_input"]] and KEYS[0].encode() not in stored(folder)
 
 

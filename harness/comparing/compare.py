@@ -179,7 +179,7 @@ class Pairing:
                 new = after[name]
                 if old.rank is None or new.rank is None or old.name == "unchecked":
                     continue
-                if new.rank < old.rank or new.rank == 2 > old.rank:
+                if (new.rank == 2) != (old.rank == 2):
                     flips.append((name, new.rank > old.rank, old.is_unsure or new.is_unsure))
         order = {name: position for position, name in enumerate(by_golden(self.baseline.rows))}
         return sorted(flips, key=lambda flip: order[flip[0]])
@@ -187,8 +187,8 @@ class Pairing:
     def flips(self) -> tuple[list[str], list[str]]:
         """The goldens that were fixed, and those that broke.
 
-        A golden is fixed when it comes to pass always. It breaks when it falls from always, or from sometimes to
-        never, also by going unchecked.
+        A golden is fixed when it comes to pass always. It breaks when it no longer does, also by going unchecked.
+        One that was unsteady over the baseline's repeats cannot break.
         """
         fixed = [name for name, is_fixed, _ in self._flips if is_fixed]
         return fixed, [name for name, is_fixed, _ in self._flips if not is_fixed]

@@ -1,6 +1,5 @@
 """Comparing and gating."""
 
-import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,8 +18,15 @@ from harness.storage import files
 from harness.storage.labels import LabelBook
 from harness.storage.workspace import Workspace, safe_name
 
-log = logging.getLogger(__name__)
 RunName = str | Path | Results
+
+
+def _refuse_outdated(run: Results) -> None:
+    if run.is_outdated():
+        raise HarnessError(
+            f"'{run.name}' was answered again after it was scored. Repeat its phase 2, or run: "
+            f"harness phase2 {run.name} --overwrite"
+        )
 
 
 def compare(
@@ -31,8 +37,7 @@ def compare(
         raise HarnessError("Name two or more runs. The first is the baseline.")
     first, *others = (load(run, workspace) for run in (baseline, *candidates))
     for run in (first, *others):
-        if run.is_outdated():
-            log.warning("'%s' was answered again after it was scored; these are its earlier scores.", run.name)
+        _refuse_outdated(run)
     comparisons = comparing.compare(first, others)
     if report:
         files.write_text(report, html.page(*others, baseline=first, comparisons=comparisons))
@@ -61,12 +66,10 @@ def gate(
     spec = RunSpec.of(options)
     root = workspace_of(spec).root
     results = load(run, root)
-    if results.is_outdated():
-        raise HarnessError(
-            f"'{results.name}' was answered again after it was scored. Repeat its phase 2, or run: "
-            f"harness phase2 {results.name} --overwrite"
-        )
+    _refuse_outdated(results)
     before = None if baseline is None else load(baseline, root)
+    if before:
+        _refuse_outdated(before)
     stored = results.manifest
     home = results.folder.resolve().parent.parent
     if home != root.resolve() and (home / (stored.config_file or "")).is_file():  # another workspace's config

@@ -19,11 +19,16 @@ from harness.storage.runs import ScoredRun
 
 @dataclass(frozen=True)
 class GateCheck:
-    """`name` holds no score, so that CI can follow a check from run to run."""
+    """`name` holds no score, so that CI can follow a check from run to run. One that could not be `checked` fails."""
 
     name: str
     passed: bool
     message: str
+    checked: bool = True
+
+    @property
+    def outcome(self) -> str:
+        return "pass" if self.passed else "fail" if self.checked else "unchecked"
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,6 @@ class GateResult:
     run: str
     baseline: str | None
     checks: list[GateCheck]
-    quality_checked: bool
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -43,7 +47,7 @@ class GateResult:
             "run": self.run,
             "baseline": self.baseline,
             "passed": self.passed,
-            "quality_checked": self.quality_checked,
+            "quality_checked": all(check.checked for check in self.checks),
             "notes": self.notes,
             "checks": [vars(c) for c in self.checks],
         }
@@ -59,13 +63,26 @@ def gate(run: ScoredRun, baseline: ScoredRun | None, config: Config) -> GateResu
     checks = [*_health(run, config), *(_threshold(run, floor, config, pairing) for floor in config.gate.thresholds)]
     if pairing:
         checks += _against(pairing, config)
+    elif all(threshold.metric in EXPENSES for threshold in config.gate.thresholds):
+        checks.append(_every_golden(run))
     notes = [f"{metric} was not checked: no case has what it needs." for metric in sorted(waived(run.rows))]
     outcomes = golden_outcomes(run.rows).values()
     if unsure := [outcome.rank for outcome in outcomes if outcome.is_unsure]:
         passes = unsure.count(2)
         notes.append(f"The judge is unsure of {len(unsure) - passes} failure(s) and {passes} pass(es). {SETTLING}")
-    quality_checked = bool(baseline or config.gate.thresholds)
-    return GateResult(run.name, baseline.name if baseline else None, checks, quality_checked, notes)
+    return GateResult(run.name, baseline.name if baseline else None, checks, notes)
+
+
+def _every_golden(run: ScoredRun) -> GateCheck:
+    """Errors and unchecked cases have limits of their own."""
+    outcomes = golden_outcomes(run.rows)
+    failed = [name for name, outcome in outcomes.items() if {"failed", "missed"} & set(outcome.repeats)]
+    message = f"{len(failed)} of {len(outcomes)} goldens failed{_some(failed)}"
+    if run.manifest.unanswered:
+        message += f" {run.manifest.unanswered} more have no case."
+    passed = not failed and not run.manifest.unanswered
+    advice = "" if passed else " To allow some, give --baseline RUN, or set gate.thresholds."
+    return GateCheck("every golden passes", passed, message + advice)
 
 
 def _primary(config: Config, run: ScoredRun, suite: str | None) -> str:
@@ -131,7 +148,7 @@ def _expense(rows: Sequence[ScoredCase], threshold: Threshold, name: str) -> Gat
     untimed = threshold.metric != "cost" and any(case.latency_s is None for case, _ in rows if not case.error)
     if value is None or untimed:
         fix = " Give the model's `prices`, or have the target return `usage`." if threshold.metric == "cost" else ""
-        return GateCheck(name, False, f"It is not known for every case, and {_limits(threshold)}.{fix}")
+        return GateCheck(name, False, f"It is not known for every case, and {_limits(threshold)}.{fix}", checked=False)
     return GateCheck(name, _holds(threshold, value, value), f"{value:.4g}; {_limits(threshold)}.")
 
 
@@ -146,7 +163,12 @@ def _threshold(run: ScoredRun, threshold: Threshold, config: Config, pairing: Pa
         return _expense(rows, threshold, name)
     figure = metric_figure(rows, metric)
     if figure["mean"] is None:
-        return GateCheck(name, False, f"No case was scored for this, so it is not shown to hold; {_limits(threshold)}.")
+        return GateCheck(
+            name,
+            False,
+            f"No case was scored for this, so it is not shown to hold; {_limits(threshold)}.",
+            checked=False,
+        )
     message = f"{figure['mean']:.3f} on {figure['scored']} cases; {_limits(threshold)}."
     if metric == "pass_rate" and (doubted := sum(o.is_unsure and o.rank != 2 for o in golden_outcomes(rows).values())):
         message += f" The judge is unsure of {doubted} of the failures."
@@ -186,7 +208,7 @@ def _against(pairing: Pairing, config: Config) -> Iterator[GateCheck]:
     message = " ".join([f"{compared} of the baseline's {total} goldens were compared.", *notes])
     enough = compared >= max(1, limits.min_scored_share * total)
     yield GateCheck("enough goldens compared", enough, message)
-    missing = pairing.missing if enough else []  # too many to be missing have failed the gate already
+    missing = pairing.missing if enough else []  # Otherwise the coverage check has failed already.
     tests = {}
     for suite, before in pairing.before.items():
         metric = _primary(config, run, suite)
@@ -199,6 +221,7 @@ def _against(pairing: Pairing, config: Config) -> Iterator[GateCheck]:
                 f"no regression, suite {suite}",
                 False,
                 f"It cannot be compared: {refusal or f'{metric} was not scored in both runs'}.",
+                checked=False,
             )
     decide(list(tests.values()))
     for (suite, metric), test in tests.items():
@@ -211,7 +234,7 @@ def _against(pairing: Pairing, config: Config) -> Iterator[GateCheck]:
         passed = figure["verdict"] != "worse" and not hidden
         yield GateCheck(f"no regression, suite {suite}", passed, f"{metric} {change}.{note}")
     _, broke = pairing.flips()
-    broke += [name for name, outcome in golden_outcomes(missing).items() if outcome.rank]
+    broke += [name for name, outcome in golden_outcomes(missing).items() if outcome.rank == 2]
     if limits.max_broke is not None:
         yield _broken(pairing, broke, limits.max_broke)
     yield _critical(pairing, broke)
@@ -221,12 +244,14 @@ def _broken(pairing: Pairing, broke: list[str], allowed: int) -> GateCheck:
     message = f"{len(broke)} broke, of {allowed} allowed{_some(broke)}"
     if unsure := [name for name in pairing.unsure_flips() if name in broke]:
         message += f" The judge is unsure of {len(unsure)} of them{_some(unsure)} {SETTLING}"
-    if 0 < len(broke) <= allowed:
-        message += " To allow fewer, set gate.max_broke."
+    if len(broke) > allowed:
+        message += f" To allow more, set gate.max_broke, as in --set gate.max_broke={len(broke)}."
+    if not pairing.shared:
+        return GateCheck("broken goldens", False, "The runs share no unchanged golden.", checked=False)
     if left_out := pairing.suites_without_flips():
-        # Such a suite has failed the check for a regression already.
         others = f" In the others, {message}" if len(left_out) < len(pairing.before) else ""
         message = f"The outcomes of {', '.join(left_out)} could not be compared.{others}"
+        return GateCheck("broken goldens", False, message, checked=len(broke) > allowed)
     return GateCheck("broken goldens", len(broke) <= allowed, message)
 
 
@@ -238,5 +263,6 @@ def _critical(pairing: Pairing, broke: list[str]) -> GateCheck:
     unpaired = {case.unit for suite in pairing.suites_without_flips() for case, _ in pairing.after[suite]}
     failing = {name for name in (*pairing.changed, *unpaired) if now[name].rank in (0, 1)}
     unscored = {name for name, old in before.items() if old.rank and (name not in now or now[name].rank is None)}
-    named = sorted(critical & {*broke, *failing, *unscored})
+    fallen = {name for name in pairing.shared if before[name].rank == 1 and now[name].rank == 0}
+    named = sorted(critical & {*broke, *fallen, *failing, *unscored})
     return GateCheck("critical goldens", not named, f"{len(named)} broke or were not scored{_some(named)}")

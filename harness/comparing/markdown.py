@@ -29,7 +29,10 @@ def gate_summary(result: GateResult, run: ScoredRun) -> str:
         _text(headline.of(run).result),
         _table(
             ["", "Check", "Result"],
-            (["✅" if check.passed else "❌", check.name, check.message] for check in result.checks),
+            (
+                ["✅" if check.passed else "❌" if check.checked else "❌ not checked", check.name, check.message]
+                for check in result.checks
+            ),
         ),
         _table(
             ["Suite", "Metric", "Mean", "95% interval", "Scored"],

@@ -56,12 +56,10 @@ def comparison(result: Fields) -> None:
 def gate(result: "GateResult") -> None:
     table(
         ["", "check", ""],
-        ([coloured("pass" if check.passed else "fail"), check.name, check.message] for check in result.checks),
+        ([coloured(check.outcome), check.name, check.message] for check in result.checks),
     )
     for note in result.notes:
         say(note, "yellow")
-    if not result.quality_checked:
-        say("Quality was not checked: there is no --baseline, and the config has no gate.thresholds.", "yellow")
     say(
         f"\nThe gate {'passed' if result.passed else 'failed'} for {result.run}.",
         "bold green" if result.passed else "bold red",

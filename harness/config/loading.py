@@ -18,24 +18,12 @@ from harness.text.reading import read_text
 DEFAULT_FILE = "configs/default.yaml"
 
 
-class _Loader(yaml.SafeLoader):
-    """Refuses a repeated key, where YAML would silently keep the last."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for name, _ in node.value:
-            if isinstance(name.value, str) and name.value in seen:
-                raise yaml.MarkedYAMLError(problem=f"'{name.value}' is given twice", problem_mark=name.start_mark)
-            seen.add(str(name.value))
-        return super().construct_mapping(node, deep)
-
-
 def read(path: Path, children: Sequence[Path] = ()) -> Json:
     """The values in a config file, merged over those of the file that it extends."""
     if path.resolve() in children:
         raise HarnessError(f"{path} extends itself. Remove one `extends`.")
     try:
-        values = yaml_text.load(read_text(path), _Loader)
+        values = yaml_text.load(read_text(path), yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise HarnessError(f"{path}, line {line}: {error.problem}. Mend the YAML; indent with spaces.") from error

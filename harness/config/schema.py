@@ -15,6 +15,17 @@ JUDGES = ("local", "llm", "cascade", "ragas", "deepeval")
 EXPENSES = ("latency_s", "latency_p95_s", "cost")
 ENGLISH_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# A suite's keys that say how it is scored. Its others say how its cases are made.
+SCORING_KEYS = (
+    "metrics",
+    "metric_options",
+    "criteria",
+    "thresholds",
+    "primary_metric",
+    "labels",
+    "structure",
+    "language",
+)
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -264,8 +275,10 @@ class Threshold(Settings):
 class Gate(Settings):
     """What `harness gate` demands."""
 
-    thresholds: list[Threshold] = key([], "Limits on means: overall, by suite or by tag.")
-    max_broke: int | None = key(2, "The most goldens that may break against the baseline; null for no limit.", ge=0)
+    thresholds: list[Threshold] = key(
+        [], "Limits on means. With none on quality and no baseline, every golden must pass."
+    )
+    max_broke: int | None = key(0, "The most goldens that may break against the baseline; null for no limit.", ge=0)
     max_errors: int = key(0, "The most cases that may end in an error.", ge=0)
     max_unchecked: int = key(0, "The most cases that may lack a score that would decide them.", ge=0)
     min_scored: int = key(1, "The fewest cases that must have a pass or a fail.", ge=1)
@@ -278,7 +291,7 @@ class Chroma(Settings):
     url: str | None = key(None, "A Chroma server, in place of the embedded index.", pattern=r"^https?://")
     tenant: str = key("default_tenant", "The server's tenant.", min_length=1)
     database: str = key("default_database", "The server's database.", min_length=1)
-    prefix: str = key("harness", "Starts each collection's name. Give each workspace on a server its own.")
+    prefix: str = key("harness", "Starts each collection's name.")
     headers: dict[str, str] = key({}, "Sent to the server. Values may hold `${VARIABLE}`.")
 
 

@@ -36,6 +36,7 @@ _PLACEHOLDER = re.compile(
 )
 _private: set[str] = set()
 _keys: set[str] = set()
+_originals: dict[str, str] = {}
 
 
 def _is_key(value: str, name: str) -> bool:
@@ -133,7 +134,13 @@ def scrub_keys(text: str) -> str:
     cleaned = credentials.replaced(cleaned, credentials.certain(cleaned), lambda _: HIDDEN)
     if cleaned != text:
         _warn_of_hiding()
+        _originals[cleaned] = text
     return cleaned
+
+
+def original_of(text: str) -> str | None:
+    """A text as it was before this process hid its credentials. It is never stored."""
+    return _originals.get(text)
 
 
 def hidden(value: T) -> T:

@@ -1,52 +1,59 @@
-"""Changes single values in a config file, and leaves its comments and its layout as they are."""
+"""Changes single values in a config file, and keeps its comments, its anchors and what they stand for elsewhere."""
 
-import json
-from collections.abc import Sequence
+import io
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import yaml
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap
+from ruamel.yaml.mergevalue import MergeValue
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
+
+Keys = tuple[str, ...]
 
 
-def with_value(text: str, path: Sequence[str], value: Any) -> str:
-    """The YAML text with the value at a path of keys set."""
-    node = yaml.compose(text, yaml.SafeLoader)
-    if node is None:
-        return f"{text}{_block(path, value, 0)}\n"
-    for depth, name in enumerate(path):
-        if not isinstance(node, yaml.MappingNode):
-            return _replaced(text, node, _nested(path[depth:], value))
-        inner = next((item for key, item in node.value if key.value == name), None)
-        if inner is None:
-            return _added(text, node, path[depth:], value)
-        node = inner
-    return _replaced(text, node, value)
+def with_values(text: str, values: Mapping[Keys, Any]) -> str:
+    """The YAML text with the value at each path of keys set."""
+    editor = YAML()
+    editor.preserve_quotes, editor.width = True, 10_000
+    editor.indent(mapping=2, sequence=4, offset=2)
+    root = editor.load(text) or CommentedMap()
+    for path, value in values.items():
+        _set(root, path, _as_written(value))
+    written = io.StringIO()
+    editor.dump(root, written)
+    return written.getvalue()
 
 
-def _nested(path: Sequence[str], value: Any) -> Any:
-    return {path[0]: _nested(path[1:], value)} if path else value
+def _set(mapping: CommentedMap, path: Sequence[str], value: Any) -> None:
+    """A mapping that may also stand elsewhere is left as it is, and a new one that merges it takes its place."""
+    name, *rest = path
+    if rest:
+        inner = mapping.get(name)
+        is_own = name in dict(mapping.non_merged_items())
+        if not isinstance(inner, CommentedMap):
+            inner = CommentedMap()
+        elif not is_own or inner.yaml_anchor():
+            inner = _merging(inner)
+        _set(inner, rest, value)
+        value = inner
+    mapping[name] = value
 
 
-def _written(value: Any) -> str:
-    """JSON is YAML too. A plain word goes without its quotes."""
-    is_plain = isinstance(value, str) and value.isalnum() and yaml.safe_load(value) == value
-    return str(value) if is_plain else json.dumps(value, ensure_ascii=False)
+def _merging(shared: CommentedMap) -> CommentedMap:
+    own, merged = CommentedMap(), MergeValue()
+    merged.append(shared)
+    merged.merge_pos = 0
+    own.add_yaml_merge(merged)
+    return own
 
 
-def _replaced(text: str, node: yaml.Node, value: Any) -> str:
-    start, end = node.start_mark.index, node.end_mark.index
-    old = text[start:end]
-    return f"{text[:start]}{'' if old else ' '}{_written(value)}{old[len(old.rstrip()) :]}{text[end:]}"
-
-
-def _block(path: Sequence[str], value: Any, indent: int) -> str:
-    lines = [f"{'  ' * depth}{_written(name) if not name.isidentifier() else name}:" for depth, name in enumerate(path)]
-    return f"\n{' ' * indent}".join(lines) + f" {_written(value)}"
-
-
-def _added(text: str, mapping: yaml.MappingNode, path: Sequence[str], value: Any) -> str:
-    if mapping.flow_style:
-        start = mapping.start_mark.index + 1
-        pair = json.dumps(_nested(path, value), ensure_ascii=False)[1:-1]
-        return f"{text[:start]}{pair}{', ' if mapping.value else ''}{text[start:]}"
-    first = mapping.value[0][0].start_mark
-    return f"{text[: first.index]}{_block(path, value, first.column)}\n{' ' * first.column}{text[first.index :]}"
+def _as_written(value: Any) -> Any:
+    """A text that YAML 1.1 would read as something else, such as `NO`, gets quotes."""
+    if isinstance(value, dict):
+        return {name: _as_written(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_as_written, value))
+    is_misread = isinstance(value, str) and yaml.safe_dump(value).startswith(("'", '"'))
+    return DoubleQuotedScalarString(value) if is_misread else value

@@ -20,6 +20,7 @@ from harness.retrieval.evidence import states
 from harness.retrieval.library import catalog_of, library_of
 from harness.retrieval.retrievers import BUILT_IN
 from harness.runtime.context import Context
+from harness.storage import commands
 from harness.storage.runs import ScoredRun
 from harness.text import detection
 from harness.text.quotations import quotation
@@ -59,7 +60,7 @@ def next_steps(run: ScoredRun, rows: Sequence[ScoredCase], context: Context) -> 
             grouped["unsure" if scores.is_unsure else cause].append(case)
     for group, cases in grouped.items():
         text = _WITHOUT_CAUSE.get(group) or WORDINGS[group].advice
-        steps.append(_step(text, cases, ["show", run.name, cases[0].id]))
+        steps.append(_step(text, cases, commands.showing(run.name, cases[0].id)))
     return sorted(steps, key=lambda step: -len(step["goldens"]))[:MOST_STEPS]
 
 
@@ -79,8 +80,8 @@ class _SuiteAdvice:
     def steps(self) -> Iterator[Json]:
         yield from self._other_places()
         if ignoring := [case for case, _ in self.failed if case.history_ignored]:
-            text = "Give the target a `history` parameter: it never saw the earlier turns of {}."
-            yield _step(text, ignoring, ["show", self.run.name, ignoring[0].id])
+            text = "Give the target a `history` parameter: without it, {} cannot be checked."
+            yield _step(text, ignoring, commands.showing(self.run.name, ignoring[0].id))
         manifest = self.run.manifest
         if self.suite.target or not manifest.source.startswith("phase1/") or manifest.goldens.file == ORIGIN:
             return

@@ -19,6 +19,7 @@ from harness.records.runs import GoldenVersion
 from harness.runtime import events
 from harness.runtime.context import Context
 from harness.storage import runs
+from harness.storage.migrations.runs import with_unrecorded
 from harness.storage.runs import Journal, Run
 
 log = logging.getLogger(__name__)
@@ -71,7 +72,7 @@ class AnsweringPhase:
         if self.plan.spec.overwrite or not (folder / "run.json").exists():
             return None, {}
         old = Run(folder)
-        runs.refuse_resume(name, runs.differences(old.manifest.settings, self.settings))
+        runs.refuse_resume(name, runs.differences(with_unrecorded(old.manifest.settings, self.settings), self.settings))
         today = {golden.id: secrets.hidden(golden) for golden in self.goldens}  # as they are stored
         runs.refuse_resume(
             name,
@@ -92,6 +93,19 @@ class AnsweringPhase:
             ):
                 kept[case.key] = case.with_golden(today[case.id])
         return old.manifest, kept
+
+    def refuse_finished(self, name: str, *, to_be_scored: bool) -> None:
+        """A run is finished when it has every case with no error, and its command has scored them if it was to."""
+        workspace = self.plan.workspace
+        if self.plan.spec.overwrite or not (workspace.folder("phase1", name) / "run.json").exists():
+            return
+        old, scored = Run(workspace.folder("phase1", name)), workspace.folder("phase2", name)
+        has_gaps = len(old.cases) < (old.manifest.case_count or 0) or any(c.error or c.trace_missing for c in old.cases)
+        is_scored = (scored / "summary.json").exists() and not runs.ScoredRun(scored).errors
+        was_stopped = to_be_scored and old.manifest.to_be_scored and not is_scored
+        if old.manifest.complete and not has_gaps and not was_stopped:
+            self.resume(name)  # which names any setting that differs
+            raise runs.finished(name)
 
     def _manifest(self, name: str, version: GoldenVersion) -> Manifest:
         config = self.plan.config.to_json()
@@ -118,11 +132,11 @@ class AnsweringPhase:
             config=secrets.public(config),
         )
 
-    def _warn_of_resuming(self, name: str, done: dict[tuple[str, int], TestCase]) -> None:
+    def _tell_of_resuming(self, name: str, done: dict[tuple[str, int], TestCase]) -> None:
         kept = f"Resuming '{name}': its {len(done)} finished case(s) are kept."
         if not any(self.tasks(maker, done) for maker in self.makers):
             kept += " No question is asked again, so these are the earlier answers."
-        log.warning("%s If your application has changed, add --overwrite.", kept)
+        log.info("%s To start again, add --overwrite.", kept)
 
     def run(self, name: str, version: GoldenVersion, *, to_be_scored: bool = False) -> Run:
         workspace, dropped = self.plan.workspace, DroppedOptions()
@@ -133,11 +147,12 @@ class AnsweringPhase:
         with workspace.lock_run("phase1", name):
             old, done = self.resume(name)
             if done:
-                self._warn_of_resuming(name, done)
+                self._tell_of_resuming(name, done)
             manifest = self._manifest(name, version)
             folder = workspace.folder("phase1", name)
             dropped.extend(old.dropped_options if old else {})
             manifest = manifest.replace(created=(old or manifest).created, dropped_options=dropped.to_json())
+            manifest = manifest.replace(to_be_scored=True) if to_be_scored else manifest
             kept, started = [case.to_json() for case in done.values()], partial(events.emit, events.Written(name))
             with Journal(folder / "cases.jsonl", manifest, kept, outdated, started) as journal:
 
@@ -154,6 +169,8 @@ class AnsweringPhase:
                     done[golden.id, repeat] for golden in self.goldens for repeat in range(self.plan.config.repeats)
                 ]
                 journal.finish(case.key for case in cases)
+        if ignored := sum(case.history_ignored for case in cases):
+            log.warning("The target takes no history, so %d follow-up(s) were not asked, and are unchecked.", ignored)
         for suite, count in Counter(case.suite for case in cases if case.truncated).items():
             log.warning("%s: %d response(s) were cut off at the token limit. Raise generator.max_tokens.", suite, count)
         for reason, count in Counter(case.server_refusal for case in cases if case.server_refusal).items():

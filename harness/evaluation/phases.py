@@ -25,6 +25,7 @@ def _answer(plan: Plan, context: Context, scoring: ScoringPhase | None = None) -
     answering = AnsweringPhase(plan, context, goldens)
     answering.warn_of_problems()
     name = plan.spec.name or plan.workspace.new_name()
+    answering.refuse_finished(name, to_be_scored=bool(scoring))
     if scoring:
         scoring.check_resume(name, {str(golden.suite) for golden in goldens})
     return answering.run(name, golden_set.version, to_be_scored=bool(scoring))

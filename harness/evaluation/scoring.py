@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from harness.config import secrets
+from harness.config.schema import SCORING_KEYS
 from harness.errors import HarnessError
 from harness.evaluation import naming
 from harness.evaluation.sources import Source, with_todays_goldens
@@ -13,6 +14,7 @@ from harness.formats.turns import by_turn
 from harness.goldens import selection
 from harness.goldens.store import set_hash
 from harness.models import hub
+from harness.phase1.leaks import without_credentials
 from harness.planning.plan import Plan
 from harness.records import CaseScores, Golden, Json, ScoredManifest, TestCase, digest, golden_fields
 from harness.records.runs import GoldenVersion
@@ -26,17 +28,6 @@ from harness.storage.runs import Journal
 
 log = logging.getLogger(__name__)
 Key = tuple[str, int]  # a case's id and its repeat
-# A suite's keys that say how it is scored. Its others say how its cases were made.
-_SCORING_KEYS = (
-    "metrics",
-    "metric_options",
-    "criteria",
-    "thresholds",
-    "primary_metric",
-    "labels",
-    "structure",
-    "language",
-)
 
 
 class ScoringPhase:
@@ -49,10 +40,10 @@ class ScoringPhase:
 
     def cases_of(self, source: Source, *, rescore: bool) -> tuple[list[TestCase], GoldenVersion]:
         """The cases to score, and the version of their goldens. With `rescore`, those are today's."""
-        cases = selection.in_suites([secrets.hidden(case) for case in source.cases], self.plan)
+        cases = selection.in_suites([without_credentials(case) for case in source.cases], self.plan)
         version = source.manifest.goldens if source.manifest else None
         if rescore:
-            today = selection.load_set(self.plan)
+            today = selection.load_set(self.plan, is_mapped=False)
             cases, version = self._under(today.goldens, cases, source), today.version
         if self.plan.suites and not (cases := [case for case in cases if case.suite in self.plan.suites]):
             raise HarnessError(f"{source.origin} has no case of the suite '{self.plan.suite}'.")
@@ -191,7 +182,5 @@ class ScoringPhase:
             return config
         ran = source.manifest.config
         for suite in ran["suites"].keys() & config["suites"].keys():
-            config["suites"][suite] = ran["suites"][suite] | {
-                key: config["suites"][suite][key] for key in _SCORING_KEYS
-            }
+            config["suites"][suite] = ran["suites"][suite] | {key: config["suites"][suite][key] for key in SCORING_KEYS}
         return config | {key: ran[key] for key in ("seed", "repeats")}

@@ -11,6 +11,7 @@ from harness.evaluation import phases
 from harness.goldens import selection
 from harness.planning.plan import plan_of
 from harness.planning.spec import Names, RunSpec, names
+from harness.storage import commands
 
 
 def golden_tests(spec: RunSpec | None = None, *, known_failures: Names = (), **options: Any) -> Callable[..., None]:
@@ -48,7 +49,7 @@ def golden_tests(spec: RunSpec | None = None, *, known_failures: Names = (), **o
                 lines = [
                     f"{scores.cause or 'unchecked'}: {scores.reason}",
                     f"Response: {case.response}",
-                    f"See: harness show {run} {shlex.quote(case.id)}",
+                    f"See: harness {shlex.join(commands.showing(run, case.id))}",
                 ]
                 if golden in known and scores.outcome == "failed":
                     pytest.xfail(lines[0])

@@ -3,7 +3,10 @@
 import csv
 import io
 import json
+import os
 import re
+import shutil
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -47,8 +50,16 @@ def write_rows(rows: Sequence[Json], path: Path, kind: str | None = None) -> Non
     path.parent.mkdir(parents=True, exist_ok=True)
     if kind in ("json", "jsonl"):
         (files.write_json if kind == "json" else files.write_lines)(path, rows, verbatim=True)
-    else:
-        {"csv": _csv, "xlsx": _xlsx, "parquet": _parquet}.get(kind, _folder)(path, rows)
+        return
+    if kind == "hf" and path.is_dir() and any(path.iterdir()) and not (path / "state.json").exists():
+        raise HarnessError(f"The folder {path} holds other files. Name a new folder, or a file such as goldens.csv.")
+    with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as scratch:  # so that a failure leaves nothing
+        whole = Path(scratch, path.name)
+        {"csv": _csv, "xlsx": _xlsx, "parquet": _parquet}.get(kind, _folder)(whole, rows)
+        if whole.is_dir():
+            shutil.copytree(whole, path, dirs_exist_ok=True, copy_function=os.replace)
+        else:
+            whole.replace(path.resolve())
 
 
 def _messages(row: Json) -> list[Json]:
@@ -161,6 +172,4 @@ def _parquet(path: Path, rows: Sequence[Json]) -> None:
 
 
 def _folder(path: Path, rows: Sequence[Json]) -> None:
-    if path.is_dir() and any(path.iterdir()) and not (path / "state.json").exists():
-        raise HarnessError(f"The folder {path} holds other files. Name a new folder, or a file such as goldens.csv.")
     to_dataset(rows).save_to_disk(str(path))

@@ -6,7 +6,8 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from harness.errors import HarnessError
-from harness.records import EVIDENCE_FIELDS, EXPECTATION_FIELDS, RESULT_FIELDS, TOOL_FIELDS, Golden, Json
+from harness.formats.messages import read_messages
+from harness.records import EVIDENCE_FIELDS, EXPECTATION_FIELDS, RESULT_FIELDS, TOOL_FIELDS, Golden, Json, TestCase
 from harness.records.conversations import TURN, recent
 from harness.storage.migrations.fields import validated
 
@@ -76,6 +77,9 @@ def _turns_of(record: G) -> Iterator[G]:
     ]
     last = {name: shared.pop(name) for name in of_last if name in shared}
     before = [message.to_json() for message in record.history]
+    opening = [call for message in read_messages(before) or () for call in message.calls]
+    if opening and isinstance(record, TestCase) and isinstance(made := turns[0].get("tool_calls"), list):
+        turns[0]["tool_calls"] = [*opening, *made]  # in a recording, the opening message is the application's own
     said: list[list[Json]] = []
     for number, turn in enumerate(turns, 1):
         fields = _joined(shared | last if number == len(turns) else shared, turn)
@@ -90,7 +94,8 @@ def _turns_of(record: G) -> Iterator[G]:
             yield validated(type(record), fields, keeps_mistakes=True)
         except ValidationError as error:
             problem = error.errors()[0]
-            raise HarnessError(f"Golden {record.id}, turn {number}: {problem['loc'][0]}: {problem['msg']}.") from None
+            where = ".".join(map(str, problem["loc"]))
+            raise HarnessError(f"Golden {record.id}, turn {number}: {where}: {problem['msg']}.") from None
         said.append([{"role": "user", "content": turn["user_input"]}])
         if turn.get("response"):
             said[-1].append({"role": "assistant", "content": turn["response"]})

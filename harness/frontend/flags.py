@@ -70,16 +70,10 @@ class Outcome:
     status: int = 0
 
 
-def value_of(text: str) -> Any:
-    """A number, a boolean, null, a [list] or a {mapping} as in YAML; anything else is text."""
-    import yaml
+def read_setting(text: str, *, is_parameter: bool) -> Any:
+    from harness.planning.values import FlagText, value_of
 
-    try:
-        value = yaml.safe_load(text)
-    except yaml.YAMLError:
-        return text
-    bracketed = text.lstrip()[:1] in "[{\"'"
-    return value if bracketed or isinstance(value, int | float) or text.strip() in ("null", "~") else text
+    return FlagText(text) if is_parameter else value_of(text)
 
 
 @contextlib.contextmanager
@@ -99,7 +93,7 @@ def _stdout_to_stderr() -> Iterator[None]:
 
 
 def command(
-    app: typer.Typer, *shared: str, name: str | None = None, read_setting: Callable[[str], Any] = value_of
+    app: typer.Typer, *shared: str, name: str | None = None, read: Callable[..., Any] = read_setting
 ) -> Callable[[Callable[..., Outcome]], None]:
     """Registers a command with --json and the shared flags, which reach it as one `spec`."""
 
@@ -124,7 +118,10 @@ def command(
             options = {flag: value for flag, value in flagged.items() if value is not None and value is not False}
             for flag in options.keys() & {"set", "param"}:
                 texts = assignments(options[flag], f"--{flag}")
-                options[flag] = {key: read_setting(text) for key, text in texts.items()}
+                options[flag] = {
+                    key: read(text, is_parameter=flag == "param" or "params" in key.split(".")[:-1])
+                    for key, text in texts.items()
+                }
             if "map" in options:
                 options["map"] = assignments(options["map"], "--map")
             with _stdout_to_stderr() if as_json else contextlib.nullcontext():

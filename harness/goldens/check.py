@@ -14,7 +14,7 @@ from harness.goldens.staleness import changes
 from harness.metrics.replies import expected_result, read_label
 from harness.records import Golden, digest
 from harness.retrieval.evidence import Catalog
-from harness.retrieval.library import catalog_of
+from harness.retrieval.library import catalog_of, has_catalog
 from harness.runtime.context import Context
 from harness.text.phrases import has_phrase, normalise
 from harness.text.scripts import STOPS
@@ -47,7 +47,7 @@ def check(goldens: Sequence[Golden], context: Context) -> list[Problem]:
         problems += unsound(golden, suite, golden.unit in asserting)
         if suite.structure and golden.expected is not None:
             problems += _mismatch(golden, Oracle(suite.structure, context.workspace))
-        if golden.has_evidence and suite.catalog:
+        if golden.has_evidence and has_catalog(suite, context):
             problems += stale(golden, catalog_of(suite, context))
     return problems
 
@@ -60,7 +60,7 @@ def expects_nothing(golden: Golden, suite: Suite) -> bool:
         if suite.structure
         else golden.references or (golden.has_evidence and suite.kind == "rag")
     )
-    tools = golden.expected_calls or golden.forbidden_names or golden.max_tool_calls is not None
+    tools = golden.tool_expectations
     criteria = golden.stated_criteria or suite.criteria
     return not (by_kind or phrases or golden.expect != "answer" or criteria or tools)
 

@@ -10,7 +10,7 @@ from harness.goldens.oracle import Oracle
 from harness.goldens.pin import claims_in, evidence_fields
 from harness.metrics.replies import read_label
 from harness.records import Golden, Json
-from harness.retrieval.library import catalog_of
+from harness.retrieval.library import catalog_of, has_catalog
 from harness.runtime.context import Context
 
 
@@ -25,7 +25,7 @@ def compose(fields: Json, context: Context) -> Golden:
         derived["expected"] = Oracle(suite.structure, context.workspace).expected(golden.data)
     elif suite.labels and golden.reference:
         derived["reference"] = read_label(golden.reference, suite.labels) or golden.reference
-    elif golden.reference_context_ids and suite.catalog:
+    elif golden.reference_context_ids and has_catalog(suite, context):
         catalog = catalog_of(suite, context)
         if unknown := sorted(set(golden.reference_context_ids) - catalog.by_id.keys()):
             raise HarnessError(f"The catalog has no entry '{unknown[0]}' to be the evidence.")

@@ -14,7 +14,7 @@ from harness.goldens.oracle import Oracle
 from harness.metrics.replies import read_label, rule_order
 from harness.records import Golden, Json
 from harness.retrieval.evidence import Catalog
-from harness.retrieval.library import catalog_of
+from harness.retrieval.library import catalog_of, has_catalog
 from harness.runtime.context import Context
 
 
@@ -28,7 +28,11 @@ def untested_entries(goldens: Sequence[Golden], catalog: Catalog) -> list[Entry]
 
 def _untested_rules(goldens: Sequence[Golden], suite: Suite, structure: Structure, context: Context) -> list[str]:
     """The rules that the catalog or the oracle names, and that no golden fails."""
-    texts = [entry.id + " " + entry.content for entry in catalog_of(suite, context).entries] if suite.catalog else []
+    texts = (
+        [entry.id + " " + entry.content for entry in catalog_of(suite, context).entries]
+        if has_catalog(suite, context)
+        else []
+    )
     with suppress(HarnessError):  # `check` reports an oracle that fails
         texts += [
             json.dumps(Oracle(structure, context.workspace).result(golden.data), default=str) for golden in goldens[:1]
@@ -56,10 +60,12 @@ def coverage(goldens: Sequence[Golden], context: Context) -> Json:
         elif suite.labels:
             counts = Counter(read_label(golden.reference or "", suite.labels) for golden in own)
             figures["labels"] = {label: counts[label] for label in suite.labels}
-        elif suite.catalog:
+        elif has_catalog(suite, context):
             figures["without_evidence"] = sum(
                 golden.expect == "answer" and not golden.has_evidence for golden in by_turn(own)
             )
             figures["untested_entries"] = [entry.id for entry in untested_entries(own, catalog_of(suite, context))]
+        else:
+            figures["not_checked"] = "There is no catalog, so stale evidence and untested entries were not looked for."
         by_suite[name] = figures
     return by_suite

@@ -14,7 +14,7 @@ from harness.goldens import check, staleness, store, upkeep
 from harness.planning.plan import Plan
 from harness.records import UNREAD, Golden, Json
 from harness.retrieval.evidence import Catalog
-from harness.retrieval.library import catalog_of
+from harness.retrieval.library import catalog_of, has_catalog
 from harness.runtime.context import Context
 from harness.text.phrases import stands_whole
 from harness.text.scripts import PIECE
@@ -44,7 +44,7 @@ class Goldens:
 
     def _catalog(self, golden: Golden) -> Catalog | None:
         suite = self.plan.config.suites.get(self.plan.config.suite_name(golden))
-        return catalog_of(suite, self.context) if suite and suite.catalog else None
+        return catalog_of(suite, self.context) if suite and has_catalog(suite, self.context) else None
 
     def stale(self, golden: Golden) -> list[Json]:
         """Each quotation that the catalog has lost, and how the text that is there now differs from it."""

@@ -8,7 +8,7 @@ from harness.formats.catalogs.catalog import Entry
 from harness.metrics.answer_completeness import AnswerCompleteness
 from harness.metrics.context_recall import ContextRecall
 from harness.records import Golden, Json, TestCase
-from harness.retrieval.library import catalog_of
+from harness.retrieval.library import catalog_of, has_catalog
 from harness.runtime.context import Context
 from harness.scoring.scorer import Scorer
 from harness.text import statements
@@ -153,7 +153,7 @@ def find_evidence(goldens: Sequence[Golden], context: Context) -> Pins:
     trials: list[tuple[str, str, Entry]] = []
     for golden in _answerable(goldens, context):
         suite = config.suites.get(config.suite_name(golden))
-        if not suite or suite.kind != "rag" or not suite.catalog:
+        if not suite or suite.kind != "rag" or not has_catalog(suite, context):
             continue
         languages[golden.id] = catalog_of(suite, context).language
         claims = claims_in(golden.reference or "", languages[golden.id])

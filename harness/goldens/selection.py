@@ -7,6 +7,7 @@ from typing import TypeVar, get_args
 
 from harness.errors import HarnessError, choices
 from harness.formats.importing.goldens import read_goldens
+from harness.formats.importing.reading import Reading
 from harness.formats.loading import memory
 from harness.goldens import check
 from harness.goldens.release import Log
@@ -39,15 +40,17 @@ def in_suites(records: Sequence[G], plan: Plan) -> list[G]:
     ]
 
 
-def load_set(plan: Plan) -> GoldenSet:
+def load_set(plan: Plan, *, is_mapped: bool = True) -> GoldenSet:
+    """`is_mapped` is false where --map is about another file."""
     path, given = plan.goldens_path, plan.spec.goldens
+    reading = Reading(plan.spec.file_map) if is_mapped and plan.spec.file_map else None
     if given is not None and not memory.is_path(given):
-        goldens = read_goldens(given)
+        goldens = read_goldens(given, reading=reading)
         version = GoldenVersion(file=memory.ORIGIN, hash=set_hash(goldens), release=None, count=len(goldens))
         return GoldenSet(in_suites(goldens, plan), version)
     if not path.exists():
         raise HarnessError(f"{path} does not exist. Give --goldens FILE, or start a workspace with `harness init DIR`.")
-    goldens = read_goldens(path)
+    goldens = read_goldens(path, reading=reading)
     content = set_hash(goldens)
     version = GoldenVersion(
         file=plan.config.goldens, hash=content, release=Log(path).version_of(content), count=len(goldens)

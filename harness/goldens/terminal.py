@@ -23,6 +23,8 @@ def check(result: Fields) -> None:
                     f"  {label} that no golden tests ({len(suite[kind])}): "
                     f"{shorten(', '.join(suite[kind]) or 'none', 400)}"
                 )
+        if "not_checked" in suite:
+            say(f"  {suite['not_checked']}", "yellow")
         if suite.get("without_evidence"):
             say(
                 f"  {suite['without_evidence']} goldens name no evidence, so they cannot tell when the "

@@ -21,6 +21,7 @@ from harness.models.dialects import Messages
 from harness.models.embeddings import Embedder
 from harness.models.encoder import SentenceEncoder, Vector
 from harness.models.endpoints import price_of, priced
+from harness.models.served import listed_models
 from harness.records import Json, Usage
 from harness.runtime.loop import in_thread
 from harness.storage.cache import Cache
@@ -71,6 +72,7 @@ class Client:
         self.concurrency = requests.concurrency
         self.price = price_of(self.endpoint.model, prices)
         self.cache = cache
+        self._listed = listed_models(self.endpoint)
         self._encoders = {reader: SentenceEncoder(reader.embedder, cache) for reader in SHIPPED.values()}
         self._embedder = settings.embedding and Embedder(settings.embedding.for_english(True), requests, cache, root)
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -88,7 +90,7 @@ class Client:
 
         Replies are added to `raw`. `sample` tells apart calls that are identical on purpose.
         """
-        key = Cache.key("judge", self.endpoint.model, self.endpoint.base_url, messages, schema, sample)
+        key = Cache.key("judge", self.endpoint.model, self.endpoint.base_url, self._listed, messages, schema, sample)
         async with self._turns[key]:  # a second asker waits for the first, and finds the reply in the cache
             if (stored := self.cache.get(key)) is not None:
                 raw.append(stored)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from harness.config import Suite
+from harness.config import Suite, secrets
 from harness.judges.base import Finding
 from harness.metrics import formulas
 from harness.metrics.base import Metric, quoted
@@ -57,7 +57,8 @@ class Rubric(Metric):
         return bool(golden.must_include or golden.must_not_include or golden.preferably_includes)
 
     def score(self, case: TestCase, findings: Sequence[Finding]) -> Score:
-        absent = _missing(case, case.must_not_include)
+        before_hiding = case.phrases_before_hiding or {}
+        absent = [phrase for phrase in _missing(case, case.must_not_include) if not before_hiding.get(phrase)]
         presence = {
             "missing": _missing(case, case.must_include),
             "forbidden": [phrase for phrase in case.must_not_include if phrase not in absent],
@@ -73,6 +74,9 @@ class Rubric(Metric):
                 reason=f"The golden has no must or must-not phrases. {reason}".strip(),
                 details=presence,
             )
+        is_hidden = secrets.HIDDEN in (case.response or "") and not before_hiding.keys() >= set(absent)
+        if is_hidden and not presence["missing"] and not presence["forbidden"]:
+            return Score.not_checked("A credential in the response is hidden, and a forbidden phrase may be in it.")
         return Score.of(
             1 - (len(presence["missing"]) + len(presence["forbidden"])) / count,
             reason or "The rubric holds.",

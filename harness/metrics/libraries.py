@@ -59,8 +59,9 @@ class LibraryMetric(Metric):
     def _fields(self, case: TestCase) -> Json:
         fields = {name: value for name, value in case.to_json().items() if name not in _UNREAD and value is not None}
         fields["history"] = [message.to_json() for message in case.earlier_messages]
+        fields.pop("tool_calls", None)
         calls = {"tool_calls": case.calls_so_far, "expected_tools": case.expected_calls}
-        return {name: value for name, value in (fields | calls).items() if value is not None}
+        return fields | {name: [call.to_json() for call in own] for name, own in calls.items() if own is not None}
 
     def asks(self, case: TestCase) -> list[Ask]:
         fields = self._fields(case)

@@ -10,6 +10,7 @@ from harness.judges.base import Finding
 from harness.metrics.base import Metric
 from harness.records import Golden, Json, Score, TestCase, ToolCall
 
+_MOST_MARKED = 50
 _UNKNOWN = Score.not_checked("The case has no tool_calls. Have the target return `tool_calls` or `messages`.")
 
 
@@ -34,32 +35,36 @@ def fulfils(call: ToolCall, expected: ToolCall) -> bool:
 
 def matched(expected: Sequence[ToolCall], calls: Sequence[ToolCall]) -> dict[int, int]:
     """Pairs as many expected calls as it can with calls of their own, and maps their positions to the calls'."""
-    owners: dict[int, int] = {}
+    if not expected or not calls:
+        return {}
+    fits = [[fulfils(call, wanted) for call in calls] for wanted in expected]
+    if len(expected) == 1:  # the usual case, which saves loading SciPy
+        return {0: fits[0].index(True)} if True in fits[0] else {}
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import maximum_bipartite_matching
 
-    def place(number: int, tried: set[int]) -> bool:
-        for position, call in enumerate(calls):
-            if position not in tried and fulfils(call, expected[number]):
-                tried.add(position)
-                if position not in owners or place(owners[position], tried):
-                    owners[position] = number
-                    return True
-        return False
-
-    for number in range(len(expected)):
-        place(number, set())
-    return {number: position for position, number in owners.items()}
+    partners = maximum_bipartite_matching(csr_array(fits), perm_type="column")
+    return {number: int(position) for number, position in enumerate(partners) if position >= 0}
 
 
 def matched_in_order(expected: Sequence[ToolCall], calls: Sequence[ToolCall]) -> dict[int, int]:
     """The same for calls that keep their order: the longest common subsequence."""
-    best: list[dict[int, int]] = [{}] * (len(calls) + 1)
-    for number, wanted in enumerate(expected):
-        row: list[dict[int, int]] = [{}]
+    lengths = [[0] * (len(calls) + 1)]
+    for wanted in expected:
+        above, row = lengths[-1], [0]
         for position, call in enumerate(calls):
-            extended = [best[position] | {number: position}] if fulfils(call, wanted) else []
-            row.append(max([row[-1], best[position + 1], *extended], key=len))
-        best = row
-    return best[-1]
+            row.append(above[position] + 1 if fulfils(call, wanted) else max(row[-1], above[position + 1]))
+        lengths.append(row)
+    pairs, number, position = {}, len(expected), len(calls)
+    while number and position:
+        if lengths[number][position] == lengths[number][position - 1]:
+            position -= 1
+        elif lengths[number][position] == lengths[number - 1][position]:
+            number -= 1
+        else:
+            number, position = number - 1, position - 1
+            pairs[number] = position
+    return pairs
 
 
 def _short(value: Any) -> str:
@@ -107,11 +112,13 @@ class ToolRecall(_OfTools):
         if calls is None:
             return _UNKNOWN
         if not expected:
+            every = {"wrong_calls": [{"call": position, "arguments": []} for position in range(len(calls))]}
+            if calls:
+                return Score.of(0, f"No call was expected, and {_short(calls[0])} was made.", details=every)
             return Score.of(1, "No call was expected.")
         pairs = (matched_in_order if self.ordered else matched)(expected, calls)
-        faults = [
-            _fault(call, calls, set(pairs.values())) for number, call in enumerate(expected) if number not in pairs
-        ]
+        unmet = [call for number, call in enumerate(expected) if number not in pairs]
+        faults = [_fault(call, calls, set(pairs.values())) for call in unmet[:_MOST_MARKED]]
         reason = " ".join(
             [f"{len(pairs)} of {len(expected)} expected calls were made.", *(told for told, _ in faults[:3])]
         )
@@ -153,8 +160,7 @@ class ToolLimits(_OfTools):
     def score(self, case: TestCase, findings: Sequence[Finding]) -> Score:
         if not self.is_stated_by(case):
             return Score.not_applicable("The golden has no forbidden_tools and no max_tool_calls.")
-        if (calls := case.calls_so_far) is None:
-            return _UNKNOWN
+        calls = case.known_calls
         patterns = [name.replace("[", "[[]").replace("?", "[?]") for name in case.forbidden_names]
         forbidden = [
             position
@@ -165,5 +171,7 @@ class ToolLimits(_OfTools):
         faults = [f"{_short(calls[position])} is forbidden." for position in forbidden[:3]]
         if case.max_tool_calls is not None and len(calls) > case.max_tool_calls:
             faults.append(f"It made {len(calls)} calls, and {case.max_tool_calls} are allowed.")
+        if not faults and case.calls_so_far is None:
+            return _UNKNOWN
         marks = {"wrong_calls": [{"call": position, "arguments": []} for position in forbidden]} if forbidden else {}
         return Score.of(float(not faults), " ".join(faults) or "The calls keep to the limits.", details=marks)

@@ -32,6 +32,7 @@ class Reply:
     seconds: float
     refusal: str | None = None
     dropped: tuple[str, ...] = ()
+    model: str | None = None
 
 
 class Chat:
@@ -126,5 +127,6 @@ def _read(message: Any, seconds: float) -> Reply:
     if said := getattr(message, "additional_kwargs", {}).get("refusal"):
         text, stop = text or str(said), "refusal"
     usage = Usage(input_tokens=counts.get("input_tokens"), output_tokens=counts.get("output_tokens"))
+    model = getattr(message, "response_metadata", {}).get("model_name")
     refusal = stop if stop in _WITHHELD else None
-    return Reply(secrets.scrub_keys(text), usage, stop in _CUT_OFF, seconds, refusal)
+    return Reply(secrets.scrub_keys(text), usage, stop in _CUT_OFF, seconds, refusal, model=model)

@@ -15,7 +15,8 @@ from harness.config.schema import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER
 from harness.errors import HarnessError, describe
 from harness.models import endpoints, hub
 from harness.models.encoder import SentenceEncoder, Vector
-from harness.records import Json
+from harness.models.served import listed_models
+from harness.records import Json, digest
 from harness.runtime.loop import in_thread
 from harness.runtime.plugins import load_object
 from harness.runtime.requests import Caller, Refused
@@ -43,12 +44,13 @@ class Embedder:
                 endpoint.model,
             )
 
-    @property
+    @cached_property
     def identity(self) -> list[str | None]:
         endpoint = self.endpoint
         where = hub.revision(endpoint.model) if endpoint.is_local else endpoint.base_url
+        listed = digest(models, length=8) if (models := listed_models(endpoint)) else None
         arithmetic = "8 bits" if self._is_exported else None
-        return [endpoint.model, where, *filter(None, [endpoint.document_prefix, arithmetic])]
+        return [endpoint.model, where, *filter(None, [endpoint.document_prefix, arithmetic, listed])]
 
     @property
     def _is_exported(self) -> bool:

@@ -78,13 +78,15 @@ class Diagnoser:
     def __init__(self, scorer: Scorer | None, suite: str, library: Library | None) -> None:
         self._scorer, self._suite, self._library = scorer, suite, library
 
-    def diagnose(self, failures: Sequence[Sampled]) -> Diagnosis:
-        """Reads the first few of a topic's failures."""
+    def diagnose(self, failures: Sequence[Sampled], others: Sequence[Sampled]) -> Diagnosis:
+        """Reads the first few of a topic's failures. If it has too few, the judge looks for more among `others`."""
         if self._scorer is None:
             errors = sum(bool(item.trace.error) for item in failures)
             return Diagnosis({"error": errors} if errors > LEAST_CONFIDENCE * len(failures) else {})
-        judge(failures[:FAILURES_READ], self._scorer, self._suite)
-        read = [item for item in failures[:FAILURES_READ] if item.judged]
+        unjudged = [item for item in others if failures and not item.scores and not item.failed]
+        chosen = [*failures, *unjudged][:FAILURES_READ]
+        judge(chosen, self._scorer, self._suite)
+        read = [item for item in chosen if item.judged and item.failed]
         facts = self._facts(read, self._scorer)
         outcomes = self._scorer.outcomes([item.case for item in read if item.case])
         causes = Counter(self._cause_of(item, facts, outcomes) for item in read)

@@ -206,6 +206,8 @@ class Monitor:
         """Those that account for a fall that lasts come first, and then those that fail the most users."""
         suite = self._context.config.suite(self._settings.suite)
         library = library_of(suite, self._context) if scorer and has_catalog(suite, self._context) else None
+        if scorer and not library:
+            self._notes.append("There is no catalog, so it is not known whether the documents have a topic.")
         diagnoser = Diagnoser(scorer, self._settings.suite, library)
         sampled = {period.key: len(period.kept) for period in self._periods}
         falls = {topic: change.period for change in changes if change.lasts for topic in change.topics}
@@ -218,11 +220,14 @@ class Monitor:
 
         topics = []
         for rank, (topic, own) in enumerate(sorted(members, key=urgency)):
-            failures = summaries.newest_failures(own)
+            recent = own
             if topic.id in falls:  # its earlier failures may have had another cause
                 since = newest_first[: newest_first.index(falls[topic.id]) + 1]
-                failures = [item for item in failures if item.period in since] or failures
-            diagnosis = diagnoser.diagnose(failures) if rank < TOPICS_DIAGNOSED else Diagnosis()
+                recent = [item for item in own if item.period in since]
+            diagnosis = Diagnosis()
+            if rank < TOPICS_DIAGNOSED:
+                diagnosis = diagnoser.diagnose(summaries.newest_failures(recent), recent)
+            failures = summaries.newest_failures(recent)
             described = summaries.described_topic(topic, own, failures, diagnosis, self.traces, rank)
             new_in = summaries.new_in(own, sampled, len(members)) if len(own) > 4 else None
             topics.append(described.replace(new_in=new_in, worse_in=falls.get(topic.id)))

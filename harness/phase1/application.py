@@ -9,6 +9,7 @@ from harness.phase1.receiver import Receiver
 from harness.phase1.targets import PythonTarget, WebTarget, as_function
 from harness.phase1.tracing import Tracing
 from harness.records import Json, digest
+from harness.runtime import sources
 from harness.runtime.context import Context
 from harness.runtime.runner import Job
 
@@ -38,7 +39,9 @@ class Application:
         if self.context.config.trace_port:
             params["traced"] = True
         if isinstance(target, str):
-            return dict(secrets.public({"target": target} | params))
+            context, is_object = self.context, target in self.context.objects
+            code = sources.version_of(target, context.load(target), context.workspace.root, is_object=is_object)
+            return dict(secrets.public({"target": target} | params)) | {"the target's code": code}
         hidden = secrets.hidden_settings(target.headers, target.model_dump_json())
         shown = dict(
             secrets.public(

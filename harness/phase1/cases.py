@@ -1,9 +1,12 @@
 """Makes test cases: asks a suite's target each golden's question, and then looks for the golden's evidence."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from harness.phase1.application import Application
 from harness.phase1.base import Answer, Done, Target
+from harness.phase1.leaks import without_credentials
 from harness.phase1.outputs import TargetInput
 from harness.phase1.pipeline import Pipeline
 from harness.records import Golden, Json, Message, TestCase, golden_fields
@@ -23,11 +26,31 @@ Save = Callable[[TestCase], None]
 _EMPTY = dict.fromkeys(("response", "retrieved_contexts", "retrieved_context_ids", "latency_s", "usage", "error"))
 
 
+@dataclass
+class _Played:
+    """A conversation as it has gone: the earlier questions, and the application's own replies."""
+
+    opening: list[Json] = field(default_factory=list)
+    turns: list[list[Json]] = field(default_factory=list)
+    messages: list[Message] = field(default_factory=list)
+
+    def add(self, turn: TestCase) -> None:
+        if not self.turns:
+            self.opening, self.messages = [message.to_json() for message in turn.history], list(turn.history)
+        replies = [] if turn.response is None else [{"role": "assistant", "content": without_thinking(turn.response)}]
+        self.turns.append([{"role": "user", "content": turn.user_input}, *replies])
+        self.messages += read_history(self.turns[-1])
+
+    def leading_to(self, golden: Golden) -> Golden:
+        return golden.model_copy(update={"history": read_history(recent(self.opening, self.turns))})
+
+
 class CaseMaker:
     def __init__(self, name: str, context: Context, *, retrieval_only: bool) -> None:
         self.name = name
         self.suite = suite = context.config.suites[name]
         self._found_alone: dict[str, str] = {}
+        self._conversations: dict[tuple[str, int], _Played] = {}
         self.target: Target = (
             Application(name, suite.target, context, answers=not retrieval_only)
             if suite.target
@@ -36,17 +59,29 @@ class CaseMaker:
 
     def run(self, tasks: Sequence[Task], save: Save, done: Mapping[tuple[str, int], TestCase] | None = None) -> None:
         """A conversation's turns are played in order. `done` has the earlier turns of some, and `save` adds to it."""
-        for number in sorted({max(golden.turn_number, 1) for golden, _ in tasks}):
+        by_number: dict[int, list[Task]] = defaultdict(list)
+        for task in tasks:
+            by_number[max(task[0].turn_number, 1)].append(task)
+        for number in sorted(by_number):
             ready = []
-            for golden, repeat in (task for task in tasks if max(task[0].turn_number, 1) == number):
+            for golden, repeat in by_number[number]:
                 before = (done or {}).get((f"{golden.unit}#{number - 1}", repeat))
                 if before and before.error:
                     save(self._case(golden, repeat, Answer({"error": "An earlier turn of the conversation failed."})))
+                elif before:
+                    ready.append((self._played(golden, repeat, done or {}).leading_to(golden), repeat))
                 else:
-                    ready.append((_after(golden, _played(golden, repeat, done or {})) if before else golden, repeat))
+                    ready.append((golden, repeat))
             if ready:
                 self._try_alone([golden for golden, _ in ready if golden.earlier_messages])
-                self.target.answer(self.requests(ready, done), self.saving(ready, save))
+                self.target.answer(self.requests(ready), self.saving(ready, save))
+
+    def _played(self, golden: Golden, repeat: int, done: Mapping[tuple[str, int], TestCase]) -> _Played:
+        """The conversation up to a turn. Each earlier turn is read once."""
+        played = self._conversations.setdefault((golden.unit, repeat), _Played())
+        while len(played.turns) < golden.turn_number - 1:
+            played.add(done[f"{golden.unit}#{len(played.turns) + 1}", repeat])
+        return played
 
     def _try_alone(self, follow_ups: list[Golden]) -> None:
         """Notes those whose evidence a stand-alone question finds. The target's own answer never sees that search."""
@@ -65,9 +100,7 @@ class CaseMaker:
         catalog = self.target.catalog
         return catalog.language if catalog else detection.of_case([golden.user_input, *golden.references], ())
 
-    def requests(
-        self, tasks: Sequence[Task], done: Mapping[tuple[str, int], TestCase] | None = None
-    ) -> list[TargetInput]:
+    def requests(self, tasks: Sequence[Task]) -> list[TargetInput]:
         """The application gets all of a conversation, though a case keeps only its recent turns."""
         structured = self.suite.kind == "structured"
         return [
@@ -76,7 +109,9 @@ class CaseMaker:
                 golden.data,
                 structured=structured,
                 repeat=repeat,
-                history=tuple(_whole_history(golden, _played(golden, repeat, done or {}))),
+                history=tuple(
+                    played.messages if (played := self._conversations.get((golden.unit, repeat))) else golden.history
+                ),
             )
             for golden, repeat in tasks
         ]
@@ -92,7 +127,8 @@ class CaseMaker:
             fields["latency_s"] = round(fields["latency_s"], 6)
         if answer.ranking and self.suite.kind == "rag" and golden.expect == "answer":
             fields |= self._whereabouts(golden, answer.ranking)
-        return TestCase.model_validate(fields)
+        case = TestCase.model_validate(fields)
+        return without_credentials(case) if case.must_not_include else case
 
     def _whereabouts(self, golden: Golden, ranking: Ranking) -> Json:
         """Where the golden's evidence and phrases are, if not in the contexts."""
@@ -111,26 +147,3 @@ class CaseMaker:
         if catalog and (lacking := catalog.lacking(unseen)):
             whereabouts["phrases_not_in_catalog"] = lacking
         return whereabouts
-
-
-def _played(golden: Golden, repeat: int, done: Mapping[tuple[str, int], TestCase]) -> list[TestCase]:
-    """The turns before this one, as they went."""
-    keys = [(f"{golden.unit}#{number}", repeat) for number in range(1, golden.turn_number)]
-    return [done[key] for key in keys] if all(key in done for key in keys) else []
-
-
-def _messages_of(turn: TestCase) -> list[Json]:
-    replies = [] if turn.response is None else [{"role": "assistant", "content": without_thinking(turn.response)}]
-    return [{"role": "user", "content": turn.user_input}, *replies]
-
-
-def _after(golden: Golden, played: Sequence[TestCase]) -> Golden:
-    """A turn with the conversation as it went: the earlier questions and the application's own replies."""
-    history = recent([message.to_json() for message in played[0].history], [_messages_of(turn) for turn in played])
-    return golden.model_copy(update={"history": read_history(history)})
-
-
-def _whole_history(golden: Golden, played: Sequence[TestCase]) -> list[Message]:
-    if not played:
-        return golden.history
-    return read_history([*played[0].history, *(one for turn in played for one in _messages_of(turn))])

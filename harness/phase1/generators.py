@@ -10,6 +10,7 @@ from harness.config import Generator, Requests, Suite
 from harness.errors import CaseError, HarnessError, describe
 from harness.models import hub
 from harness.models.chat import Chat
+from harness.models.served import listed_models
 from harness.phase1.classifier import Classifier, examples_of
 from harness.phase1.outputs import Output, TargetInput
 from harness.records import Json, Usage, digest
@@ -28,11 +29,17 @@ def labels_to_pick(suite: Suite) -> list[str]:
     return suite.labels if suite.generator.pick_label and suite.generator.is_local else []
 
 
-def identity(suite: Suite, root: Path) -> Json:
+def listing_of(suite: Suite, context: Context) -> list[Json]:
+    """What the generator's server lists of its model. It is asked once in a command."""
+    return context.command_pool.get(("listing", suite.generator), lambda: listed_models(suite.generator))
+
+
+def identity(suite: Suite, context: Context) -> Json:
     """All that decides a reply, besides its prompt and seed."""
     settings = suite.generator
     revision = hub.revision(settings.model) if settings.is_local else None
-    revision = digest(examples_of(suite, root)) if settings.is_examples else revision
+    revision = digest(examples_of(suite, context.workspace.root)) if settings.is_examples else revision
+    revision = digest(listed, length=8) if (listed := listing_of(suite, context)) else revision
     described = settings.model_dump(include={"model", "base_url", "temperature", "max_tokens"})
     return described | {"revision": revision, "labels": labels_to_pick(suite)}
 
@@ -72,10 +79,7 @@ def generator_of(suite: Suite, context: Context) -> Job[TargetInput, Output]:
 def written(prompts: list[str], suite: Suite, context: Context, step: str) -> dict[str, Output]:
     """The generator's free text for each prompt, from the cache where it has it."""
     suite = suite.model_copy(update={"labels": []})
-    keys = {
-        prompt: Cache.key("text", identity(suite, context.workspace.root), prompt, context.config.seed)
-        for prompt in prompts
-    }
+    keys = {prompt: Cache.key("text", identity(suite, context), prompt, context.config.seed) for prompt in prompts}
     stored = {prompt: context.cache.get(key) for prompt, key in keys.items() if not suite.generator.is_object}
     cached = {prompt: Output.model_validate(value) for prompt, value in stored.items() if value}
     new = [prompt for prompt in keys if prompt not in cached]
@@ -164,5 +168,9 @@ class HostedGenerator:
         except CaseError as error:
             return [Output(error=str(error))]
         answered = Output(response=reply.text, latency_s=reply.seconds, usage=reply.usage, truncated=reply.cut_off)
-        about = {"server_refusal": reply.refusal, "dropped_options": list(reply.dropped) or None}
+        about = {
+            "server_refusal": reply.refusal,
+            "dropped_options": list(reply.dropped) or None,
+            "served_by": reply.model,
+        }
         return [answered.model_copy(update=about)]

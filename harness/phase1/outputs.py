@@ -61,6 +61,7 @@ class Output(Exchange):
     history_ignored: bool = False
     trace_missing: bool = False
     server_refusal: str | None = None
+    served_by: str | None = None
     dropped_options: list[str] | None = None
 
 

@@ -1,5 +1,6 @@
 """The built-in target: retrieve, fill the prompt, generate."""
 
+import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -43,6 +44,7 @@ class Pipeline:
         self.suite = context.config.suites[name]
         self.context = context
         self.generates = generates
+        self._started = time.time()
         self.search = search_of(self.suite, context)
 
     @cached_property
@@ -60,7 +62,7 @@ class Pipeline:
         if self.generates:
             settings |= {
                 "prompt": digest(self.template, self.suite.labels),
-                "generator": generators.identity(self.suite, self.context.workspace.root),
+                "generator": generators.identity(self.suite, self.context),
             }
         return dict(secrets.public(settings))
 
@@ -74,15 +76,20 @@ class Pipeline:
         if not self.generates:
             for index, result in self._retrieve(requests):
                 done(index, result)
-        elif calls := self.plan(requests, done):
+        elif calls := self.plan(requests, done, is_trial=False):
             self._generate(calls, done)
 
-    def plan(self, requests: Sequence[TargetInput], done: Done, *, cached: bool = True) -> list[Generation]:
-        """Retrieves, finishes the requests that need no call, and gives the calls that are left."""
+    def plan(
+        self, requests: Sequence[TargetInput], done: Done, *, cached: bool = True, is_trial: bool = True
+    ) -> list[Generation]:
+        """Retrieves, finishes the requests that need no call, and gives the calls that are left.
+
+        A trial spends nothing, so it takes the cache on trust.
+        """
         suite, seed = self.suite, self.context.config.seed
         prompt, model = (
             Prompt(self.template, suite.labels, numbered=suite.number_contexts),
-            generators.identity(suite, self.context.workspace.root),
+            generators.identity(suite, self.context),
         )
         schema = generators.result_schema(suite)
         calls: dict[str, Generation] = {}
@@ -95,31 +102,60 @@ class Pipeline:
                 request.user_input, request.data, retrieved.fields.get("retrieved_contexts", []), request.spoken
             )
             retrieved = replace(retrieved, fields=retrieved.fields | {"prompt": text})
-            key = Cache.key("generation", model, text, seed, request.repeat, *filter(None, [schema]))
-            # An object of the user's may change between runs without a change of name.
-            stored = self.context.cache.get(key) if cached and not suite.generator.is_object else None
-            if stored is not None:
-                done(index, self._answered(retrieved, Output.model_validate(stored), cached=True))
-                continue
             own_seed = int(digest(seed, request.repeat, text), 16) % 2**31
-            call = Generation(TargetInput(request.user_input, prompt=text, seed=own_seed, schema=schema), key, [])
-            calls.setdefault(key, call).waiting.append((index, retrieved))
+            asked = TargetInput(request.user_input, prompt=text, seed=own_seed, schema=schema)
+            call = Generation(asked, Cache.key("generation", model, text, seed, request.repeat, schema), [])
+            if cached and (stored := self._stored(call, model, is_trial=is_trial)):
+                done(index, self._answered(retrieved, stored, cached=True))
+                continue
+            calls.setdefault(call.key, call).waiting.append((index, retrieved))
         if suite.generator.is_local:  # prompts of like length share a batch, so that little of it is padding
             return sorted(calls.values(), key=lambda call: len(call.request.prompt))
         return list(calls.values())
+
+    def _stored(self, call: Generation, model: Json, *, is_trial: bool) -> Output | None:
+        """A call's reply from the cache, unless the server has had another model since."""
+        # An object of the user's may change between runs without a change of name.
+        if self.suite.generator.is_object or (stored := self.context.cache.get(call.key)) is None:
+            return None
+        cache, output, key = self.context.cache, Output.model_validate(stored["output"]), Cache.key("changed", model)
+        if stored["at"] < (cache.get(key) or 0):
+            return None
+        if self.suite.generator.is_hosted and not is_trial:
+            is_same = self.context.command_pool.get(("is the same", key), lambda: self._is_unchanged(call, output))
+            if not is_same and stored["at"] < self._started:
+                cache.put(key, self._started)
+                return None
+        return output
+
+    def _is_unchanged(self, call: Generation, stored: Output) -> bool:
+        """The server's list vouches for a model that it names. Otherwise one cached call is made again."""
+        settings = self.suite.generator
+        if (stored.served_by or settings.model) in (m["id"] for m in generators.listing_of(self.suite, self.context)):
+            return True
+        replies: list[Output] = []
+        job = generators.generator_of(self.suite, self.context)
+        self.context.executor.run(job, [call.request], lambda _, reply: replies.append(reply), "Checking the cache")
+        is_alike = bool(settings.temperature) or replies[0].response == stored.response
+        return not replies[0].error and replies[0].served_by == stored.served_by and is_alike
 
     def _generate(self, calls: list[Generation], done: Done) -> None:
         def answered(number: int, output: Output) -> None:
             for index, retrieved in calls[number].waiting:
                 done(index, self._answered(retrieved, output))
-            if not output.error and output.response and not output.server_refusal:
-                self.context.cache.put(calls[number].key, output.model_dump())
+            is_whole = output.response and secrets.HIDDEN not in output.response
+            if is_whole and not output.error and not output.server_refusal:
+                self.context.cache.put(calls[number].key, {"at": time.time(), "output": output.model_dump()})
 
         job = generators.generator_of(self.suite, self.context)
         self.context.executor.run(job, [call.request for call in calls], answered, f"Answering: {self.name}")
 
     def _answered(self, retrieved: Answer, output: Output, *, cached: bool = False) -> Answer:
-        fields = retrieved.fields | output.model_dump(exclude_defaults=True) | ({"cached": True} if cached else {})
+        fields = (
+            retrieved.fields
+            | output.model_dump(exclude_defaults=True, exclude={"served_by"})
+            | ({"cached": True} if cached else {})
+        )
         fields["latency_s"] = retrieved.fields.get("latency_s", 0) + (output.latency_s or 0)
         if output.usage:
             fields["usage"] = priced(output.usage, price_of(self.suite.generator.model, self.context.config.prices))

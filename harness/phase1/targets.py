@@ -7,7 +7,8 @@ import logging
 import re
 import traceback
 from collections.abc import Callable, Iterator
-from functools import cache, cached_property
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -43,8 +44,10 @@ class _Target:
 
     async def __call__(self, batch: list[TargetInput]) -> list[Output]:
         try:
+            if batch[0].history and not self.takes_history:  # an answer to the last message alone would say nothing
+                return [Output(history_ignored=True)]
             result, seconds = await self.ask(batch[0])
-            known = {"latency_s": seconds, "history_ignored": bool(batch[0].history) and not self.takes_history}
+            known = {"latency_s": seconds}
             return [output_of(result, structured=batch[0].structured).model_copy(update=known)]
         except HarnessError:
             raise
@@ -80,7 +83,9 @@ class PythonTarget(_Target):
         function, limit = self.function, self.caller.settings.timeout_s
         await self.caller.wait_turn()
         try:
-            result, seconds = await on_user_loop(lambda: function(copy.deepcopy(request)), limit)
+            result, seconds = await on_user_loop(
+                lambda: function(replace(request, data=copy.deepcopy(request.data))), limit
+            )
         except TimedOut as error:
             raise CaseError(f"The target gave no reply within the timeout of {limit:g} s.") from error
         except Exception as error:
@@ -123,15 +128,13 @@ def as_function(target: Any, name: str, params: Json | None = None) -> Callable[
         ) from error
 
     def call(request: TargetInput) -> Any:
-        given = {"data": request.data, "history": _history(request)}
+        given = {"data": request.data, "history": _history(request) if "history" in wanted else None}
         if (
             "history" in wanted
             and not request.history
             and signature.parameters["history"].default is not inspect.Parameter.empty
         ):
             del given["history"]
-        if request.history and "history" not in wanted:
-            _warn_of_history(name)
         return plugins.call(
             _in_trace(target, request.traceparent),
             request.user_input,
@@ -172,12 +175,12 @@ def _configured(runnable: Any, params: Json, fields: list[str], name: str) -> An
 
 
 def _history(request: TargetInput) -> list[dict[str, str]]:
-    return [message.to_json() for message in request.history]
-
-
-@cache
-def _warn_of_history(name: str) -> None:
-    log.warning("The target %s takes no `history`, so it gets each follow-up without the earlier turns.", name)
+    return [
+        {"role": message.role, "content": message.content}
+        if isinstance(message.content, str) and not message.model_extra
+        else message.to_json()
+        for message in request.history
+    ]
 
 
 def _input_fields(runnable: Any) -> list[str]:
@@ -195,8 +198,6 @@ def _runnable_input(fields: list[str], request: TargetInput) -> Any:
         next((name for name in fields if name not in ("data", *_HISTORY_KEYS)), None),
     )
     earlier = [(message.role, message.content) for message in request.spoken]
-    if earlier and name != "messages" and not set(fields) & set(_HISTORY_KEYS):
-        _warn_of_history("Runnable")
     if name is None:
         return request.user_input
     question = [*earlier, ("user", request.user_input)] if name == "messages" else request.user_input
@@ -228,6 +229,17 @@ class WebTarget(_Target):
         ):
             compiled(path)
 
+    @property
+    def takes_history(self) -> bool:
+        """It is added to a body that is an object, unless a GET sends none."""
+        target = self.target
+        sends_body = target.method != "GET" or target.body is not None or "{{" not in target.url
+        return self._places_history or (sends_body and isinstance(target.body, dict | None))
+
+    @cached_property
+    def _places_history(self) -> bool:
+        return bool(re.search(r"\{\{\s*(?:history|messages)", self.target.model_dump_json()))
+
     @cached_property
     def client(self) -> Any:
         import httpx
@@ -243,11 +255,7 @@ class WebTarget(_Target):
         url = httpx.URL(_fill(target.url, request, self.params, lambda text: quote(text, safe="")))
         default = {"question": "{{question}}"} | ({} if request.data is None else {"data": "{{data}}"})
         body = _fill(default if target.body is None else target.body, request, self.params)
-        if (
-            request.history
-            and isinstance(body, dict)
-            and not re.search(r"\{\{\s*(?:history|messages)", target.model_dump_json())
-        ):
+        if request.history and not self._places_history:
             body["history"] = _history(request)
         if target.method == "GET" and (target.body is not None or "{{" not in target.url):
             url = url.copy_merge_params({name: _as_text(value) for name, value in body.items()})
@@ -319,7 +327,7 @@ def _fill(template: Any, request: TargetInput, params: Json, escape: Callable[[s
         return {name: _fill(value, request, params) for name, value in template.items()}
     if isinstance(template, list):
         return [_fill(value, request, params) for value in template]
-    if not isinstance(template, str):
+    if not isinstance(template, str) or not _SLOT.search(template):
         return template
     messages = [*_history(request), {"role": "user", "content": request.user_input}]
     values = {"data": request.data, "history": messages[:-1], "messages": messages}

@@ -12,8 +12,9 @@ from harness.errors import HarnessError
 from harness.formats.loading.memory import is_path
 from harness.metrics.libraries import library_of
 from harness.planning.spec import FIELDS, OF_CATALOG, RunSpec, names
+from harness.planning.values import FlagText, argument_of
 from harness.records import Json, Manifest
-from harness.runtime.plugins import name_of
+from harness.runtime.plugins import load_object, name_of
 from harness.storage import runs
 from harness.storage.workspace import Workspace
 
@@ -67,6 +68,7 @@ def plan_of(spec: RunSpec, stored: Manifest | None = None) -> Plan:
     for name in suites:
         base.suite(name)
     config = configs.apply(base, [*_flags(spec, objects), *gate_changes.items(), *(spec.set or {}).items()], suites)
+    config = _with_parameters_read(config, spec, suites, workspace, objects)
     if added := [spec.criterion] if isinstance(spec.criterion, str) else list(spec.criterion or ()):
         for name in suites or config.suites:
             config = configs.apply(
@@ -83,6 +85,25 @@ def plan_of(spec: RunSpec, stored: Manifest | None = None) -> Plan:
     }
     metrics = [own.get(name, name) for item in given for name in _metric_names(objects.name(item))]
     return Plan(spec, workspace, config, file, gate_changes, suites, metrics, objects)
+
+
+def _with_parameters_read(
+    config: Config, spec: RunSpec, suites: list[str], workspace: Workspace, objects: Json
+) -> Config:
+    """Reads each parameter that was typed, for the target or the retriever that takes it."""
+    given = {f"params.{name}": value for name, value in (spec.param or {}).items()} | dict(spec.set or {})
+    for key, text in given.items():
+        if not isinstance(text, FlagText):
+            continue
+        own = key.split(".")[1:2] if key.startswith("suites.") else suites or [config.first_suite]
+        for name in own:
+            reference = config.suites[name].target or config.suites[name].retriever
+            taker = None
+            if isinstance(reference, str) and ":" in reference:
+                taker = objects.get(reference) or load_object(reference, workspace.root)
+            value = argument_of(text, key.partition("params.")[2], taker)
+            config = configs.apply(config, [(key, value)], [name])
+    return config
 
 
 def _metric_names(given: str) -> list[str]:

@@ -195,6 +195,8 @@ class TestCase(Exchange, Golden):
     trace_missing: bool = False
     earlier_evidence: list[str] | None = None
     earlier_tool_calls: list[ToolCall] | None = None
+    earlier_calls_unknown: bool = False
+    phrases_before_hiding: dict[str, bool] | None = None
     server_refusal: str | None = None
     dropped_options: list[str] | None = None
 
@@ -204,10 +206,15 @@ class TestCase(Exchange, Golden):
 
     @property
     def calls_so_far(self) -> list[ToolCall] | None:
-        """The case's tool calls, after those of earlier turns if its expectations are the whole conversation's."""
-        if self.earlier_tool_calls is None:
-            return self.tool_calls
-        return [*self.earlier_tool_calls, *(self.tool_calls or ())]
+        """The case's tool calls, after those of earlier turns if its expectations are the whole conversation's.
+
+        None if those of any turn are unknown.
+        """
+        return None if self.tool_calls is None or self.earlier_calls_unknown else self.known_calls
+
+    @property
+    def known_calls(self) -> list[ToolCall]:
+        return [*(self.earlier_tool_calls or ()), *(self.tool_calls or ())]
 
     @property
     def own_evidence(self) -> list[str] | None:
@@ -232,7 +239,11 @@ class TestCase(Exchange, Golden):
     def with_golden(self, golden: Golden) -> Self:
         """This result under the expectations of `golden`, which asks the same question."""
         kept = {*RESULT_FIELDS, "history"} if self.turn_number else set(RESULT_FIELDS)
-        kept -= {"earlier_evidence", "earlier_tool_calls"}  # which each scoring works out again
+        kept -= {
+            "earlier_evidence",
+            "earlier_tool_calls",
+            "earlier_calls_unknown",
+        }  # which each scoring works out again
         if any(
             getattr(self, name) != getattr(golden, name) for name in ("reference", *EVIDENCE_FIELDS, "other_places")
         ):

@@ -45,6 +45,7 @@ class Manifest(Record):
     dropped_options: dict[str, list[str]] = {}
     case_count: int | None = None
     planned_cases: int | None = None
+    to_be_scored: bool = False  # its command goes on to phase 2
 
 
 class ScoredManifest(Manifest):

@@ -12,7 +12,8 @@ from rich.text import Text
 from harness.report.figures import printable
 
 COLOURS = {"better": "green", "worse": "red", "unclear": "yellow", "supported": "green", "unsupported": "yellow",
-           "contradicted": "red", "pass": "green", "fail": "red", "error": "red"}  # fmt: skip
+           "contradicted": "red", "pass": "green", "unchecked": "red",
+           "fail": "red", "error": "red"}  # fmt: skip
 
 
 def _console() -> Console:

@@ -10,6 +10,7 @@ from harness.records.conversations import transcript
 from harness.report import figures, headline
 from harness.report.console import coloured, heading, say, table
 from harness.report.figures import count, interval, number, shorten
+from harness.storage import commands
 from harness.storage.runs import ScoredRun
 
 _MOST_FAILURES = 40
@@ -35,8 +36,8 @@ def brief(run: ScoredRun) -> None:
             say(f"{name}: {note}" if len(summary.suites) > 1 else note, "yellow")
     say()
     failed = told.example
-    example = (
-        failed and f"{shorten(failed[1].reason, 150)}\n            harness show {run.name} {shlex.quote(failed[0].id)}"
+    example = failed and f"{shorten(failed[1].reason, 150)}\n            harness " + shlex.join(
+        commands.showing(run.name, failed[0].id)
     )
     for title, text in (("Main cause", told.cause), ("Example", example), ("Next", told.next_step)):
         if text:

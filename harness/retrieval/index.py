@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+import socket
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -16,6 +17,7 @@ from harness.config.schema import Chroma
 from harness.errors import CaseError, HarnessError, describe
 from harness.models.embeddings import Embedder
 from harness.models.encoder import Vector
+from harness.records import digest
 from harness.retrieval import seal
 from harness.retrieval.chunks import Chunk
 from harness.retrieval.ranking import best
@@ -98,11 +100,17 @@ class Index:
                 if self._client is not None:
                     seal.seal(self.folder)
 
+    @property
+    def _collection_name(self) -> str:
+        """On a server it names the workspace too, since each keeps its collection in step with its own catalog."""
+        owner = f"-{digest(socket.gethostname(), str(self.folder.resolve()), length=8)}" if self.server.url else ""
+        return f"{self.server.prefix}-{self.name}{owner}"
+
     def _open(self) -> Any:
         self._client = self._connect()
         hnsw = _SPARSE_HNSW if len(self.chunks) > SCAN_FROM else _HNSW
         collection = self._client.get_or_create_collection(
-            f"{self.server.prefix}-{self.name}", configuration={"hnsw": hnsw}, embedding_function=None
+            self._collection_name, configuration={"hnsw": hnsw}, embedding_function=None
         )
         self._follow_catalog(collection, min(_BLOCK, self._client.get_max_batch_size()))
         return collection

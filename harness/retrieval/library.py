@@ -91,7 +91,8 @@ class Library:
 
 def has_catalog(suite: Suite, context: Context) -> bool:
     """Whether there are documents to look in. A team that tests its own application may have none."""
-    return bool(suite.catalog) and not catalog.is_empty(context.workspace.path(suite.catalog or ""))
+    path = context.workspace.path(suite.catalog or "")
+    return bool(suite.catalog) and not catalog.is_empty(path) and (path.exists() or not suite.target)
 
 
 def catalog_of(suite: Suite, context: Context) -> Catalog:

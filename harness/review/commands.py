@@ -18,7 +18,6 @@ from harness.frontend.flags import (
     option,
     plan_for,
     said,
-    value_of,
 )
 from harness.goldens.commands import SET, AddedBy, Evidence, Expect, Must, MustNot, Reference
 from harness.planning.spec import RunSpec
@@ -87,6 +86,7 @@ def review(
     added_by: AddedBy = None,
 ) -> Outcome:
     """Turn the queued candidates into goldens, or reject them."""
+    from harness.planning.values import value_of
     from harness.review import dialogue, terminal
     from harness.review.candidates import calls_made
     from harness.review.service import PASSES_ANYWAY

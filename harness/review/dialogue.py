@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from harness.errors import Conflict, HarnessError
-from harness.frontend.flags import value_of
+from harness.planning.values import value_of
 from harness.records import Candidate, Golden, Json
 from harness.records.conversations import spoken, transcript
 from harness.records.exchange import read_call, read_calls

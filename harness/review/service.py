@@ -13,7 +13,7 @@ from harness.records import EVIDENCE_FIELDS, EXPECTATION_FIELDS, TOOL_FIELDS, Ca
 from harness.records.conversations import spoken
 from harness.records.reports import MinedTraces
 from harness.retrieval.follow_ups import blended
-from harness.retrieval.library import catalog_of
+from harness.retrieval.library import catalog_of, has_catalog
 from harness.review import candidates, generate, mine
 from harness.review.queue import Queue, version_of
 from harness.runtime.context import Context
@@ -42,7 +42,7 @@ class Review:
     def passages(self, candidate: Candidate) -> list[Entry] | None:
         """The catalog's likeliest entries for a candidate. None if its suite has no evidence to give."""
         suite = self.suite_of(candidate)
-        if suite.kind != "rag" or not suite.catalog:
+        if suite.kind != "rag" or not has_catalog(suite, self.context):
             return None
         asked = blended(candidate.user_input, spoken(candidate.get("history"))).whole
         return catalog_of(suite, self.context).likeliest(f"{asked} {candidate.reference or ''}", _PASSAGES)

@@ -64,6 +64,7 @@ def _completed(turns: Sequence[TestCase]) -> list[TestCase]:
             made = [turn.tool_calls for turn in turns[:number]]
             if any(calls is not None for calls in made):
                 fields["earlier_tool_calls"] = [call for calls in made for call in calls or ()]
+            fields |= {"earlier_calls_unknown": True} if None in made else {}
         completed.append(case.model_copy(update=fields) if fields else case)
         passages.add([*(own or ()), case.response or ""])
         shows_evidence = shows_evidence or own is not None

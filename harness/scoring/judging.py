@@ -7,13 +7,14 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 
 from harness import judges
-from harness.config import Config, JudgeSettings, Requests, secrets
+from harness.config import Config, Endpoint, JudgeSettings, Requests, secrets
 from harness.errors import CaseError, HarnessError, describe
 from harness.judges import cited
 from harness.judges.base import Answers, Finding, Judge, JudgeInput, Spending
 from harness.models import hub
 from harness.models.dropped import DroppedOptions
-from harness.records import Usage
+from harness.models.served import listed_models
+from harness.records import Json, Usage
 from harness.runtime.context import Context
 from harness.runtime.plugins import load_object
 from harness.storage.cache import Cache
@@ -73,12 +74,27 @@ class CachedJudge:
         make = partial(_Job, context.config, context.requests, context.cache, context.executor.root)
         return pool.get(("judge", self.settings.model_copy(update={"weights": None})), make, str(self.identity))
 
+    @cached_property
+    def _listed(self) -> list[Json]:
+        """What the judge's server lists of its model, which changes when the model does."""
+        settings = self.settings
+        if not settings.model:
+            return []
+        return listed_models(
+            Endpoint(model=settings.model, base_url=settings.base_url, api_key_env=settings.api_key_env)
+        )
+
     def _key(self, judge_input: JudgeInput) -> str | None:
         """The cache key of an input's answers. The user's own judge may change under one name, so it is not cached."""
         if ":" in self.settings.name:
             return None
         return Cache.key(
-            "answers", self.identity, self.models(judge_input.language), hub.arithmetic(), repr(judge_input)
+            "answers",
+            self.identity,
+            self.models(judge_input.language),
+            hub.arithmetic(),
+            self._listed,
+            repr(judge_input),
         )
 
     def stored(self, judge_input: JudgeInput) -> Answers | None:

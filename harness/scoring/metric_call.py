@@ -68,6 +68,8 @@ class MetricCall:
         metric, case = self.metric, self.case
         if case.error and (not metric.about_retrieval or case.retrieved_contexts is None):
             return Score.error(f"Phase 1 failed: {case.error}")
+        if case.history_ignored:
+            return Score.not_checked("The target takes no history, so it cannot answer a follow-up. Give it `history`.")
         if case.expect != "answer" and not metric.for_unanswerable:
             return _EXPECTS_NO_ANSWER
         for need in metric.needs:

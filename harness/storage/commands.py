@@ -22,3 +22,8 @@ def resuming(workspace: Workspace, folder: Path) -> str:
     start = ["run"] if folder.parent.name == "phase1" else ["phase2", folder.name]
     config = f"{folder.parent.name}/{folder.name}/run.json"
     return shlex.join(["harness", *start, "--name", folder.name, "--config", config])
+
+
+def showing(run: str, case: str) -> list[str]:
+    """The arguments that show a case. An id that starts with a dash would be taken for a flag."""
+    return ["show", *(["--"] if case.startswith("-") or run.startswith("-") else []), run, case]

@@ -35,7 +35,7 @@ _FIELDS_OF_CHECK = {
 def response_hash(case: TestCase) -> str:
     """Identifies what a person sees of a case."""
     earlier = case.earlier_messages[-2 * RECENT_TURNS :] if case.turn_number else case.earlier_messages
-    calls = [[call.name, call.arguments] for call in case.calls_so_far or ()]
+    calls = [[call.name, call.arguments] for call in case.known_calls]
     return digest(case.user_input, case.data, earlier, case.response, calls)
 
 

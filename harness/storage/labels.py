@@ -42,10 +42,7 @@ class Label:
 
     def overrules(self, case: TestCase, scores: CaseScores, suite: Suite, higher_is_better: Json) -> list[str]:
         """The failed or unchecked checks of a case that this pass overrules."""
-        is_as_seen = (self.case.own_evidence, self.case.retrieved_context_ids) == (
-            case.own_evidence,
-            case.retrieved_context_ids,
-        )
+        is_as_seen = _shown(self.case) == _shown(case)
         known = self.row.get("checks")
 
         def covers(name: str, score: Score) -> bool:
@@ -57,6 +54,8 @@ class Label:
             if name not in known or known[name]["rule"] != rule_of(name, score, case, suite):
                 return False
             then = known[name]["value"]
+            if score.value is None and then is not None:  # the check has been lost since
+                return False
             if is_as_seen or then is None or score.value is None:
                 return is_as_seen or then == score.value
             # With other contexts, the person has seen this check fail only so far.
@@ -75,6 +74,10 @@ class Label:
             if all(covers(*part) for part in parts):
                 overruled.append(name)
         return overruled
+
+
+def _shown(case: TestCase) -> tuple[object, ...]:
+    return case.own_evidence, case.retrieved_context_ids, case.calls_so_far is None
 
 
 class LabelBook:

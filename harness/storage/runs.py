@@ -96,6 +96,13 @@ def refuse_resume(name: str, changed: Iterable[str]) -> None:
         )
 
 
+def finished(name: str) -> HarnessError:
+    return HarnessError(
+        f"The run '{name}' is finished, and its answers may be out of date. "
+        "Choose another --name, or replace it with --overwrite."
+    )
+
+
 @dataclass
 class Journal:
     """Appends each row as soon as it is done.
@@ -227,7 +234,10 @@ class ScoredRun(Run):
         if self.manifest.source != f"phase1/{self.name}" or not (source / "run.json").exists():
             return False
         then, now = (
-            {digest(case.input_hash(), case.response, case.error, case.retrieved_contexts) for case in run.cases}
+            {
+                digest(case.input_hash(), case.response, case.error, case.retrieved_contexts, case.tool_calls)
+                for case in run.cases
+            }
             for run in (self, Run(source))
         )
         return not then <= now if settings["suite"] or settings["goldens"] else then != now

@@ -5,29 +5,21 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from harness.evaluation.commands import estimated
-from harness.frontend.flags import (
-    JUDGE,
-    PIPELINE,
-    RUN,
-    SELECT,
-    DryRun,
-    Outcome,
-    command,
-    new_app,
-    option,
-    value_of,
-)
+from harness.frontend.flags import JUDGE, PIPELINE, RUN, SELECT, DryRun, Outcome, command, new_app, option, read_setting
 from harness.planning.spec import RunSpec
 
 app = new_app()
 
 
-def _values(text: str) -> list[Any]:
+def _values(text: str, *, is_parameter: bool) -> list[Any]:
     """`1,3,5` is three values. A list, a mapping or quoted text is one."""
-    return [value_of(part.strip()) for part in ([text] if text.lstrip()[:1] in "[{\"'" else text.split(","))]
+    return [
+        read_setting(part.strip(), is_parameter=is_parameter)
+        for part in ([text] if text.lstrip()[:1] in "[{\"'" else text.split(","))
+    ]
 
 
-@command(app, *RUN, *SELECT, *PIPELINE, "metrics", "criterion", *JUDGE, read_setting=_values)
+@command(app, *RUN, *SELECT, *PIPELINE, "metrics", "criterion", *JUDGE, read=_values)
 def sweep(
     spec: RunSpec,
     metric: Annotated[

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-from harness.config import secrets
+from harness.config import Suite, secrets
 from harness.errors import HarnessError
 from harness.planning.plan import Plan, plan_of
 from harness.planning.spec import RunSpec, names
+from harness.planning.values import FlagText
 from harness.records import Json
 from harness.runtime.plugins import last_name
 from harness.storage.workspace import safe_name
@@ -44,13 +45,22 @@ def axes_of(spec: RunSpec, grid: Grid) -> dict[str, list[Any]]:
     }
 
 
+def _as_read(key: str, settings: Json, suite: Suite) -> Any:
+    """A setting's value. A parameter's text has been read by now."""
+    if key.startswith("params.") and isinstance(settings[key], FlagText):
+        return suite.params.get(key.removeprefix("params."), settings[key])
+    return settings[key]
+
+
 def _cell(name: str, settings: Json, varied: Sequence[str], spec: RunSpec) -> Cell:
     flags = {key: value for key, value in settings.items() if key in FLAGS}
     changes = {**(spec.set or {}), **{key: value for key, value in settings.items() if key not in FLAGS}}
     plan = plan_of(RunSpec.of(flags | {"set": changes}, replace(spec, param=None)))
     suite = plan.config.suites[plan.suite]
     shown = {
-        key.removeprefix("params."): secrets.hidden(secrets.public(settings[key], key.rpartition(".")[2]))
+        key.removeprefix("params."): secrets.hidden(
+            secrets.public(_as_read(key, settings, suite), key.rpartition(".")[2])
+        )
         for key in varied
         if key not in ("retriever", "top_k")
     }

@@ -1,5 +1,6 @@
 """Runs a grid of settings and recommends one."""
 
+import logging
 from collections.abc import Sequence
 from typing import Any
 
@@ -26,7 +27,9 @@ from harness.storage import files, runs
 from harness.sweeps.grid import Cell, Grid, axes_of, cells_of
 from harness.sweeps.recommend import Ceilings, recommend
 from harness.sweeps.searching import Search
-from harness.sweeps.writing import write_choice
+from harness.sweeps.writing import check_writable, write_choice
+
+log = logging.getLogger(__name__)
 
 
 def sweep(
@@ -60,8 +63,10 @@ def sweep(
     metric = metric or (RETRIEVAL_MEASURE if spec.retrieval_only else "pass_rate")
     goldens = selection.select(golden_set.goldens, first, ["dev"])
     ceilings, dropped = Ceilings(max_tokens, max_latency), []
-    if write and not (first.config_file or "").endswith((".yaml", ".yml")):
-        raise HarnessError("--write needs a config file to write to. Add configs/default.yaml, or give --config FILE.")
+    if write:
+        check_writable(first)
+    if (folder / "sweep.json").exists() and not spec.overwrite and first.config.suites[first.suite].target:
+        raise runs.finished(name)
     with working(first, engine) as context:
         _check_yardstick(cells, metric, _measure(metric, first, Scorer(context, first.metrics)))
         fixed = set(axes_of(spec, grid or {}))
@@ -88,7 +93,9 @@ def sweep(
     ]
     if dropped:
         summary["dropped"] = dropped
-    if write:
+    if write and (errors := results[cells.index(winner)].errors):
+        log.warning("Nothing was written, since %d case(s) of %s ended in an error.", errors, winner.name)
+    elif write:
         summary["written"] = write_choice(winner)
     swept = Sweep.model_validate(summary)
     files.write_json(folder / "sweep.json", swept)

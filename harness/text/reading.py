@@ -1,7 +1,6 @@
 """A file's bytes as text."""
 
 import gzip
-import logging
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +9,6 @@ from typing import IO
 
 from harness.errors import HarnessError, describe
 
-log = logging.getLogger(__name__)
 MAX_FILE_BYTES = 256 * 2**20
 
 
@@ -52,18 +50,14 @@ def read_bytes(path: Path) -> bytes:
     return content
 
 
-def decode(content: bytes) -> tuple[str, str | None]:
-    """The text, by its byte-order mark or else as UTF-8 or Windows-1252, and the encoding that was used."""
+def decode(content: bytes) -> str:
+    """The text, by its byte-order mark, as UTF-8, or else in the encoding that chardet finds."""
     from bs4.dammit import UnicodeDammit
 
-    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"])
-    return decoded.unicode_markup or "", decoded.original_encoding
+    return UnicodeDammit(content, user_encodings=["utf-8"]).unicode_markup or ""
 
 
 def read_text(path: Path) -> str:
-    text, encoding = decode(read_bytes(path))
-    if "\0" in text:
+    if "\0" in (text := decode(read_bytes(path))):
         raise HarnessError(f"{path} is not text, or is UTF-16 without a byte-order mark. Save it as UTF-8.")
-    if encoding in ("windows-1252", "latin-1"):
-        log.warning("%s is not UTF-8, and was read as Windows-1252. If letters look wrong, save it as UTF-8.", path)
     return text.replace("\r\n", "\n").replace("\r", "\n")

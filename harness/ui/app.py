@@ -1,5 +1,6 @@
 """Puts the app together, behind its guard."""
 
+import hashlib
 import re
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -34,11 +35,25 @@ def _refusal(request: Request, port: int, token: str) -> tuple[int, str] | None:
     host, headers = request.headers.get("host"), request.headers
     if not _LOOPBACK.fullmatch(host or "") or headers.get("origin") not in (None, f"http://{host}"):
         return 403, f"This app answers only its own pages, at http://127.0.0.1:{port}."
+    may_write = _matches(headers.get("authorization", ""), f"Bearer {token}")
     if request.method in ("GET", "HEAD"):
-        return None
-    if not secrets.compare_digest(headers.get("x-harness-token", "").encode(), token.encode()):
-        return 403, "To make changes, open the address that `harness ui` printed."
-    return None
+        may_read = _matches(request.cookies.get(_cookie_name(port), ""), _reading_token(token))
+        if may_read or may_write or _matches(request.query_params.get("token", ""), token):
+            return None
+    return None if may_write else (403, "Open the address that `harness ui` printed, with its token.")
+
+
+def _matches(given: str, token: str) -> bool:
+    return secrets.compare_digest(given.encode(), token.encode())
+
+
+def _cookie_name(port: int) -> str:
+    return f"harness-{port}"
+
+
+def _reading_token(token: str) -> str:
+    """A browser sends a cookie to every port of a host, so the cookie allows no changes."""
+    return hashlib.sha256(token.encode()).hexdigest()
 
 
 def make_app(spec: RunSpec, port: int, token: str) -> FastAPI:
@@ -63,6 +78,8 @@ def make_app(spec: RunSpec, port: int, token: str) -> FastAPI:
         response = JSONResponse({"error": refusal[1]}, refusal[0]) if refusal else await answer(request)
         if response.status_code == 413:
             response = JSONResponse({"error": "That is over the limit of 2 MB."}, 413)
+        if _matches(request.query_params.get("token", ""), token) and not refusal:
+            response.set_cookie(_cookie_name(port), _reading_token(token), httponly=True, samesite="strict")
         response.headers.update(_HEADERS)
         return response
 

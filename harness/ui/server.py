@@ -1,11 +1,13 @@
 """Serves the app on loopback."""
 
+import os
 import secrets
 import socket
 import threading
 import time
 import webbrowser
 from contextlib import suppress
+from urllib.parse import quote
 
 import uvicorn
 
@@ -33,10 +35,10 @@ def _open_when_serving(server: uvicorn.Server, address: str) -> None:
 
 def serve(spec: RunSpec, port: int | None, *, opens_browser: bool) -> None:
     with listening(port) as listener:
-        port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
+        port, token = listener.getsockname()[1], os.environ.get("HARNESS_UI_TOKEN") or secrets.token_urlsafe(24)
         server = uvicorn.Server(uvicorn.Config(make_app(spec, int(port), token), log_level="warning", ws="none"))
-        address = f"http://127.0.0.1:{port}/?token={token}"
-        print(f"Open {address}\nThe token in it allows changes. Stop with Ctrl-C.", flush=True)
+        address = f"http://127.0.0.1:{port}/?token={quote(token, safe='')}"
+        print(f"Open {address}\nKeep the token in it to yourself. Stop with Ctrl-C.", flush=True)
         if opens_browser:
             threading.Thread(target=_open_when_serving, args=(server, address), daemon=True).start()
         with suppress(KeyboardInterrupt):

@@ -96,12 +96,6 @@ def test_the_gate_holds_means_to_thresholds(runs, cli, threshold, names):
     assert failed(cli, "a", "--set", f"gate.thresholds=[{threshold}]") == names
 
 
-def test_the_gate_says_when_it_did_not_check_quality(runs, cli):
-    runs("a", [1] * 10)
-    assert "Quality was not checked" in cli("gate", "a").out
-    assert cli("gate", "a", "--baseline", "a", "--json").json["quality_checked"]
-
-
 def test_the_gate_against_a_baseline(runs, cli):
     for name, outcomes in {
         "base": [1] * 20,
@@ -112,14 +106,15 @@ def test_the_gate_against_a_baseline(runs, cli):
     }.items():
         runs(name, outcomes)
     runs("critical", [1] * 19 + [0], tags=["critical"])
-    assert failed(cli, "one", "--baseline", "base") == []
-    assert failed(cli, "three", "--baseline", "base") == ["broken goldens"]
+    two = "--set", "gate.max_broke=2"
+    assert failed(cli, "one", "--baseline", "base", *two) == []
+    assert failed(cli, "three", "--baseline", "base", *two) == ["broken goldens"]
     assert failed(cli, "many", "--baseline", "base", "--set", "gate.max_broke=null") == ["no regression, suite default"]
-    assert failed(cli, "critical", "--baseline", "base") == ["critical goldens"]
+    assert failed(cli, "critical", "--baseline", "base", *two) == ["critical goldens"]
     runs("lacking", [1] * 19, tags=["critical"])
     assert failed(cli, "lacking", "--baseline", "critical") == []
     runs("all", [1] * 20, tags=["critical"])
-    assert failed(cli, "lacking", "--baseline", "all") == ["critical goldens"]
+    assert failed(cli, "lacking", "--baseline", "all", *two) == ["critical goldens"]
     assert failed(cli, "few", "--baseline", "base") == ["enough goldens compared"]
 
 
@@ -129,11 +124,11 @@ def test_the_gate_fails_on_errors_and_on_too_few_scores_and_writes_for_ci(folder
     rows[2] |= {"response": None, "error": "boom"}
     cli("phase2", write("a.jsonl", rows), "--metrics", "rubric", status=3)
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", "step.md")
-    assert failed(cli, "a", "--junit", "out/j.xml") == ["errors", "enough cases"]
+    assert failed(cli, "a", "--junit", "out/j.xml") == ["errors", "enough cases", "every golden passes"]
     root = ElementTree.parse("out/j.xml").getroot()
-    assert (root.get("tests"), root.get("failures"), root.get("errors")) == ("5", "3", "1")
+    assert (root.get("tests"), root.get("failures"), root.get("errors")) == ("6", "4", "1")
     assert "&lt;i&gt;\\|" in Path("step.md").read_text()
-    assert failed(cli, "a", "--set", "gate.max_errors=1") == []
+    assert failed(cli, "a", "--set", "gate.max_errors=1") == ["every golden passes"]
     cli("phase2", write("b.jsonl", rows[:1]), "--metrics", "mrr")
     assert failed(cli, "b") == ["enough cases"]
 
@@ -157,8 +152,8 @@ def test_without_answers_a_golden_breaks_when_it_loses_its_evidence(shop, cli):
     replace("catalog/entries.json", "The Birch saw costs $45. ", "")
     assert "evidence missed" in cli("run", "--name", "b", "--retrieval-only", "--full").out
     assert cli("compare", "a", "b", "--json").json["broke"] == ["saw"]
-    assert failed(cli, "b", "--baseline", "a") == ["critical goldens"]
-    assert failed(cli, "a", "--baseline", "full") == ["no regression, suite shop"]
+    assert failed(cli, "b", "--baseline", "a") == ["broken goldens", "critical goldens"]
+    assert failed(cli, "a", "--baseline", "full") == ["no regression, suite shop", "broken goldens"]
 
 
 def test_scores_of_earlier_responses_never_pass_for_the_new_ones(shop, cli):
@@ -168,10 +163,10 @@ def test_scores_of_earlier_responses_never_pass_for_the_new_ones(shop, cli):
     cli("gate", "r")
     cli("phase1", "--name", "r", "--overwrite", "--target", "app.py:answer")
     assert "harness phase2 r" in cli("gate", "r", status=2).err
-    assert "earlier scores" in cli("compare", "r", "r").err
+    assert "harness phase2 r" in cli("compare", "r", "r", status=2).err
     assert cli("show", "r", "saw", "--json").json["response"] == "Who knows."
     cli("phase2", "r")
-    cli("gate", "r")
+    assert failed(cli, "r") == ["every golden passes"]
 
 
 def test_the_gate_keeps_the_demands_that_a_run_was_made_with(runs, cli, monkeypatch):
@@ -181,12 +176,12 @@ def test_the_gate_keeps_the_demands_that_a_run_was_made_with(runs, cli, monkeypa
     Path("strict.yaml").unlink()
     write("configs/default.yaml", strict)
     runs("away", [1, 0])
-    write("configs/default.yaml", {"seed": 1})
+    write("configs/default.yaml", {"gate": {"thresholds": [{"min": 0.5}]}})
     shutil.copytree("phase2/away", "artifacts/kept/away")
     assert failed(cli, "artifacts/kept/away") == []
     assert failed(cli, "flag") == failed(cli, "gone") == ["pass_rate, overall"]
     assert failed(cli, "away") == failed(cli, "gone", "--config", "configs/default.yaml") == []
-    assert failed(cli, "flag", "--set", "gate.thresholds=[]") == []
+    assert failed(cli, "flag", "--set", "gate.thresholds=[]") == ["every golden passes"]
     monkeypatch.chdir(write("other/configs/default.yaml", {"seed": 1}).parents[1])
     assert failed(cli, "../phase2/away") == ["pass_rate, overall"]
     assert not harness.gate(harness.load("flag", "..")).passed

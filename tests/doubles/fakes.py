@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from harness import RelevantPassages
 from harness.judges.base import Answers, Ask, Declines, Finding, JudgeInput, Relevance, Similarity, Usefulness, Verify
 from harness.records import Claim
 
@@ -66,6 +67,8 @@ class Judge:
             return Finding(claims=claims)
         if isinstance(ask, Usefulness):
             return Finding(useful=[ask.reference in passage for passage in ask.passages])
+        if isinstance(ask, RelevantPassages):
+            return Finding(useful=[True] * len(ask.passages))
         if isinstance(ask, Declines):
             return Finding(declined=ask.text == _DECLINE)
         if isinstance(ask, Relevance):

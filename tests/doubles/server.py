@@ -71,13 +71,14 @@ def obliging(request: Json) -> Raw:
 
 
 class Server(ThreadingHTTPServer):
-    """`reply` may return None to be obliging. `requests` and `headers` record what arrived."""
+    """`reply` may return None to be obliging. `requests` and `headers` record what arrived. It lists `models`."""
 
     request_queue_size = 128
 
     def __init__(self, reply: Callable[[Json], Raw | None] = obliging) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.reply = reply
+        self.models: list[Json] = [{"id": "fake"}]
         self.requests: list[Json] = []
         self.headers: list[Json] = []
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
@@ -121,7 +122,15 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
-    do_GET = do_POST
+    def do_GET(self) -> None:
+        if not self.path.endswith("/models"):
+            self.do_POST()
+            return
+        body = json.dumps({"data": self.server.models}).encode()
+        self.send_response(200 if self.server.models else 404)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
 
     def log_message(self, format: str, *args: Any) -> None:
         """Keeps quiet."""

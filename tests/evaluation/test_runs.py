@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -48,7 +49,7 @@ def test_a_golden_id_is_never_a_path(shop, cli):
 
 def test_a_changed_setting_is_named_and_refused_unless_overwritten(shop, cli):
     cli("run", "--name", "r")
-    cli("run", "--name", "r", "--set", "requests.concurrency=1")
+    assert "is finished" in cli("run", "--name", "r", "--set", "requests.concurrency=1", status=2).err
     assert "suites.shop.top_k (was 2, now 1)" in cli("run", "--name", "r", "--top-k", 1, status=2).err
     assert "saw is not selected" in cli("run", "--name", "r", "--limit", 1, status=2).err
     assert "thresholds" in cli("phase2", "r", "--name", "r", "--set", "thresholds.mrr=1", status=2).err
@@ -99,6 +100,7 @@ def test_a_workspace_of_format_1_opens_whole(folder, cli):
     ):
         cli(*command)
     # Its settings still read as the same, so it resumes without calling the application.
+    write("phase1/kept/run.json", read("phase1/kept/run.json") | {"complete": False})
     write("app.py", "def answer(question):\n    raise AssertionError\n")
     cli("phase1", "--name", "kept", "--target", "app.py:answer")
 
@@ -128,7 +130,8 @@ def test_a_file_that_was_written_again_does_not_replace_its_earlier_scores(folde
 
 def test_run_refuses_other_scoring_before_it_answers_anything_and_says_when_it_resumes(shop, cli):
     cli("run", "--name", "r", "--limit", 1)
-    cli("run", "--name", "r", "--metrics", "mrr", status=2)
+    Path("phase2/r/summary.json").unlink()  # as if it had been stopped
+    assert "metrics" in cli("run", "--name", "r", "--metrics", "mrr", status=2).err
     assert "its 1 finished case(s) are kept" in cli("run", "--name", "r").err
 
 
@@ -143,7 +146,8 @@ def test_a_reasoning_models_thoughts_are_kept_and_not_scored(folder, cli):
 
 
 def test_repeating_a_finished_command_keeps_what_the_judge_cost(shop, cli, server):
-    flags = "run", "--name", "r", "--judge", "llm", "--judge-model", "m", "--judge-base-url", server.url, "--json"
+    cli("phase1", "--name", "r")
+    flags = "phase2", "r", "--judge", "llm", "--judge-model", "m", "--judge-base-url", server.url, "--json"
     first, second = (cli(*flags, "--metrics", "faithfulness").json["judge_usage"] for _ in range(2))
     assert first["input_tokens"] == second["input_tokens"] == 100 * len(server.requests)
 

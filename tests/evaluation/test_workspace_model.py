@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 from statistics import fmean
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
@@ -92,17 +93,7 @@ class Workspace(RuleBasedStateMachine):
         Labels(results).record([(case, passes)], chosen=chosen)
         self.labels.setdefault(self.seen(turn, application[0]), []).append((passes, expects[turn]))
 
-    @rule(
-        turn=st.sampled_from(IDS),
-        change=st.sampled_from(
-            [
-                {"must_include": ["red"]},
-                {"must_include": ["blue"]},
-                {"must_not_include": ["blue"]},
-                {"reference_contexts": ["Some evidence."]},
-            ]
-        ),
-    )
+    @rule(turn=st.sampled_from(IDS), change=st.sampled_from(EDITS))
     def edit(self, turn, change):
         self.expects[turn] = self.expects[turn] | change
 
@@ -118,8 +109,37 @@ class Workspace(RuleBasedStateMachine):
         if not any("labelled between" in note for note in compared.notes):
             old, new = self.outcomes["first"], self.outcomes["second"]
             assert set(compared.fixed) == {name for name in same if all(new[name]) and not all(old[name])}
-            worse = {name for name in same if all(new[name]) + any(new[name]) < all(old[name]) + any(old[name])}
-            assert set(compared.broke) == worse
+            assert set(compared.broke) == {name for name in same if all(old[name]) and not all(new[name])}
+            assert not (compared.broke and harness.gate("second", "first", workspace=self.root).passed)
+
+    @precondition(lambda self: self.runs)
+    @rule(data=st.data())
+    def gate_without_a_baseline(self, data):
+        name = data.draw(st.sampled_from(sorted(self.runs)))
+        assert harness.gate(name, workspace=self.root).passed == all(map(all, self.outcomes[name].values()))
+
+    @rule(reply=st.sampled_from(["red", "blue"]), overwrite=st.booleans())
+    def reuse_a_name(self, reply, overwrite):
+        goldens = [{"id": "a", "user_input": "a?", "must_include": ["red"]}]
+        options = {"workspace": self.root, "name": "live", "metrics": "rubric", "overwrite": overwrite}
+        if (self.root / "phase1/live").exists() and not overwrite:
+            with pytest.raises(harness.HarnessError, match="finished"):
+                harness.run(goldens=goldens, target=lambda question: reply, **options)
+        else:
+            assert harness.run(goldens=goldens, target=lambda question: reply, **options).cases[0].response == reply
+
+    @rule(calls=st.lists(st.sampled_from([None, [], ["look"], ["wipe"]]), min_size=2, max_size=2), labels=st.booleans())
+    def unknown_calls_never_pass(self, calls, labels):
+        def scored(made):
+            turns = [{"user_input": "d?", "response": "red", "tool_calls": own} for own in made]
+            row = {"id": "d", "turns": turns, "forbidden_tools": ["wipe"]}
+            return harness.score([row], workspace=self.root, name="tools", metrics="tool_limits", overwrite=True)
+
+        if labels:
+            results = scored([[], []])
+            Labels(results).record([(results.cases[-1], True)], chosen=True)
+        expected = False if ["wipe"] in calls else None if None in calls else True
+        assert scored(calls).scores[-1].passed is expected
 
     @precondition(lambda self: self.runs)
     @rule(data=st.data(), lost=st.sampled_from(["a", "b", "c#1", "c#2"]))

@@ -151,12 +151,11 @@ def test_a_phrase_in_pipe_lines_is_no_header(folder):
     assert [golden.must_include for golden in goldens] == [["message"], ["question"]]
 
 
-def test_ambiguous_pipes_and_misspelt_fields_get_a_warning(shop, cli):
-    write("d.jsonl", [{"input": "q", "context": "one.|| plan | price |", "refrence": "r"}])
+def test_ambiguous_pipes_get_a_warning(shop, cli):
+    write("d.jsonl", [{"input": "q", "context": "one.|| plan | price |"}])
     printed = cli("goldens", "list", "--goldens", "d.jsonl", "--json")
     assert printed.json[0]["reference_contexts"] == ["one.", "| plan | price |"]
     assert "d.jsonl, line 1: context holds pipes" in printed.err
-    assert "Did you mean 'reference'" in printed.err
 
 
 @pytest.mark.parametrize(

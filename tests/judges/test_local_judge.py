@@ -211,7 +211,8 @@ def test_a_cascade_sends_on_only_what_the_local_judge_cannot_settle(folder, serv
     results = harness.score([sure, amharic], metrics="faithfulness", **chat)
     assert [row.scores["faithfulness"].judge for row in results.scores] == ["local", "llm (m)"]
     assert (
-        results.summary.cascade == {"cases": 2, "sent": 1, "calls": 1, "calls_saved": 1} and len(server.requests) == 1
+        results.summary.cascade.to_json() == {"cases": 2, "sent": 1, "calls": 1, "calls_saved": 1}
+        and len(server.requests) == 1
     )
 
 
@@ -326,9 +327,9 @@ def test_the_large_reader_reads_only_doubts_that_bear_on_an_outcome_and_can_be_t
     for first, second in zip(alone, both, strict=True):
         assert second.scores["context_precision"].reader == "english"
         for metric in ("faithfulness", "answer_completeness"):
-            if (score := first.scores[metric]).value is None:
+            if (score := first.scores[metric]).value is None or second.declined or first.declined:
                 continue
-            is_doubted = any(0.2 < p < 0.8 for p in (score.p_pass, *(claim.confidence for claim in score.claims)))
+            is_doubted = any(p and 0.2 < p < 0.8 for p in (score.p_pass, *(claim.confidence for claim in score.claims)))
             assert second.scores[metric].reader == ("english-large" if is_doubted else "english")
     assert any(row.scores["faithfulness"].reader == "english-large" for row in both)
 

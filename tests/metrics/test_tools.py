@@ -124,6 +124,7 @@ def test_tool_expectations_survive_an_export(folder, cli, file, kind):
     assert read_goldens(file)[0].tool_expectations == read_goldens("goldens.json")[0].tool_expectations
 
 
+@pytest.mark.models
 def test_a_mined_trace_brings_its_calls_masked_to_the_reviewer(folder, cli):
     call = {
         "name": "find_order",
@@ -178,4 +179,5 @@ def test_an_application_gets_all_of_a_long_conversation(folder):
         results = harness.run(
             name="r", goldens=[golden], target=lambda question, history: f"so {len(history)}", metrics="rubric"
         )
+        (results.folder / "summary.json").unlink()  # as if it had been stopped
     assert (results.cases[-1].response, len(results.cases[-1].history)) == ("so 22", 14)

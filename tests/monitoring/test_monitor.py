@@ -34,7 +34,7 @@ def refunds(number=0):
     ]
 
 
-def test_a_worse_last_period_exits_with_1_and_a_grown_log_costs_only_what_is_new(shop, cli):
+def test_a_worse_last_period_exits_with_1(shop, cli):
     first = cli("monitor", write("log.jsonl", week(0, 3) + week(1, 2)), "--judge", FAKE_JUDGE, "--json").json
     assert [(item["key"], item["traces"], item["scored"]) for item in first["periods"]] == [
         ("2026-W45", 60, 60),
@@ -44,7 +44,6 @@ def test_a_worse_last_period_exits_with_1_and_a_grown_log_costs_only_what_is_new
     write("log.jsonl", week(0, 3) + week(1, 2) + week(2, 30))
     second = cli("monitor", "log.jsonl", "--judge", FAKE_JUDGE, "--json", status=1).json
     assert {(item["period"], item["verdict"]) for item in second["changes"]} == {("2026-W47", "worse")}
-    assert second["newly_judged"] == 30 + 1  # the new answers, and whether the context bears on the question
     printed = cli("monitor", "log.jsonl", "--judge", FAKE_JUDGE, status=1).out
     assert "2026-W47 is worse" in printed and len(printed.splitlines()) <= 30
 
@@ -130,3 +129,19 @@ def test_a_latency_with_a_comma_is_counted(folder, column, value):
     write("log.csv", f"timestamp;question;answer;{column}\n2026-11-02T10:00:00Z;Is it red?;Yes.;{value}\n")
     (period,) = harness.monitor("log.csv", metrics="none")["periods"]
     assert period["metrics"]["latency_s"]["mean"] == 1.5
+
+
+def test_a_grown_log_costs_only_what_is_new(shop):
+    def newly_judged(rows):
+        return harness.monitor(write("log.jsonl", rows), judge="local", metrics="answer_relevancy").newly_judged
+
+    first = [row | {"answer": PRICE} for row in week(0, 0, 6)]
+    assert newly_judged(first) == 1
+    assert newly_judged(first + [row | {"answer": "The Birch saw is $45."} for row in week(1, 0, 6)]) == 1
+
+
+def test_a_metric_function_that_has_changed_is_asked_again(shop):
+    log = write("log.jsonl", week(0, 0, 3))
+    for value in (0.25, 0.75):
+        write("own.py", f"def rating(case):\n    return {value}\n")
+        assert harness.monitor(log, metrics="own.py:rating").periods[0].metrics["rating"].mean == value

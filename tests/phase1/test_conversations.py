@@ -72,7 +72,7 @@ def test_targets_get_the_history_or_a_warning(shop, cli, server):
     assert server.requests[0] == {"question": "And its price?", "history": HISTORY}
     assert server.requests[1] == {"chat": [*HISTORY, {"role": "user", "content": "And its price?"}]}
     write("forgetful.py", "def answer(question):\n    return question\n")
-    assert "takes no `history`" in cli("phase1", "--target", "forgetful.py:answer").err
+    assert "takes no history" in cli("phase1", "--target", "forgetful.py:answer").err
 
 
 def test_a_sweep_compares_ways_to_search_and_a_miss_says_what_would_have_found_it(shop, cli, server):

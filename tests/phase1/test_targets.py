@@ -143,7 +143,7 @@ def test_a_setting_in_a_header_stays_in_the_answer_and_a_change_of_it_is_noticed
     write("configs/default.yaml", {"suites": {"app": {"target": {"url": server.url, "headers": headers}}}})
     assert case(cli)["response"] == "northwind runs ollama in lisbon with [hidden]"
     monkeypatch.setenv("MINE", "another-pass")
-    cli("phase1", "--name", "r")
+    assert "is finished" in cli("phase1", "--name", "r", status=2).err
     assert "headers" in cli("phase1", "--name", "r", "--set", "target.headers.X-Tenant=contoso", status=2).err
     monkeypatch.setenv("REGION", "oslo")
     assert "variables" in cli("phase1", "--name", "r", status=2).err
@@ -181,9 +181,3 @@ def test_the_line_where_a_target_raised_is_named_once(cli):
     write("goldens.json", questions(3))
     printed = cli("phase1", "--target", "broken.py:answer", status=None)
     assert printed.err.count("The target raised KeyError in broken.py, line 2.") == 1
-
-
-def test_resuming_a_finished_run_says_that_nothing_was_asked(cli):
-    command = "phase1", "--name", "a", "--target", "my_app.py:text"
-    cli(*command)
-    assert "No question is asked again" in cli(*command).err

@@ -78,7 +78,9 @@ def test_an_unsure_failure_is_worded_as_a_doubt_and_counted_apart(folder, cli):
     assert after.scores[1].reason.startswith("The judge is unsure")
     assert headline.of(after).result.endswith("2 failed. The judge is unsure of 1 of the failures.")
     assert harness.compare(before, after).unsure == ["q1"]
-    assert "unsure of 1 of them: q1. Settle" in " ".join(cli("gate", "after", "--baseline", "before").out.split())
+    assert "unsure of 1 of them: q1. Settle" in " ".join(
+        cli("gate", "after", "--baseline", "before", status=1).out.split()
+    )
 
 
 def test_an_application_that_stops_citing_is_not_better(folder, server):

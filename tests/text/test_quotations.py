@@ -1,7 +1,5 @@
 import pytest
-import yaml
 
-from harness.config.writing import with_value
 from harness.text.front_matter import visible
 from harness.text.quotations import Quotation
 
@@ -51,19 +49,3 @@ def test_a_page_is_read_without_what_a_reader_does_not_see():
     page = f'---\ntitle: "Returns: FAQ"\ndescription: 30 days\n---\n{script}<!-- old -->\nText.\n\n```html\n{script}```'
     assert visible(page) == ("Returns: FAQ", f"Text.\n\n```html\n{script}```")
     assert visible("---\nA rule above, and one below.\n---\nText.")[1].startswith("---\nA rule")
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "# mine\nsuites:\n  shop:\n    top_k: 3  # why\n    catalog: c\nseed: 1\n",
-        "# mine\nsuites:\n  shop:\n    catalog: c\nseed: 1\n",
-        '# mine\n{"suites": {"shop": {"catalog": "c"}}, "seed": 1}',
-        "# mine\nsuites:\n  shop:\nseed: 1\n",
-        "# mine\nseed: 1\n",
-    ],
-)
-def test_a_config_keeps_its_comments_when_a_value_is_written(text):
-    written = with_value(text, ["suites", "shop", "top_k"], 5)
-    values = yaml.safe_load(written)
-    assert (values["suites"]["shop"]["top_k"], values["seed"], written.count("#")) == (5, 1, text.count("#"))

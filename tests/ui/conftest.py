@@ -16,7 +16,9 @@ def app(shop, cli):
 
 @pytest.fixture
 def client(app):
-    with httpx.Client(base_url=app, headers={"X-Harness-Token": TOKEN}, trust_env=False, timeout=60) as opened:
+    with httpx.Client(
+        base_url=app, headers={"Authorization": f"Bearer {TOKEN}"}, trust_env=False, timeout=60
+    ) as opened:
         yield opened
 
 

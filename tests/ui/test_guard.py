@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.goldens.store import Draft
+from tests.browser import TOKEN
 from tests.helpers import HARNESS, read, write
 
 
@@ -19,12 +20,12 @@ def edit(client, name, **fields):
 
 @pytest.mark.parametrize(
     "headers",
-    [{"Host": "evil.example"}, {"Origin": "http://evil.example"}, {"Origin": "null"}, {"X-Harness-Token": "x"}],
+    [{"Host": "evil.example"}, {"Origin": "http://evil.example"}, {"Origin": "null"}, {"Authorization": "Bearer x"}],
 )
 def test_a_write_from_elsewhere_or_without_the_token_is_refused(client, headers):
     before = read("goldens.json")
     assert client.post("/api/golden", json=edit(client, "saw", reference="No."), headers=headers).status_code == 403
-    assert client.get("/", headers=headers).status_code == (200 if "X-Harness-Token" in headers else 403)
+    assert client.get("/", headers=headers).status_code == 403
     assert read("goldens.json") == before
 
 
@@ -91,3 +92,21 @@ def test_the_command_prints_its_address_and_stops_on_ctrl_c(shop):
         process.send_signal(signal.SIGINT)
     assert address.startswith("http://127.0.0.1:") and "No run has been scored yet" in page
     assert process.returncode == 0
+
+
+@pytest.mark.parametrize("path", ["/", "/goldens", "/api/goldens", "/runs/bold", "/api/cases?runs=bold", "/monitor"])
+def test_nothing_is_read_without_the_token_and_its_cookie_changes_nothing(app, path):
+    with httpx.Client(base_url=app, trust_env=False, timeout=60) as other:
+        assert other.get(path).status_code == other.get("/", params={"token": "wrong"}).status_code == 403
+        assert other.get("/", params={"token": TOKEN}).status_code == other.get(path).status_code == 200
+        assert other.post("/api/golden/remove", json=edit(other, "saw")).status_code == 403
+
+
+def test_a_team_with_no_catalog_can_check_review_and_edit(client, cli):
+    Path("catalog/entries.json").unlink()
+    assert "There is no catalog" in cli("goldens", "check", "--pin").out
+    cli("goldens", "mine", write("log.jsonl", [{"question": "Glue?", "answer": "No.", "thumbs_down": True}]))
+    assert client.get("/api/review").json()["item"]["question"] == "Glue?"
+    assert client.get("/api/problems").json() == []
+    assert client.post("/api/golden", json=edit(client, "saw", reference="It is $45.")).status_code == 200
+    cli("goldens", "add", "Rope?", "--reference", "Yes.", "--evidence", "rope.md")

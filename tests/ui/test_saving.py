@@ -7,7 +7,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import TOKEN, needs_chromium, serving
+from tests.browser import needs_chromium, serving
 from tests.helpers import read, replace, write
 from tests.ui.test_guard import edit
 
@@ -78,9 +78,12 @@ def test_an_undo_that_failed_can_be_tried_again(mined, visit, client):
 def test_undo_outlives_a_restart_and_an_edited_question_is_not_queued_again(mined, client, shop, cli):
     decide(client, "accept", user_input="How does one store it?", reference="Flat.").raise_for_status()
     assert cli("goldens", "mine", "log.jsonl", "--json").json["added"] == 0
-    with serving(shop) as address, httpx.Client(base_url=address, trust_env=False) as other:
+    with serving(shop) as address, httpx.Client(base_url=address, headers=client.headers, trust_env=False) as other:
         path = f"/api/review/undo/{other.get('/api/review').json()['undo']['key']}"
-        assert [other.post(path, headers={"X-Harness-Token": TOKEN}).status_code for _ in range(2)] == [200, 409]
+        assert [other.post(path).status_code for _ in range(2)] == [
+            200,
+            409,
+        ]
     assert (len(read("goldens.json")), len(read("review.jsonl"))) == (3, 3)
 
 

@@ -55,7 +55,7 @@ def file_state(path: Path) -> list[tuple[Path, int, int]]:
 
 
 def is_empty(path: Path) -> bool:
-    """Whether it is a folder with no file in sight. A path that does not exist is a mistake, and not empty."""
+    """Whether it is a folder with no file in sight. A path that does not exist is not empty."""
     return path.is_dir() and not any(file.is_file() for file in path.rglob("[!.]*"))
 
 
@@ -112,16 +112,9 @@ def _entries(file: Path, name: str, columns: Mapping[str, str]) -> Iterator[tupl
         elif suffix in (".pdf", ".docx", ".pptx"):
             log.warning("%s holds no text, and was left out. If it is a scan, run it through OCR.", file)
         return
-    left_out: set[str] = set()
     rows = list(valid_rows(file, (*_TEXT_NAMES, "title", *map(field_name, columns.values()), ANY_SHEET)))
     for row in _under_our_names(file, rows, columns):
-        yield row.where, _of_row(row, None if suffix in TABLES else left_out)
-    if left_out:
-        log.warning(
-            "%s: only `title` and `text` are searched, and not %s. Write into `text` what should be.",
-            file,
-            ", ".join(sorted(left_out))[:200],
-        )
+        yield row.where, _of_row(row)
 
 
 def _under_our_names(file: Path, rows: Sequence[Row], columns: Mapping[str, str]) -> Iterator[Row]:
@@ -146,17 +139,14 @@ def _under_our_names(file: Path, rows: Sequence[Row], columns: Mapping[str, str]
         yield replace(row, values=mapped | others)
 
 
-def _of_row(row: Row, left_out: set[str] | None) -> Entry:
-    """Every column of a table is in the entry. A JSON record with a text may have other fields for `left_out`."""
+def _of_row(row: Row) -> Entry:
+    """Every field of a record is in the entry, but for a vector."""
     names = {field_name(key): key for key in reversed(row.values)}
     values = {key: value for key, value in row.values.items() if value not in (None, "", {}, [])}
     own_id, title = (values.pop(names.get(name, ""), None) for name in ("id", "title"))
     text = next(
         (values.pop(key) for name in _TEXT_NAMES if isinstance(values.get(key := names.get(name, "")), str)), ""
     )
-    if left_out is not None and (text or names.keys() & set(_TEXT_NAMES)):
-        left_out.update(values)
-        values = {}
     title = title or (values.pop(names.get("name", ""), "") if len(values) > 1 and not text else "")
     lines = (
         f"{key}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"

@@ -9,7 +9,9 @@ from harness.formats.loading.rows import Row, field_name
 from harness.formats.messages import ChatMessage, as_history, last_reply, read_messages
 from harness.records import EXPECTATION_FIELDS, Json
 from harness.records.conversations import read_turns
+from harness.text.scripts import length
 
+_CLOSING_WORDS = 3
 HISTORY_NAMES = ("history", "chat_history", "conversation_history", "previous_messages")
 CHAT_NAMES = ("messages", "turns", "conversation")
 
@@ -80,6 +82,8 @@ def _of_messages(row: Row, messages: list[ChatMessage], values: Json, *, as_gold
     fields: Json = {"user_input": messages[asking[-1]].text}
     if before := messages[: asking[-1]]:
         fields["history"] = as_history(before)
+    if reply and not as_golden:  # its opening message is the application's own too
+        reply.calls = [*(call for message in before for call in message.calls), *reply.calls]
     return fields | (_reply_fields(reply, knows_calls=bool(reply.calls) or not as_golden) if reply else {}) | values
 
 
@@ -104,12 +108,19 @@ def _recorded(messages: Sequence[ChatMessage], first: int, values: Json) -> Json
         else:
             turns.append({"user_input": "\n\n".join(asked)} | shared | _reply_fields(message, knows_calls=True))
             asked = []
-    if asked:
-        turns[-1]["left_unanswered"] = "\n\n".join(asked)
     if "tool_calls" in values and not any(turn["tool_calls"] for turn in turns):
         turns[-1]["tool_calls"] = values.pop("tool_calls")
+    if _wants_an_answer(last := "\n\n".join(asked)):
+        turns.append({"user_input": last} | shared | {"response": "", "tool_calls": []})
+    elif last:
+        turns[-1]["left_unanswered"] = last
     fields: Json = {"user_input": turns[0]["user_input"], "turns": turns}
     return fields | ({"history": as_history(messages[:first])} if first else {}) | values
+
+
+def _wants_an_answer(message: str) -> bool:
+    """Only a few words with no question mark, such as `Thanks!`, may end a conversation unanswered."""
+    return bool(re.search("[?？؟]", message)) or length(message) > _CLOSING_WORDS
 
 
 def rubric_criteria(rubrics: Any) -> list[Json]:

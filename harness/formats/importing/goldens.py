@@ -1,6 +1,5 @@
 """Goldens and test cases from any file."""
 
-import difflib
 import logging
 import shlex
 from collections import Counter
@@ -18,6 +17,7 @@ from harness.formats.importing.fields import ALIASES, LISTS, blank_fields, our_f
 from harness.formats.importing.mapping import Mapper
 from harness.formats.importing.reading import SHEET, Reading
 from harness.formats.importing.roles import QuestionNames, is_passage
+from harness.formats.importing.spelling import refuse_misspellings
 from harness.formats.loading import memory
 from harness.formats.loading.readers import valid, valid_rows
 from harness.formats.loading.rows import Row, field_name
@@ -44,6 +44,7 @@ def build(kind: type[G], row: Row, values: Json) -> G:
         raise row.fail("it has no question. Fill in user_input (or question, or input).")
     if not str(values.get("id", "")).strip():
         values = {"id": derived_id(values)} | {name: value for name, value in values.items() if name != "id"}
+    refuse_misspellings(row, values, is_case=issubclass(kind, TestCase))
     try:
         return validated(kind, values, keeps_mistakes=True)
     except ValidationError as error:
@@ -100,20 +101,11 @@ def _by_schema(row: Row) -> Json | None:
     return None
 
 
-def _warn_of_misspellings(path: str, records: Collection[Golden]) -> None:
+def _warn_of_unread(path: str, records: Collection[Golden]) -> None:
     for name, owner in {
         name: record.id for record in reversed(list(records)) for name in record.get(UNREAD, ())
     }.items():
         log.warning("%s: `%s` of %s has another shape than ours, and is only carried along.", path, name, owner)
-    for name in {name for record in records for name in record.model_extra or ()} - {
-        *TestCase.model_fields,
-        GRADES,
-        TURN,
-    }:
-        for close in difflib.get_close_matches(field_name(name), TestCase.model_fields, n=1, cutoff=0.84):
-            log.warning(
-                "%s: the field '%s' is unknown and is only carried along. Did you mean '%s'?", path, name, close
-            )
 
 
 def read_goldens(
@@ -153,7 +145,7 @@ def read_goldens(
         goldens.append(golden)
         if blanks is not None:
             blanks[golden.id] = blank_fields(row) - values.keys()
-    _warn_of_misspellings(path, goldens)
+    _warn_of_unread(path, goldens)
     return goldens
 
 
@@ -217,5 +209,5 @@ def read_cases(source: Any, reading: Reading | None = None) -> list[TestCase]:
         if case.key in cases:
             raise row.fail(f"duplicate id '{case.id}'. Give each case an id of its own, or another `repeat`.")
         cases[case.key] = case
-    _warn_of_misspellings(path, cases.values())
+    _warn_of_unread(path, cases.values())
     return by_turn(list(cases.values()))

@@ -4,6 +4,7 @@ import io
 import json
 import logging
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -89,9 +90,29 @@ def _no_nan(_: str) -> None:
     """pandas writes NaN for a missing value."""
 
 
+class _RepeatedKey(ValueError):
+    """JSON would keep the last of the two values, and lose the other."""
+
+
+def _with_unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(values := dict(pairs)) < len(pairs):
+        ((name, _),) = Counter(name for name, _ in pairs).most_common(1)
+        first, second = [str(value)[:40] for key, value in pairs if key == name][:2]
+        raise _RepeatedKey(
+            f"the key '{name}' stands twice in one object, as {first!r} and {second!r}. "
+            "Remove one, or put back the braces between two records."
+        )
+    return values
+
+
+_DECODER = json.JSONDecoder(parse_constant=_no_nan, object_pairs_hook=_with_unique_keys)
+
+
 def _explain(error: Exception) -> str:
     if isinstance(error, json.JSONDecodeError):
         return f"not valid JSON ({error.msg}, at column {error.colno}). Check its commas, quotes and brackets."
+    if isinstance(error, _RepeatedKey):
+        return str(error)
     if isinstance(error, RecursionError):
         return f"it is nested deeper than the limit of {MAX_DEPTH} levels. Flatten it."
     return f"not valid JSON ({describe(error)[:80]})."
@@ -110,14 +131,14 @@ def _json_lines(path: Path, keys: Collection[str]) -> Iterator[Row]:
                 raise HarnessError(
                     f"{where} is over the limit of {MAX_FILE_BYTES // 2**20} MB. Put one record on a line."
                 )
-            text = line if line.isascii() else decode(line.encode("utf-8", "surrogateescape"))[0]
+            text = line if line.isascii() else decode(line.encode("utf-8", "surrogateescape"))
             if number == 1 and text.startswith("["):  # one array, whatever the extension says
                 yield from _json(path, keys)
                 return
             if not text.strip():
                 continue
             try:
-                yield make_row(where, json.loads(text, parse_constant=_no_nan))
+                yield make_row(where, _DECODER.decode(text))
             except (ValueError, RecursionError) as error:
                 yield Row(where, {}, problem=_explain(error))
 
@@ -127,12 +148,13 @@ def _json(path: Path, keys: Collection[str]) -> Iterator[Row]:
     if not text.strip():
         return iter(())
     try:
-        content = json.loads(text, parse_constant=_no_nan)
+        content = _DECODER.decode(text)
     except (ValueError, RecursionError) as error:
         # Hugging Face writes JSON Lines whatever the extension.
         if getattr(error, "msg", "") == "Extra data" and re.match(r"\s*\{.*\}[ \t]*\n\s*\{", text):
             return _json_lines(path, keys)
-        raise HarnessError(f"{path}, line {getattr(error, 'lineno', 1)}: {_explain(error)}") from error
+        line = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise HarnessError(f"{path}{line}: {_explain(error)}") from error
     return _rows_in(path, content, keys)
 
 

@@ -31,7 +31,7 @@ const get = (path, query = {}) => request(`${path}?${new URLSearchParams(
   Object.entries(query).flatMap(([name, value]) => [value ?? []].flat().map((each) => [name, each])))}`);
 const post = (path, body = {}) => request(path, {
   method: "POST",
-  headers: { "Content-Type": "application/json", "X-Harness-Token": localStorage.getItem("token") ?? "" },
+  headers: { "Content-Type": "application/json", Authorization: `Bearer ${localStorage.getItem("token") ?? ""}` },
   body: JSON.stringify(body),
 });
 const labelPath = (run) => `/api/runs/${encodeURIComponent(run)}/label`;

@@ -36,7 +36,9 @@ from harness.text.statements import Statement
 UNREADABLE = (
     "The local judge cannot read {language}. Score it with --judge llm and a model that can, or set `language`."
 )
+_LEAD_IN = 120  # characters
 _ENOUGH = 0.6  # of a reference, as at the default threshold for completeness
+_SURELY_NO_DECLINE = 0.02
 _SURELY_GIVEN = 0.8  # a response that gives a piece of its reference with more than this has not declined
 
 
@@ -125,6 +127,9 @@ class CaseFindings:
         reply = self.readings.reply(Verify(text, references[:1], against="answer" if references else "evidence"))
         if (declines := reply["declines"]) <= 0.5:
             return declines
+        # Beside a reference, an answer to another question reads much like a decline.
+        if (alone := self.readings.reply(Verify(text, ()))["declines"]) < _SURELY_NO_DECLINE:
+            return alone
         asks = (Verify(reference, [text], "reference", "answer") for reference in references)
         given = max((piece.chance for ask in asks for piece in self.judged(ask)), default=0.0)
         return 1 - given if given > _SURELY_GIVEN else declines
@@ -198,16 +203,20 @@ class CaseFindings:
     def _indexed(self, *passages: str) -> Evidence:
         return Evidence(passages, self.readings.language_of(*passages))
 
-    def _find_deciding(self, statement: Statement, ask: Verify) -> list[Sentence]:
+    def _find_deciding(self, statement: Statement, ask: Verify, *, is_doubted: bool = False) -> list[Sentence]:
         evidence = self._evidence(*ask.passages)
         is_across = self.readings.language_of(ask.text) != evidence.language
-        topic = f"{self.judge_input.user_input} {statement.lead}"
-        return evidence.deciding(statement.alone, topic, self.models.encoder, across=is_across)
+        before = ask.text[: statement.start].rpartition("\n")[2][-_LEAD_IN:]  # which names what `it` stands for
+        topic = f"{self.judge_input.user_input} {statement.lead or before}"
+        but = statement.text if is_doubted else None  # its own words, said of something else, do not decide against it
+        return evidence.deciding(statement.alone, topic, self.models.encoder, across=is_across, but=but)
 
     def _claim(self, piece: JudgedPiece, ask: Verify) -> Claim:
         statement, probability = piece.statement, self._probability(piece.chance, ask)
         deciding = self._deciding(statement, ask)
         verdict: Verdict = "supported"
+        if probability <= 0.5 and any(sentence.text == statement.text for sentence in deciding):
+            deciding = self._find_deciding(statement, ask, is_doubted=True)
         if probability <= 0.5:
             verdict = "contradicted" if piece.is_contradicted and deciding else "unsupported"
         return Claim(

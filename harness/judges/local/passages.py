@@ -62,7 +62,9 @@ class Evidence:
     def _weight(self, terms: Iterable[str]) -> float:
         return math.fsum(1 + math.log(len(self.sentences) / self._counts[term]) / 2 for term in terms)
 
-    def deciding(self, claim: str, topic: str, encoder: SentenceEncoder, *, across: bool) -> list[Sentence]:
+    def deciding(
+        self, claim: str, topic: str, encoder: SentenceEncoder, *, across: bool, but: str | None
+    ) -> list[Sentence]:
         """The sentence nearest to a claim, and others that add its words. `topic` is what the claim is said of.
 
         Nearness in meaning decides among the closest by words, since a paraphrase has few words of its source.
@@ -74,7 +76,7 @@ class Evidence:
             gain = self._weight(wanted & own) + 0.3 * self._weight(about & own) + titled
             return float(gain / (length(sentence.text) + 20) ** 0.25)
 
-        nearness = {sentence: shared(sentence) for sentence in self.sentences}
+        nearness = {sentence: shared(sentence) for sentence in self.sentences if sentence.text != but}
         shortlist = sorted(nearness, key=nearness.__getitem__, reverse=True)
         shortlist = shortlist[: _SHORTLIST_ACROSS if across else _SHORTLIST]
         if len(shortlist) > 1 and (across or nearness[shortlist[1]] >= 0.6 * nearness[shortlist[0]]):

@@ -1,8 +1,8 @@
-"""Scores that release 0.1 stored. It did not tell a score that was lost from one that doesn't apply."""
+"""Runs: 0.1 did not tell a lost score from one that doesn't apply, and up to 0.3 no run recorded a target's code."""
 
 from collections.abc import Sequence
 
-from harness.records import CaseScores, Score, ScoredManifest, TestCase
+from harness.records import CaseScores, Json, Score, ScoredManifest, TestCase
 
 # Its words for a score that was lost, and the field that the case lacked.
 _LOST = {
@@ -14,6 +14,12 @@ _LOST = {
 _THRESHOLDS = {"faithfulness": 0.8, "answer_completeness": 0.6} | dict.fromkeys(
     ("facts", "rubric", "abstention", "exact_match"), 1.0
 )
+
+
+def with_unrecorded(stored: Json, today: Json) -> Json:
+    """A run's settings, with today's version of each target's code where it recorded none."""
+    code = {name: {k: v for k, v in own.items() if k == "the target's code"} for name, own in today["suites"].items()}
+    return stored | {"suites": {name: code.get(name, {}) | own for name, own in stored["suites"].items()}}
 
 
 def is_of_release_0_1(manifest: ScoredManifest) -> bool:
