@@ -9,6 +9,7 @@ import resource
 import sys
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -20,7 +21,7 @@ from benchmarks.common import print_table, scratch, timed_command
 from harness.config.schema import ENGLISH_EMBEDDER
 from harness.models.encoder import SentenceEncoder
 from harness.monitoring import terminal
-from harness.monitoring.changes import Observations, find_changes
+from harness.monitoring.changes import Change, Observations, find_changes
 from harness.monitoring.traffic import COUNTED
 from harness.records import Json
 from harness.storage.cache import Cache
@@ -30,43 +31,67 @@ TRAFFIC = Path(__file__).with_name("traffic")
 _START = datetime(2026, 11, 2)
 
 
-def simulated_period(random: np.random.Generator, rate: float, session_size: float) -> dict[str, Observations]:
-    """200 traces. A session has a quality of its own, so its messages tend to pass or fail together."""
-    sessions = np.repeat(np.arange(200), random.geometric(1 / session_size, 200))[:200]
-    passed = random.random(200) < random.beta(2 * rate, 2 * (1 - rate), 200)[sessions]
-    values = {
+def simulated_period(
+    random: np.random.Generator, rate: float, session_size: float, traces: int = 200, complaints: float = 1.0
+) -> dict[str, Observations]:
+    """Up to 200 of the traces are scored. A session has a quality of its own, so its messages tend to fail together.
+
+    `complaints` multiplies the chance of a thumbs-down.
+    """
+    sessions = np.repeat(np.arange(traces), random.geometric(1 / session_size, traces))[:traces]
+    passed = random.random(traces) < random.beta(2 * rate, 2 * (1 - rate), traces)[sessions]
+    judged = {
         "pass_rate": passed,
-        "faithfulness": np.where(passed, 1, random.uniform(0.3, 1, 200)),
-        "answer_relevancy": random.beta(8, 1, 200),
-        "context_relevance": random.binomial(3, 0.6, 200)[sessions] / 3,
-        "thumbs_down": random.random(200) < np.where(passed, 0.02, 0.2),
-        "errors": random.random(200) < 0.01,
-        "declines": ~passed & (random.random(200) < 0.3),
-        "latency_s": random.lognormal(0, 0.6, 200) * random.lognormal(0, 0.4, 200)[sessions],
-        "cost": random.lognormal(-6, 0.5, 200),
+        "faithfulness": np.where(passed, 1, random.uniform(0.3, 1, traces)),
+        "answer_relevancy": random.beta(8, 1, traces),
+        "context_relevance": random.binomial(3, 0.6, traces)[sessions] / 3,
+        "declines": ~passed & (random.random(traces) < 0.3),
     }
-    return {name: seen for name, own in values.items() if (seen := Observations.of(own, sessions))}
+    counted = {
+        "thumbs_down": random.random(traces) < complaints * np.where(passed, 0.02, 0.2),
+        "errors": random.random(traces) < 0.01,
+        "latency_s": random.lognormal(0, 0.6, traces) * random.lognormal(0, 0.4, traces)[sessions],
+        "cost": random.lognormal(-6, 0.5, traces),
+    }
+    scored = random.permutation(traces)[:200]
+    observed = {name: Observations.of(own[scored], sessions[scored]) for name, own in judged.items()}
+    observed |= {name: Observations.of(own, sessions) for name, own in counted.items()}
+    return {name: seen for name, seen in observed.items() if seen}
 
 
-def alarm_rate(rates: list[float], session_size: float, runs: int, *, last_only: bool) -> float:
-    """The share of runs that report a worse last period, or else any change at all."""
-    random, keys, alarms = np.random.default_rng(0), [str(number) for number in range(len(rates))], 0
+def changes_in(periods: list[dict[str, Observations]]) -> list[Change]:
+    keys = [str(number) for number in range(len(periods))]
+    series = {name: {key: own[name] for key, own in zip(keys, periods, strict=True)} for name in periods[0]}
+    return find_changes(series, keys, {*COUNTED, "declines"})
+
+
+def alarm_rate(
+    rates: list[float], session_size: float, runs: int, *, hours: float = 168, complaints: float = 1.0, week: int = 200
+) -> float:
+    """The share of jobs that exit with 1, `hours` after the last of some whole weeks began a new one.
+
+    The new week goes as the last whole one did. With 168 hours there is none. `complaints` is for those two weeks.
+    """
+    random, alarms = np.random.default_rng(0), 0
     for _ in range(runs):
-        periods = [simulated_period(random, rate, session_size) for rate in rates]
-        series = {name: {key: own[name] for key, own in zip(keys, periods, strict=True)} for name in periods[0]}
-        changes = find_changes(series, keys, {*COUNTED, "declines"})
-        alarms += any(not last_only or (item.verdict, item.period) == ("worse", keys[-1]) for item in changes)
+        periods = [simulated_period(random, rate, session_size, week) for rate in rates[:-1]]
+        periods.append(simulated_period(random, rates[-1], session_size, week, complaints))
+        if young := round(week * (hours % 168) / 168):
+            periods.append(simulated_period(random, rates[-1], session_size, young, complaints))
+        alarms += any(change.lasts for change in changes_in(periods))
     return alarms / runs
 
 
-def alarms() -> None:
-    def line(periods: int, size: float) -> list[object]:
-        steady = alarm_rate([0.83] * periods, size, 1000, last_only=False)
-        falls = (alarm_rate([rate] * (periods - 1) + [rate - 0.15], size, 1000, last_only=True) for rate in (0.83, 0.6))
-        return [periods, size, *(f"{share:.1%}" for share in (steady, *falls))]
+def alarms(runs: int = 300) -> None:
+    def line(weeks: int, when: str, hours: float) -> list[object]:
+        rate = partial(alarm_rate, session_size=3, runs=runs, hours=hours, week=2000)
+        steady = [0.83] * weeks
+        shares = rate(steady), rate(steady, complaints=2), rate([*steady[1:], 0.68])
+        return [weeks, when, *(f"{share:.1%}" for share in shares)]
 
-    columns = ["Periods", "Traces a session", "Any change, when steady", "Found: 0.83 to 0.68", "Found: 0.60 to 0.45"]
-    print_table(columns, (line(periods, size) for size in (1, 3) for periods in (2, 8, 20)))
+    jobs = {"Monday 06:00": 6, "Thursday noon": 84, "Sunday night": 168}
+    columns = ["Whole weeks", "The job runs", "Alarms, when steady", "Thumbs-down doubles", "0.83 falls to 0.68"]
+    print_table(columns, (line(weeks, *job) for weeks in (2, 8, 20) for job in jobs.items()))
 
 
 def topic_agreement(path: Path) -> list[str]:
@@ -132,14 +157,14 @@ def scale(traces: int) -> list[str]:
     return [f"{traces:,}", f"{seconds:.0f} s", f"{resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6:.1f} GB"]
 
 
-def main(what: str, given: str = "1000000") -> None:
+def main(what: str, given: str = "100000") -> None:
     if what == "alarms":
         alarms()
     elif what == "topics":
         paths = [Path(given, "topics.jsonl"), *sorted(TRAFFIC.glob("*.jsonl"))]
         print_table(["Questions (topics)", "Ours", "MiniLM, average linkage"], map(topic_agreement, paths))
     elif what == "scale":
-        print_table(["Traces", "Time", "Peak memory"], map(scale, (int(given) // 10, int(given))))
+        print_table(["Traces", "Time", "Peak memory"], [scale(int(given))])
     else:
         trial(Path(given))
 

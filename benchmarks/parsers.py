@@ -14,7 +14,7 @@ from harness.goldens.similar import Questions
 from harness.judges.client import json_in
 from harness.judges.local.passages import Evidence
 from harness.metrics.replies import read_label, read_result
-from harness.phase1.streams import stream_events
+from harness.phase1.streams.events import events_in
 from harness.retrieval.chunks import chunk
 from harness.text import code, detection, language, paths, phrases, quantities, sentences, statements, words
 from harness.text.nearest import SentenceIndex
@@ -65,7 +65,7 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "labels": lambda text: read_label(without_thinking(text), ["a"]),
     "structured replies": lambda text: read_result(text, _STRUCTURE),
     "judges' replies": json_in,
-    "streams": stream_events,
+    "streams": events_in,
     "masking": masked,
     "secrets": secrets.scrub,
     "duplicates": lambda text: Questions[str]().find(text),

@@ -1,7 +1,7 @@
 """Every config key. The descriptions become docs/reference.md and the JSON Schema."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
@@ -26,6 +26,10 @@ SCORING_KEYS = (
     "structure",
     "language",
 )
+StreamProtocol = Literal[
+    "openai-chat", "openai-responses", "anthropic", "gemini", "ollama", "vercel", "langserve", "langgraph",
+    "tokens", "snapshots"
+]  # fmt: skip
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -120,6 +124,9 @@ class HttpTarget(Settings):
     contexts_path: str | None = key(None, "Where the contexts are, as in `sources[*].text`.")
     context_ids_path: str | None = key(None, "Where the contexts' ids are.")
     tool_calls_path: str | None = key(None, "Where the tool calls are.")
+    stream: StreamProtocol | None = key(
+        None, f"The protocol of its stream, if that is not found rightly: {', '.join(get_args(StreamProtocol))}."
+    )
 
 
 class Structure(Settings):

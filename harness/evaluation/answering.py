@@ -7,6 +7,7 @@ from functools import partial
 
 from harness.config import secrets
 from harness.errors import HarnessError
+from harness.formats.replies import warn_of_unread
 from harness.formats.turns import by_turn
 from harness.goldens import selection
 from harness.models import hub
@@ -169,10 +170,13 @@ class AnsweringPhase:
                     done[golden.id, repeat] for golden in self.goldens for repeat in range(self.plan.config.repeats)
                 ]
                 journal.finish(case.key for case in cases)
+        if not to_be_scored:
+            warn_of_unread(case.not_read for case in cases)
         if ignored := sum(case.history_ignored for case in cases):
             log.warning("The target takes no history, so %d follow-up(s) were not asked, and are unchecked.", ignored)
         for suite, count in Counter(case.suite for case in cases if case.truncated).items():
-            log.warning("%s: %d response(s) were cut off at the token limit. Raise generator.max_tokens.", suite, count)
+            whose = "the application's limit" if self.plan.config.suites[str(suite)].target else "generator.max_tokens"
+            log.warning("%s: %d response(s) were cut off at the token limit. Raise %s.", suite, count, whose)
         for reason, count in Counter(case.server_refusal for case in cases if case.server_refusal).items():
             log.warning("The server withheld %d response(s) (%s). They count as declined.", count, reason)
         if self.retrieval_only and all(case.retrieved_contexts is None and not case.error for case in cases):

@@ -10,6 +10,7 @@ from harness.errors import HarnessError
 from harness.evaluation import naming
 from harness.evaluation.sources import Source, with_todays_goldens
 from harness.evaluation.summarising import spent_on, summarise_run
+from harness.formats.replies import warn_of_unread
 from harness.formats.turns import by_turn
 from harness.goldens import selection
 from harness.goldens.store import set_hash
@@ -69,6 +70,7 @@ class ScoringPhase:
         workspace = self.plan.workspace
         cases, version = self.cases_of(source, rescore=rescore)
         self.scorer.check(cases)
+        warn_of_unread(case.not_read for case in cases)
         cases = self.scorer.prepare(cases)
         settings = self._settings(source, cases, version.hash if rescore else None)
         name = name or (source.name if self.plan.spec.overwrite else naming.free_name(workspace, source.name, settings))

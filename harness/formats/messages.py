@@ -1,4 +1,4 @@
-"""The one reader of chat messages, as OpenAI, Anthropic, Gemini, LangChain, RAGAS and OpenTelemetry write them."""
+"""The one reader of chat messages, whichever vendor or framework wrote them. What it cannot read stays unknown."""
 
 import json
 import re
@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
 
+from harness.formats import blocks
 from harness.formats.loading import cells
 from harness.records import Json, ToolCall
 from harness.records.conversations import text_of
@@ -16,12 +17,19 @@ from harness.records.exchange import as_json, read_call
 _ROLES = dict.fromkeys(("user", "human", "customer"), "user") | dict.fromkeys(
     ("assistant", "ai", "model", "bot", "agent", "gpt"), "assistant"
 )
-_RESULT_ROLES = ("tool", "function", "function_call_output")
-_SILENT_ROLES = ("system", "developer", "reasoning")
-_CALL_PARTS = ("tool_use", "tool_call", "function_call", "server_tool_use")
-_RESULT_PARTS = ("tool_result", "tool_call_response")
-_TEXT_FIELDS = ("content", "parts", "text", "value")
-_SPEAKER = re.compile(rf"(?im)^[ \t]*({'|'.join(_ROLES)})[ \t]*:[ \t]*")
+_ROLES |= {"request": "user", "response": "assistant", "aimessagechunk": "assistant"}  # pydantic-ai's and LangChain's
+_RESULT_ROLES = ("tool", "function")
+_SILENT_ROLES = ("system", "developer")
+_TEXT_FIELDS = ("parts", "content", "text", "value")
+_CALL_FIELDS = ("tool_calls", "toolCalls", "tools_called", "toolsCalled", "toolInvocations", "invalid_tool_calls")
+_CONTEXT_FIELDS = ("retrieval_context", "retrievalContext", "retrieved_contexts")
+# An assistant's message may have these lists and objects too. Any other may hold a call.
+_SKIPPED_FIELDS = ("usage", "usage_metadata", "response_metadata", "metadata", "additional_kwargs",
+                   "annotations", "audio", "reasoning", "reasoning_details", "thinking_blocks", "images", "context",
+                   "tool_call_chunks", "provider_details", "provider_specific_fields", "providerOptions", "sources",
+                   "citations", "author", "additional_metadata")  # fmt: skip
+_KNOWN_FIELDS = {*_TEXT_FIELDS, *_CALL_FIELDS, "function_call", *_CONTEXT_FIELDS, *_SKIPPED_FIELDS}
+_SPEAKER = re.compile(rf"(?im)^[ \t]*({'|'.join(list(_ROLES)[:-3])})[ \t]*:[ \t]*")
 
 
 @dataclass
@@ -32,6 +40,16 @@ class ChatMessage:
     text: str = ""
     calls: list[ToolCall] = field(default_factory=list)
     contexts: list[Any] | None = None
+    not_read: dict[str, str] = field(default_factory=dict)
+
+    def fields(self, *, knows_calls: bool) -> Json:
+        """A reply as the fields of a test case. `knows_calls` says whether having no call means that none was made."""
+        fields: Json = {"response": self.text}
+        if self.contexts is not None:
+            fields["retrieved_contexts"] = self.contexts
+        if self.not_read:
+            return fields | {"tool_calls": None, "not_read": self.not_read}
+        return fields | ({"tool_calls": self.calls} if knows_calls or self.calls else {})
 
 
 def read_messages(value: Any) -> list[ChatMessage] | None:
@@ -39,22 +57,37 @@ def read_messages(value: Any) -> list[ChatMessage] | None:
 
     Consecutive messages of the assistant are one reply, and each tool's result is put with its call.
     """
-    items = _items(value)
-    if not items:
-        return None
-    chat = _Chat()
-    for item in items:
+    chat, is_chat = _Chat(), False
+    for item in _items(value):
         role, fields = _role_and_fields(item)
+        is_chat |= role in (*_ROLES, *_RESULT_ROLES, *_SILENT_ROLES)
         if role in _ROLES:
             chat.add(_ROLES[role], fields)
         elif role in _RESULT_ROLES:
-            chat.add_result(fields, fields.get("content", fields.get("output")))
-            chat.add_parts(fields)
-        elif role == "function_call":
-            chat.add_call(fields)
-        elif role not in _SILENT_ROLES:
-            return None
-    return chat.messages
+            chat.add_results(fields)
+        elif role not in _SILENT_ROLES:  # OpenAI's Responses API lists calls beside the messages
+            found = blocks.standard(fields | {"type": role or "message"})
+            is_chat |= any(block["type"] == "tool_call" for block in found)
+            chat.add_blocks(found, is_assistants=True)
+    return chat.messages if is_chat else None
+
+
+def reply_to(question: str, messages: Sequence[ChatMessage], asked_before: int = 0) -> ChatMessage:
+    """All that the assistant did after a question, also where a framework spoke as the user in between.
+
+    `asked_before` counts the user's messages in the history, which the list may repeat.
+    """
+    asking = [index for index, message in enumerate(messages) if message.role == "user"]
+    own = [index for index in asking if messages[index].text == question.strip()]
+    own = own[-1:] or asking[asked_before : asked_before + 1]
+    replies = [message for message in messages[own[0] if own else 0 :] if message.role == "assistant"]
+    return ChatMessage(
+        "assistant",
+        next((reply.text for reply in reversed(replies) if reply.text), ""),
+        [call for reply in replies for call in reply.calls],
+        replies[-1].contexts if replies else None,
+        {name: why for reply in replies for name, why in reply.not_read.items()},
+    )
 
 
 def as_history(messages: Sequence[ChatMessage]) -> list[Json]:
@@ -86,13 +119,13 @@ def _items(value: Any) -> list[Any]:
 
 def _speaker(item: Json) -> Any:
     return next(
-        (item[name] for name in ("role", "speaker", "from", "author", "sender", "type") if item.get(name)), None
+        (item[name] for name in ("role", "speaker", "from", "author", "sender", "type", "kind") if item.get(name)), None
     )
 
 
 def _role_and_fields(item: Any) -> tuple[str, Json]:
-    if isinstance(item, BaseModel):
-        item = item.model_dump()
+    if not isinstance(item, dict | str):
+        item = to_jsonable_python(item, fallback=lambda other: getattr(other, "__dict__", str(other)), bytes_mode="hex")
     if isinstance(item, list | tuple) and len(item) == 2:
         item = {"role": item[0], "content": item[1]}
     if not isinstance(item, dict):
@@ -101,6 +134,16 @@ def _role_and_fields(item: Any) -> tuple[str, Json]:
     if role == "constructor":
         role = str(item.get("id", [""])[-1]).removesuffix("Chunk").removesuffix("Message")
     return (str(role).lower(), fields) if isinstance(fields, dict) else ("", {})
+
+
+def _blocks_of(fields: Json) -> list[Json]:
+    content: Any = next((fields[name] for name in _TEXT_FIELDS if fields.get(name)), [])
+    listed = content if isinstance(content, list | tuple) else [content if isinstance(content, dict) else str(content)]
+    return [block for item in listed for block in blocks.standard(item)]
+
+
+def _text_in(found: list[Json]) -> str:
+    return "\n".join(block["text"] for block in found if block["type"] == "text" and block["text"]).strip()
 
 
 class _Chat:
@@ -114,55 +157,60 @@ class _Chat:
         return self.messages[-1]
 
     def add(self, role: str, fields: Json) -> None:
-        text = text_of(next((fields[name] for name in _TEXT_FIELDS if fields.get(name)), None)).strip()
+        found = _blocks_of(fields)
         if role == "user":
-            self.add_parts(fields)  # Anthropic and Gemini send results as the user's
-            if text:
+            self.add_blocks(found, is_assistants=False)  # Anthropic and Gemini send results as the user's
+            if text := _text_in(found):
                 self.messages.append(ChatMessage(role, text))
             return
-        if text:
+        if text := _text_in(found):
             self._reply().text = "\n\n".join(filter(None, (self._reply().text, text)))
-        if (
-            contexts := fields.get("retrieval_context")
-            or fields.get("retrievalContext")
-            or fields.get("retrieved_contexts")
-        ):
-            self._reply().contexts = [
-                *(self._reply().contexts or ()),
-                *([contexts] if isinstance(contexts, str) else contexts),
-            ]
-        listed = fields.get("tool_calls") or fields.get("tools_called") or fields.get("toolsCalled") or []
-        for call in listed or filter(None, [fields.get("function_call")]):
+        for contexts in filter(None, map(fields.get, _CONTEXT_FIELDS)):
+            given = [contexts] if isinstance(contexts, str) else contexts
+            self._reply().contexts = [*(self._reply().contexts or ()), *given]
+        listed = [call for name in _CALL_FIELDS for call in fields.get(name) or ()]
+        older = fields.get("additional_kwargs") or {}
+        listed = listed or older.get("tool_calls") or [fields.get("function_call") or older.get("function_call")]
+        # LangChain lists again the calls that Anthropic's blocks have.
+        ids = [blocks.id_of(call) for call in listed if isinstance(call, dict)]
+        for call in filter(None, listed):
             self.add_call(call)
-        if not listed:  # LangChain lists again what Anthropic's blocks have
-            self.add_parts(fields)
+        found = [block for block in found if block["type"] != "tool_call" or blocks.id_of(block) not in ids]
+        others = (name for name, value in fields.items() if value and isinstance(value, list | dict))
+        found += [blocks.unknown(name, has_text=False) for name in others if name not in _KNOWN_FIELDS]
+        self.add_blocks(found, is_assistants=True)
 
-    def add_parts(self, fields: Json) -> None:
+    def add_results(self, fields: Json) -> None:
+        """A tool's message has one result, or a block for each."""
         parts = fields.get("content") or fields.get("parts")
-        for part in parts if isinstance(parts, list) else ():
-            if not isinstance(part, dict):
-                continue
-            if part.get("type") in _CALL_PARTS:
-                self.add_call(part)
-            elif part.get("type") in _RESULT_PARTS:
-                self.add_result(part, part.get("content", part.get("response", part.get("result"))))
-            elif call := part.get("function_call") or part.get("functionCall"):
-                self.add_call(call)
-            elif result := part.get("function_response") or part.get("functionResponse"):
-                self.add_result(result, result.get("response"))
+        found = _blocks_of(fields) if isinstance(parts, list) else []
+        if any(block["type"] == "tool_result" for block in found):
+            self.add_blocks(found, is_assistants=False)
+        else:
+            self.add_result(fields, fields.get("content", fields.get("output")))
+
+    def add_blocks(self, found: list[Json], *, is_assistants: bool) -> None:
+        for block in found:
+            if block["type"] == "tool_call":
+                self.add_call(block)
+            elif block["type"] == "tool_result":
+                self.add_result(block, block["content"])
+            elif block["type"] == "unknown" and is_assistants:
+                names = ["tool_calls", "response"] if block["has_text"] else ["tool_calls"]
+                self._reply().not_read |= {name: str(block["why"]) for name in names}
 
     def add_call(self, given: Any) -> None:
         call = read_call(given)
         self._reply().calls.append(call)
         if "result" not in call:
-            name = (given.get("call_id") or given.get("id")) if isinstance(given, dict) else None
+            name = blocks.id_of(given) if isinstance(given, dict) else None
             self._waiting.append((name, self._reply().calls, len(self._reply().calls) - 1))
 
     def add_result(self, fields: Json, content: Any) -> None:
         """A result that names no call is that of the first that waits."""
         if content is None:
             return
-        name = next((fields[key] for key in ("tool_call_id", "tool_use_id", "call_id", "id") if fields.get(key)), None)
+        name = blocks.id_of(fields)
         named = [entry for entry in self._waiting if entry[0] == name]
         for entry in (named or [entry for entry in self._waiting if not entry[0] or not name])[:1]:
             is_parts = isinstance(content, list) and all(isinstance(part, dict) and "text" in part for part in content)

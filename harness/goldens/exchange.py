@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness.errors import HarnessError
 from harness.formats import export, trec
-from harness.formats.importing.conversations import rubric_criteria
+from harness.formats.importing.conversations import with_rubrics
 from harness.formats.importing.goldens import read_goldens
 from harness.formats.importing.reading import Reading
 from harness.formats.turns import by_turn
@@ -26,6 +26,7 @@ def import_file(
     blanks: dict[str, set[str]] = {}
     reading = Reading(plan.spec.file_map)
     incoming = read_goldens(file, blanks=blanks if update else None, reading=reading, qrels=qrels)
+    incoming = list(map(with_rubrics, incoming))
     if not incoming:
         raise HarnessError(f"{file} holds no goldens.")
     result: Json = {
@@ -39,8 +40,6 @@ def import_file(
         positions = {golden.id: position for position, golden in enumerate(draft.goldens)}
         contents = {(plan.config.suite_name(golden), golden.content_hash()) for golden in draft.goldens}
         for golden in incoming:
-            if not golden.stated_criteria and (graded := rubric_criteria((golden.model_extra or {}).get("rubrics"))):
-                golden = golden.model_copy(update={"criteria": graded})
             if plan.suites and not golden.suite:
                 golden = golden.model_copy(update={"suite": plan.suite})
             known = golden.id in positions

@@ -170,12 +170,25 @@ class Described:
         elif len(said) > 1:
             fields["user_input"] = "\n".join(f"{item['role'].capitalize()}: {item['content']}" for item in said)
         if "expected_tools" in case:
-            fields["reference_tool_calls"] = list(map(_their_call, case["expected_tools"]))
+            fields["reference_tool_calls"] = list(map(_their_call, _completed(case)))
         result = await in_own_thread(metric.ascore(**{name: fields[name] for name in inputs if name in fields}))
         if exchange:
             exchange.check()
         scale = metric.allowed_values if isinstance(metric.allowed_values, tuple) else (0, 1)
         return Finding(value=on_our_scale(float(result.value), *scale), reason=result.reason or "")
+
+
+def _completed(case: Json) -> list[Fields]:
+    """ragas wants every argument of an expected call, so one that a golden leaves open is taken as it was made."""
+    expected, made = ([read_call(call) for call in case.get(name, ())] for name in ("expected_tools", "tool_calls"))
+    completed = []
+    for wanted in expected:
+        fits = (
+            call for call in made if call.name == wanted.name and call.arguments | wanted.arguments == call.arguments
+        )
+        completed.append(match := next(fits, wanted))
+        made = [call for call in made if call is not match]
+    return list(completed)
 
 
 def _their_call(call: Fields) -> Any:

@@ -11,7 +11,13 @@ from harness.metrics.base import Metric
 from harness.records import Golden, Json, Score, TestCase, ToolCall
 
 _MOST_MARKED = 50
-_UNKNOWN = Score.not_checked("The case has no tool_calls. Have the target return `tool_calls` or `messages`.")
+
+
+def _unknown(case: TestCase) -> Score:
+    if why := (case.not_read or {}).get("tool_calls"):
+        return Score.not_checked(f"The tool calls are unknown, since {why}.")
+    which = "An earlier turn" if case.tool_calls is not None else "The case"
+    return Score.not_checked(f"{which} has no tool_calls. Have the target return `tool_calls` or `messages`.")
 
 
 def is_same(first: Any, second: Any) -> bool:
@@ -110,7 +116,7 @@ class ToolRecall(_OfTools):
         if expected is None:
             return Score.not_applicable("The golden has no expected_tools.")
         if calls is None:
-            return _UNKNOWN
+            return _unknown(case)
         if not expected:
             every = {"wrong_calls": [{"call": position, "arguments": []} for position in range(len(calls))]}
             if calls:
@@ -139,7 +145,7 @@ class ToolPrecision(_OfTools):
         if expected is None:
             return Score.not_applicable("The golden has no expected_tools.")
         if calls is None:
-            return _UNKNOWN
+            return _unknown(case)
         if not calls:
             return Score.silent("No tool was called.") if expected else Score.of(1, "No call was expected, or made.")
         wanted = set(matched(expected, calls).values())
@@ -172,6 +178,6 @@ class ToolLimits(_OfTools):
         if case.max_tool_calls is not None and len(calls) > case.max_tool_calls:
             faults.append(f"It made {len(calls)} calls, and {case.max_tool_calls} are allowed.")
         if not faults and case.calls_so_far is None:
-            return _UNKNOWN
+            return _unknown(case)
         marks = {"wrong_calls": [{"call": position, "arguments": []} for position in forbidden]} if forbidden else {}
         return Score.of(float(not faults), " ".join(faults) or "The calls keep to the limits.", details=marks)

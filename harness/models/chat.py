@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.config import Endpoint, Requests, secrets
+from harness.formats import replies
 from harness.models.context_window import PADDING, ContextWindow
 from harness.models.dialects import FORMATS, Dialect, Messages, Wanted, dialect_of
 from harness.models.endpoints import server_name
@@ -15,10 +16,6 @@ from harness.runtime.requests import BadGeneration, BrokenOff, Caller, Refused, 
 
 _ABOUT_FORMAT = re.compile(r"response.format|output.(?:format|config)|schema|json|grammar|structured|tool", re.I)
 _FILTERED_PROMPT = re.compile(r"content_filter|content_policy_violation")
-# How OpenAI and Azure, Anthropic, Bedrock and Gemini say that they kept a reply back.
-_WITHHELD = ("content_filter", "refusal", "guardrail_intervened", "content_filtered", "safety", "prohibited_content",
-             "blocklist", "recitation", "spii")  # fmt: skip
-_CUT_OFF = ("length", "max_tokens", "model_context_window_exceeded")
 _GENERATIONS = 3
 
 
@@ -115,9 +112,7 @@ class Chat:
 
 
 def _stop_reason(message: Any) -> str:
-    about = getattr(message, "response_metadata", {})
-    names = ("finish_reason", "stop_reason", "stopReason", "done_reason")
-    return next((str(about[name]).lower() for name in names if about.get(name)), "")
+    return replies.stop_reason(getattr(message, "response_metadata", {}))
 
 
 def _read(message: Any, seconds: float) -> Reply:
@@ -128,5 +123,5 @@ def _read(message: Any, seconds: float) -> Reply:
         text, stop = text or str(said), "refusal"
     usage = Usage(input_tokens=counts.get("input_tokens"), output_tokens=counts.get("output_tokens"))
     model = getattr(message, "response_metadata", {}).get("model_name")
-    refusal = stop if stop in _WITHHELD else None
-    return Reply(secrets.scrub_keys(text), usage, stop in _CUT_OFF, seconds, refusal, model=model)
+    refusal = stop if stop in replies.WITHHELD else None
+    return Reply(secrets.scrub_keys(text), usage, stop in replies.CUT_OFF, seconds, refusal, model=model)

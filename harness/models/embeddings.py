@@ -49,7 +49,7 @@ class Embedder:
         endpoint = self.endpoint
         where = hub.revision(endpoint.model) if endpoint.is_local else endpoint.base_url
         listed = digest(models, length=8) if (models := listed_models(endpoint)) else None
-        arithmetic = "8 bits" if self._is_exported else None
+        arithmetic = "8 bits, in its own windows" if self._is_exported else None
         return [endpoint.model, where, *filter(None, [endpoint.document_prefix, arithmetic, listed])]
 
     @property
@@ -84,7 +84,7 @@ class Embedder:
         if endpoint.is_local:
             from sentence_transformers import SentenceTransformer
 
-            return hub.load(endpoint.model, SentenceTransformer)
+            return hub.load(endpoint.model, SentenceTransformer, device=hub.device())
         if endpoints.speaks_openai(endpoint):
             from langchain_openai import OpenAIEmbeddings
 

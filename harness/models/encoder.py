@@ -1,5 +1,6 @@
 """Encoder models for the judge and the reranker: ONNX Runtime on a CPU, torch on a GPU."""
 
+import json
 import threading
 from collections.abc import Callable
 from functools import cached_property
@@ -31,11 +32,15 @@ class Encoder:
         self._run: Callable[[dict[str, Any]], Any] | None = None
 
     @cached_property
+    def window(self) -> int:
+        return self.max_tokens
+
+    @cached_property
     def tokenizer(self) -> Any:
         return hub.tokenizer(self.name)
 
     def __call__(self, text: str, second: str | None = None) -> Vector:
-        key = Cache.key("encoder", self.name, hub.revision(self.name), hub.arithmetic(), text, second)
+        key = Cache.key("encoder", self.name, hub.revision(self.name), hub.arithmetic(), self.window, text, second)
         stored = self.cache.get(key)
         if stored is None:
             stored = np.mean([self._infer(piece) for piece in self._pieces(text, second)], axis=0).tobytes()
@@ -103,8 +108,13 @@ def _halves(text: str) -> tuple[str, str]:
 class SentenceEncoder(Encoder):
     """Unit vectors from a mean-pooled model. A long text is the mean of its windows."""
 
-    max_tokens = 256
     pooled = True
+
+    @cached_property
+    def window(self) -> int:
+        """The tokens that the model was trained to read at once, as it declares."""
+        declared = hub.folder(self.name) / "sentence_bert_config.json"
+        return int(json.loads(declared.read_bytes())["max_seq_length"]) if declared.is_file() else 256
 
     def vector(self, text: str) -> Vector:
         mean = self(text)
@@ -112,6 +122,6 @@ class SentenceEncoder(Encoder):
 
     def _pieces(self, text: str, second: str | None) -> list[tuple[list[int], list[int]]]:
         first, *body, last = self.tokenizer.encode(text).ids
-        count = len(body) // (self.max_tokens - 2) + 1
+        count = len(body) // (self.window - 2) + 1
         windows = [[first, *part.tolist(), last] for part in np.array_split(np.array(body, dtype=int), count)]
         return [(window, [0] * len(window)) for window in windows]

@@ -24,6 +24,13 @@ def monitor(
     feedback_key: Annotated[str | None, option("The name of your users' feedback score.")] = None,
     feedback_threshold: Annotated[float, option("A score at or below this is a complaint; 0 by default.")] = 0.0,
     retriever_span: Annotated[str | None, option("The name of the step that retrieves.")] = None,
+    date_order: Annotated[str | None, option("dmy or mdy, for a log whose dates could be either.")] = None,
+    timezone: Annotated[
+        str | None, option("The zone of times that name none, such as Europe/Berlin; UTC by default.")
+    ] = None,
+    decimal_mark: Annotated[
+        str | None, option("A point or a comma, for a log whose amounts could have either.")
+    ] = None,
 ) -> Outcome:
     """Say whether production is getting worse, where, and what should become a golden."""
     from harness.formats.traces import TraceOptions
@@ -36,7 +43,18 @@ def monitor(
     report = None
     if logs:
         reading = TraceOptions(spec.file_map, feedback_key, feedback_threshold, retriever_span)
-        report = reports.monitor(logs, spec, by=by, sample=sample, reading=reading, name=name, overwrite=overwrite)
+        report = reports.monitor(
+            logs,
+            spec,
+            by=by,
+            sample=sample,
+            date_order=date_order,
+            timezone=timezone,
+            decimal_mark=decimal_mark,
+            reading=reading,
+            name=name,
+            overwrite=overwrite,
+        )
     queued = []
     if queue:
         with working(plan := plan_of(spec)) as context:

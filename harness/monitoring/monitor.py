@@ -120,6 +120,8 @@ class Monitor:
         before = {session for period in earlier for session in period.sessions}
         if min(len(before), len(set(last.sessions))) < FEWEST_SESSIONS:
             return None, [f"A test needs {FEWEST_SESSIONS} sessions in {last.key}, and as many before it."]
+        if not any(last.key in own and len(own) > 1 for own in series.values()):
+            return None, ["The log has no feedback, errors, latency or cost to compare, and no judge has scored it."]
         lost = [
             name
             for name, own in series.items()

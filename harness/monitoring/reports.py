@@ -36,6 +36,9 @@ def monitor(
     *,
     by: str = "week",
     sample: int = 200,
+    date_order: str | None = None,
+    timezone: str | None = None,
+    decimal_mark: str | None = None,
     reading: TraceOptions | None = None,
     engine: Engine | None = None,
     **options: Any,
@@ -51,7 +54,10 @@ def monitor(
     plan = plan_of(spec if has_judge else replace(spec, metrics=None))
     name, workspace = spec.name or USUAL_NAME, plan.workspace
     folder = workspace.folder("monitor", name)
-    reading = reading or TraceOptions(spec.file_map)
+    written = {"date_order": date_order, "timezone": timezone, "decimal_mark": decimal_mark}
+    if date_order not in (None, "dmy", "mdy") or decimal_mark not in (None, ".", ","):
+        raise HarnessError("--date-order must be dmy or mdy, and --decimal-mark a point or a comma.")
+    reading = replace(reading or TraceOptions(spec.file_map), is_counted=True, **written)  # type: ignore[arg-type]
     reading = reading if by in ("day", "week") else replace(reading, group_by=by)
     paths = [workspace.path(log) for log in ([logs] if isinstance(logs, str | Path) else logs)]
     settings = MonitorOptions(name, by, sample, (plan.metrics or None) if has_judge else (), plan.suite)

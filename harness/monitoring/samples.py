@@ -56,7 +56,7 @@ class Sampled:
     @property
     def is_reported(self) -> bool:
         """Whether the log itself shows a failure: an error or a complaint."""
-        return bool(self.counted["thumbs_down"] == 1 or self.counted["errors"])
+        return bool(self.counted["thumbs_down"] == 1 or self.counted["errors"] == 1)
 
     @property
     def failed(self) -> bool:

@@ -24,7 +24,7 @@ def counted_values(trace: Trace) -> dict[str, float]:
     cost = exchange.usage.cost if exchange.usage else None
     return {
         "thumbs_down": float(bool(trace.complaints or trace.correction)) if trace.takes_feedback else math.nan,
-        "errors": float(bool(trace.error)),
+        "errors": float(bool(trace.error)) if trace.shows_errors else math.nan,
         "latency_s": math.nan if exchange.latency_s is None else exchange.latency_s,
         "cost": math.nan if cost is None else cost,
     }

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from harness.config import HttpTarget, secrets
 from harness.phase1.base import Answer, Done
+from harness.phase1.endpoint import WebTarget
 from harness.phase1.outputs import Output, TargetInput
 from harness.phase1.receiver import Receiver
-from harness.phase1.targets import PythonTarget, WebTarget, as_function
+from harness.phase1.targets import PythonTarget, as_function
 from harness.phase1.tracing import Tracing
 from harness.records import Json, digest
 from harness.runtime import sources
@@ -43,16 +44,8 @@ class Application:
             code = sources.version_of(target, context.load(target), context.workspace.root, is_object=is_object)
             return dict(secrets.public({"target": target} | params)) | {"the target's code": code}
         hidden = secrets.hidden_settings(target.headers, target.model_dump_json())
-        shown = dict(
-            secrets.public(
-                {
-                    "target": target.model_dump(
-                        mode="json", exclude=None if target.tool_calls_path else {"tool_calls_path"}
-                    )
-                }
-                | params
-            )
-        )
+        unset = {name for name in ("tool_calls_path", "stream") if not getattr(target, name)}
+        shown = dict(secrets.public({"target": target.model_dump(mode="json", exclude=unset)} | params))
         return shown | ({"headers and variables": digest(hidden, length=6)} if hidden else {})
 
     def models(self) -> dict[str, str | None]:

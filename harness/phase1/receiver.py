@@ -3,10 +3,9 @@
 import base64
 import json
 import threading
-import time
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 
@@ -17,14 +16,6 @@ from harness.records import Json
 
 _MOST_BYTES = 20 * 2**20
 _PROTOBUF = "application/x-protobuf"
-
-
-@dataclass
-class Received:
-    """The spans of one trace so far, and when the last of them came."""
-
-    spans: list[Span] = field(default_factory=list)
-    last_at: float = 0.0
 
 
 class Receiver(ThreadingHTTPServer):
@@ -40,7 +31,7 @@ class Receiver(ThreadingHTTPServer):
             raise HarnessError(
                 f"Port {port} cannot be opened for traces ({describe(error)}). Give another --trace-port."
             ) from error
-        self.traces: dict[str, Received] = {}
+        self.traces: dict[str, list[Span]] = {}
         self.others = 0  # spans of any other trace
 
     def start(self) -> Self:
@@ -61,8 +52,7 @@ class Receiver(ThreadingHTTPServer):
             if (received := self.traces.get(span.trace or "")) is None:
                 self.others += 1
             else:
-                received.spans.append(span)
-                received.last_at = time.monotonic()
+                received.append(span)
 
 
 def _spans(request: Json) -> Iterator[Span]:
@@ -74,7 +64,9 @@ def _hexadecimal(name: str | None) -> str | None:
     """OTLP's JSON has ids in hexadecimal, and protobuf's own JSON in base64."""
     if not name or len(name) in (16, 32):
         return name and name.lower()
-    return base64.b64decode(name).hex()
+    with suppress(ValueError):
+        return base64.b64decode(name).hex()
+    return name
 
 
 def _decoded(body: bytes, path: str, *, is_protobuf: bool) -> Json:

@@ -6,12 +6,13 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from harness.formats.traces.steps import steps_of
+from harness.formats.traces.steps import Steps
 from harness.phase1.outputs import Output, TargetInput
-from harness.phase1.receiver import Received, Receiver
+from harness.phase1.receiver import Receiver
+from harness.records import Json
 
 log = logging.getLogger(__name__)
-_QUIET_S = 1.5  # with no new span for so long after its outermost one, a trace is taken to be whole
+_EXPORT_S = 6  # each service sends its spans every five seconds, on a timer of its own
 
 
 class Tracing:
@@ -26,7 +27,7 @@ class Tracing:
     def traced(self, requests: Sequence[TargetInput]) -> list[TargetInput]:
         """The requests, each with a W3C `traceparent` of its own."""
         self._ids = [(secrets.token_hex(16), secrets.token_hex(8)) for _ in requests]
-        self.receiver.traces |= {trace: Received() for trace, _ in self._ids}
+        self.receiver.traces |= {trace: [] for trace, _ in self._ids}
         return [
             replace(request, traceparent=f"00-{trace}-{parent}-01")
             for request, (trace, parent) in zip(requests, self._ids, strict=True)
@@ -58,14 +59,31 @@ class Tracing:
         now = time.monotonic()
         for index, (output, answered_at) in list(self._waiting.items()):
             trace, parent = self._ids[index]
-            received = self.receiver.traces[trace]
-            spans = list(received.spans)
-            has_ended = any(span.parent == parent for span in spans) and now - received.last_at > _QUIET_S
-            tells = any(span.contexts is not None or span.calls for span in spans)
-            if (has_ended and tells) or now - answered_at > self.wait_s:
-                del self._waiting[index]
-                received.spans = []
-                self._missing += not spans
-                shown = steps_of(spans).to_json() if spans else {"trace_missing": True}
-                own = output.model_dump(exclude_defaults=True)  # what the application returned counts for more
-                self.done(index, Output.model_validate(shown | own))
+            waited = now - answered_at
+            if waited < min(_EXPORT_S, self.wait_s):
+                continue
+            steps = Steps(list(self.receiver.traces[trace]))
+            gap, shown = _gap_in(steps, parent), steps.exchange()
+            if (gap or shown.not_read or not steps.spans) and waited < self.wait_s:
+                continue
+            del self._waiting[index], self.receiver.traces[trace]
+            self._missing += not steps.spans
+            fields: Json = shown.to_json() if steps.spans else {"trace_missing": True}
+            if gap and steps.spans:
+                fields = {"not_read": dict.fromkeys(("tool_calls", "retrieved_contexts"), gap)}
+            own = output.model_dump(exclude_defaults=True)  # what the application returned counts for more
+            not_read = {name: why for name, why in fields.get("not_read", {}).items() if name not in own}
+            not_read |= own.get("not_read", {})
+            self.done(index, Output.model_validate(fields | own | {"not_read": not_read or None}))
+
+
+def _gap_in(steps: Steps, parent: str) -> str | None:
+    """What shows that some spans of a trace have not come. `parent` is the id that its outermost span has above it."""
+    ids, parents = {parent, *(span.id for span in steps.spans)}, {span.parent for span in steps.spans}
+    if parent not in parents or parents - ids - {None}:
+        return "a part of its trace did not come; raise trace_wait_s"
+    for span in steps.spans:
+        is_explained = any(outer.is_model or outer.is_tool for outer in steps.above(span))
+        if span.calls_a_service and span.id not in parents and not is_explained:
+            return f"its span '{span.name}' calls a service that sent no spans"
+    return None

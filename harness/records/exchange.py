@@ -35,9 +35,9 @@ def read_call(given: Any) -> ToolCall:
     if isinstance(given, str) and given.strip():
         return ToolCall(name=given.strip())
     fields = dict(given) if isinstance(given, dict | Record) else dict(getattr(given, "__dict__", {}))
-    if inner := fields.get("function"):
+    if inner := fields.get("function") or fields.get("custom"):
         fields |= inner if isinstance(inner, dict) else getattr(inner, "__dict__", {"name": inner})
-    name = fields.get("name") or fields.get("tool_name") or fields.get("tool")
+    name = fields.get("name") or fields.get("tool_name") or fields.get("toolName") or fields.get("tool")
     if not isinstance(name, str):
         raise ValueError(f"a tool call needs a `name`, and this has none: {str(given)[:80]}")
     call: Json = {"name": name}
@@ -99,7 +99,10 @@ class Traced(Record):
 
 
 class Exchange(Record):
-    """`tool_calls` is an empty list where no tool was called, and null where that is not known."""
+    """`tool_calls` is an empty list where no tool was called, and null where that is not known.
+
+    `not_read` says, for a field that is unknown or may lack a part, what stood in the way.
+    """
 
     response: str | None = None
     retrieved_contexts: list[str] | None = None
@@ -109,3 +112,4 @@ class Exchange(Record):
     usage: Usage | None = None
     error: str | None = None
     traced: Traced | None = None
+    not_read: dict[str, str] | None = None

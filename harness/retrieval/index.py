@@ -33,6 +33,7 @@ SCAN_FROM = 5000
 _SPARSE_HNSW = _HNSW | {"ef_construction": 8, "max_neighbors": 4}  # for an index that is only scanned
 _BLOCK = 500
 _PAGE = 5000
+_SERVER_PAGE = 300  # the most records that Chroma Cloud takes or gives at once
 
 
 class Index:
@@ -45,6 +46,7 @@ class Index:
         self.server = server
         self.folder = folder / name
         self._client: Any = None
+        self._page = _SERVER_PAGE if server.url else _PAGE
 
     @property
     def is_open(self) -> bool:
@@ -112,12 +114,12 @@ class Index:
         collection = self._client.get_or_create_collection(
             self._collection_name, configuration={"hnsw": hnsw}, embedding_function=None
         )
-        self._follow_catalog(collection, min(_BLOCK, self._client.get_max_batch_size()))
+        self._follow_catalog(collection, min(_BLOCK, self._page, self._client.get_max_batch_size()))
         return collection
 
     def _follow_catalog(self, collection: Any, block: int) -> None:
-        pages = range(0, collection.count(), _PAGE)
-        stored = {name for start in pages for name in collection.get(include=[], limit=_PAGE, offset=start)["ids"]}
+        pages = range(0, collection.count(), self._page)
+        stored = {name for start in pages for name in collection.get(include=[], limit=self._page, offset=start)["ids"]}
         gone = sorted(stored - self._positions.keys())
         for start in range(0, len(gone), block):
             collection.delete(gone[start : start + block])
@@ -138,19 +140,24 @@ class Index:
             and collection.configuration_json["hnsw"]["max_neighbors"] == _HNSW["max_neighbors"]
         ):
             return None
+        return self._all_vectors
+
+    @cached_property
+    def _all_vectors(self) -> Vector:
+        collection = self.collection
         with self._explained():
             width = len(collection.get(limit=1, include=["embeddings"])["embeddings"][0])
             matrix = np.empty((len(self.chunks), width), dtype=np.float32)
-            for start in range(0, len(self.chunks), _PAGE):
-                page = collection.get(include=["embeddings"], limit=_PAGE, offset=start)
+            for start in range(0, len(self.chunks), self._page):
+                page = collection.get(include=["embeddings"], limit=self._page, offset=start)
                 matrix[[self._positions[name] for name in page["ids"]]] = page["embeddings"]
         return matrix
 
     def search(self, queries: Vector, depth: int) -> list[dict[int, float]]:
         """Finds each query's nearest chunks, and maps their positions in the catalog to their cosine similarity."""
         depth = min(depth, len(self.chunks))
-        if self.matrix is not None:
-            return [best(row, depth) for row in queries @ self.matrix.T]
+        if self.matrix is not None or depth > self._page:
+            return [best(row, depth) for row in queries @ self._all_vectors.T]
         with self._explained():
             result = self.collection.query(queries, n_results=depth, include=["distances"])
         if any(len(names) < depth for names in result["ids"]):

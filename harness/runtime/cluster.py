@@ -17,7 +17,18 @@ from harness.errors import HarnessError, describe
 from harness.runtime.runner import Executor, In, Job, Out
 
 _RESTARTS = 3
-_NOT_SENT = [".venv", "venv", ".git", ".harness", "/phase1", "/phase2", "review.jsonl", "rejected.jsonl", ".env"]
+_NOT_SENT = [
+    ".venv",
+    "venv",
+    ".git",
+    ".harness",
+    "/phase1",
+    "/phase2",
+    "review.jsonl",
+    "rejected.jsonl",
+    ".env*",
+    "/monitor",
+]
 
 
 class _Worker:
@@ -122,6 +133,8 @@ class RayExecutor(Executor):
             or any(".py:" in name for name in models)
             or any(isinstance(s.target, str) for s in self.config.suites.values())
         ):
+            # An application may need files that git ignores, such as its index.
+            os.environ.setdefault("RAY_RUNTIME_ENV_IGNORE_GITIGNORE", "1")
             environment |= {"working_dir": str(self.workspace.resolve()), "excludes": _NOT_SENT}
         return environment
 

@@ -75,6 +75,8 @@ class MetricCall:
         for need in metric.needs:
             if need == "retrieved_contexts" and case.trace_missing and case.retrieved_contexts is None:
                 return Score.not_checked("No trace came for this case, so it has no contexts.")
+            if need == "retrieved_contexts" and case.evidence is None and (why := (case.not_read or {}).get(need)):
+                return Score.not_checked(f"The contexts are unknown, since {why}.")
             if not case.references if need == "reference" else getattr(case, need) is None:
                 return _LACKING[need]
         return None
@@ -88,6 +90,14 @@ class MetricCall:
     def score(self, findings: Sequence[Sequence[Finding]], declined: bool | None) -> Score:
         """`findings` answer the requests. The score comes with its threshold, and its pass or fail."""
         score, threshold = self._best(findings, declined), self.threshold
+        lost = (self.case.not_read or {}).get("response") if "response" in self.metric.needs else None
+        is_failed = (
+            threshold is not None
+            and score.value is not None
+            and not self.metric.passes(score, threshold, chosen=self._chosen)
+        )
+        if lost and score.value is not None and not is_failed:  # what is missing may be what would fail it
+            score = Score.not_checked(f"A part of the response may be missing, since {lost}.")
         if threshold is None or (score.value is None and not score.unchecked):
             return score
         passed = None if score.value is None else self.metric.passes(score, threshold, chosen=self._chosen)

@@ -9,7 +9,7 @@ from typing import Self
 from harness import judges
 from harness.config import secrets
 from harness.errors import HarnessError
-from harness.formats.importing.conversations import rubric_criteria
+from harness.formats.importing.conversations import with_rubrics
 from harness.judges.base import NO_CHAT, Answers, Declines, Finding, JudgeInput, MetricAsks, RelevantPassages
 from harness.metrics import Metric
 from harness.metrics.base import has_contexts
@@ -39,13 +39,6 @@ def _is_unexplained_decline(case: TestCase, scores: CaseScores) -> bool:
     expects_nothing = not (case.references or case.has_evidence or case.expected_facts or case.must_include)
     is_due = case.is_due_to_answer and case.retrieved_contexts is not None and not case.error
     return bool(scores.declined) and is_due and expects_nothing
-
-
-def _with_rubrics(case: TestCase) -> TestCase:
-    criteria = rubric_criteria((case.model_extra or {}).get("rubrics"))
-    if not criteria or "criteria" in case.model_fields_set:
-        return case
-    return case.model_copy(update={"criteria": criteria})
 
 
 class Scorer:
@@ -137,7 +130,7 @@ class Scorer:
         For a chat judge, RAGAS's `rubrics` are a criterion.
         """
         if self.config.judge.model:
-            cases = [_with_rubrics(case) for case in cases]
+            cases = [with_rubrics(case) for case in cases]
         prepared = with_earlier_turns(cases)
         positions = [position for position, case in enumerate(prepared) if self._reference_may_decline(case)]
 

@@ -12,7 +12,7 @@ _MATERIAL = rf"(?:the )?(?:(?:given|provided|above|retrieved|available) )?(?:{_K
 _NAMED = rf"{_MATERIAL}(?: #?{_NUMBERS})?(?: (?:provided|given|above))?"
 _STYLES = (
     r"(?P<code>`[^`\n]{1,300}`)",  # found first, so that `rows[0]` is left alone
-    r"(?P<subscript>(?<=\w)\[0\]|(?<=\w)\[\d{1,3}\](?=\.[a-z_]| ?[=+*]\s))",
+    r"(?P<subscript>(?<=\w)(?:\[\d{1,3}\])*\[0\](?:\[\d{1,3}\])*|(?<=\w)\[\d{1,3}\](?=\.[a-z_]| ?[=+*]\s))",
     rf"\[\[?\^?(?:(?:{_KIND}|ids?)[ :_#-]{{0,2}})?{_NUMBERS}\^?\]\]?(?:\([^()\s]{{1,500}}\))?",
     r"\[\[[^\[\]\n]{1,100}\]\]|\[\^[^\[\]\n]{1,100}\]|【[^】\n]{0,100}】",
     r"<(?:sup|cite|source|ref)\b[^<>]{0,200}>(?:[^<>]{0,40}</\w+>)?|(?<=[.,a-z][.,a-z][.,a-z][.,a-z])[⁰¹²³⁴-⁹]+",

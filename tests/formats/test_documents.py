@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import harness
+from harness.formats.catalogs import document_text, office
 from harness.formats.catalogs.catalog import read_catalog
 from tests.helpers import FIXTURES, write
 
@@ -77,3 +78,41 @@ def test_a_truncated_sheet_and_cyclic_data_are_bad_input(folder, cli):
     row["data"] = row
     with pytest.raises(harness.HarnessError, match="row 1"):
         harness.score([row])
+
+
+def test_word_and_powerpoint_keep_their_figures_and_hide_what_they_hide(folder):
+    import docx
+    import pptx
+    from pptx.chart.data import CategoryChartData
+
+    word = docx.Document()
+    paragraph = word.add_paragraph("The fee is $10")
+    paragraph.add_run("2").font.superscript = True
+    paragraph.add_run(" for ")
+    paragraph.add_run("14").font.strike = True
+    paragraph.add_run("30 days.")
+    paragraph.add_run(" A draft note.").font.hidden = True
+    word.add_paragraph().add_run("It takes 3")._r.add_t("").addnext(docx.oxml.OxmlElement("w:noBreakHyphen"))
+    word.paragraphs[-1].add_run("5 days.")
+    word.save("a.docx")
+    assert office.read(Path("a.docx")) == "The fee is $10^2 for 30 days.\n\nIt takes 3-5 days."
+
+    deck, prices = pptx.Presentation(), CategoryChartData()
+    prices.categories = ["Basic", "Pro"]
+    prices.add_series("USD", (5, 9.5))
+    shown, hidden = (deck.slides.add_slide(deck.slide_layouts[5]) for _ in range(2))
+    shown.shapes.add_chart(pptx.enum.chart.XL_CHART_TYPE.COLUMN_CLUSTERED, 0, 0, 9, 9, prices)
+    hidden.shapes.title.text = "Old prices"
+    hidden.element.set("show", "0")
+    deck.save("a.pptx")
+    assert office.read(Path("a.pptx")) == "|  | Basic | Pro |\n|---|---|---|\n| USD | 5 | 9.5 |"
+
+
+def test_a_pdf_with_aes_and_no_password_opens(folder):
+    import pypdf
+
+    writer = pypdf.PdfWriter()
+    writer.add_blank_page(10, 10)
+    writer.encrypt("", "owner", algorithm="AES-256")
+    writer.write("a.pdf")
+    assert document_text.read(Path("a.pdf")) == ("", "")

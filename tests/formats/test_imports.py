@@ -73,6 +73,7 @@ def test_messages_stand_for_a_question_or_a_response():
     assert plain.response == "At 7:40."
 
 
+@pytest.mark.models
 def test_jaegers_traces_are_read_and_an_unknown_envelope_is_refused(folder, cli):
     cli("goldens", "mine", FILES / "jaeger.json", "--all")
     assert [item["user_input"] for item in read("review.jsonl")] == ["When does the ferry leave?"]

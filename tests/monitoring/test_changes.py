@@ -17,8 +17,9 @@ def verdicts(*periods, metric="pass_rate"):
 
 
 def test_steady_traffic_seldom_raises_an_alarm_and_a_fall_is_found():
-    assert alarm_rate([0.83] * 4, 3, 200, last_only=False) <= 0.07
-    assert alarm_rate([0.83, 0.83, 0.68], 1, 100, last_only=True) >= 0.8
+    assert alarm_rate([0.83] * 4, 3, 200) <= 0.07
+    assert alarm_rate([0.83, 0.83, 0.68], 1, 100) >= 0.8
+    assert alarm_rate([0.83] * 4, 1, 50, hours=6, complaints=2, week=2000) >= 0.95
 
 
 def test_a_fall_stays_an_alarm_until_it_is_mended():
@@ -57,3 +58,14 @@ def readings(**topics):
 def test_a_changed_mix_is_told_from_a_worse_application(after, is_mix, topic):
     explanation = mix.explain(readings(easy=(162, 180), hard=(6, 20)), readings(**after), -0.24)
     assert (explanation.is_mix, explanation.topics[0]) == (is_mix, topic)
+
+
+def test_a_fall_lasts_through_a_period_too_small_to_tell():
+    def lasts(*periods):
+        keys = [str(number) for number in range(len(periods))]
+        return any(
+            change.lasts for change in find_changes({"pass_rate": dict(zip(keys, periods, strict=True))}, keys, set())
+        )
+
+    good, bad = period(170), period(110)
+    assert lasts(good, good, bad, period(4, 6)) and not lasts(good, good, bad, good)

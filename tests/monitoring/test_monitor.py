@@ -145,3 +145,66 @@ def test_a_metric_function_that_has_changed_is_asked_again(shop):
     for value in (0.25, 0.75):
         write("own.py", f"def rating(case):\n    return {value}\n")
         assert harness.monitor(log, metrics="own.py:rating").periods[0].metrics["rating"].mean == value
+
+
+def votes(number, down, count=60, **fields):
+    return [row | {"thumbs_down": at < down} for at, row in enumerate(week(number, 0, count, **fields))]
+
+
+def counted(cli, rows, status):
+    return cli("monitor", write("log.jsonl", rows), "--metrics", "none", "--json", status=status).json
+
+
+@pytest.mark.parametrize("later", [votes(2, 0, 3), votes(2, 0, 1, timestamp="2099-01-01T00:00:00Z")])
+def test_a_young_week_or_a_stray_date_does_not_silence_the_alarm(shop, cli, later):
+    assert counted(cli, votes(0, 3) + votes(1, 30) + later, 1)["is_worse"]
+    assert counted(cli, votes(0, 3) + votes(1, 3) + later, 0)["tested"] == "2026-W46"
+
+
+def test_one_session_id_for_everybody_does_not_hide_a_fall(shop, cli):
+    counted(cli, votes(0, 3, session_id="anonymous") + votes(1, 30, session_id="anonymous"), 1)
+
+
+def test_errors_on_a_new_topic_are_no_change_of_mix(shop, cli):
+    failing = [row | {"question": REFUND[0], "error": "HTTP 500"} for row in votes(1, 0, 30)]
+    report = counted(cli, votes(0, 3) + votes(1, 3) + failing, 1)
+    assert report["topics"][0]["name"] == REFUND[0]
+
+
+def test_what_could_not_be_tested_is_no_all_clear(shop, cli):
+    assert "no earlier period" in counted(cli, votes(0, 3), 3)["not_tested"][0]
+    unreadable = [{"prompt_v2": "Is it?"}] * 60
+    assert "could not be read" in counted(cli, votes(0, 3) + votes(1, 3) + unreadable, 3)["not_tested"][0]
+
+
+def test_a_line_that_is_repeated_counts_once(shop, cli):
+    rows = [row | {"trace_id": str(at)} for at, row in enumerate(votes(0, 3) + votes(1, 3))]
+    assert counted(cli, rows + rows[60:63] * 10, 0)["traces"] == 120
+
+
+def test_a_figure_with_no_column_is_absent(shop, cli):
+    assert counted(cli, week(0, 0) + week(1, 0), 3)["periods"][0]["metrics"] == {}
+
+
+def test_the_topic_that_got_worse_this_week_leads_with_its_newest_failures(shop, cli):
+    def weekly(number, saw_down, refunds_down):
+        about_refunds = {"question": REFUND[0], "answer": f"Week {number}."}
+        return votes(number, saw_down) + votes(number, refunds_down, **about_refunds)
+
+    log = write("log.jsonl", weekly(0, 2, 2) + weekly(1, 50, 2) + weekly(2, 2, 35))
+    report = harness.monitor(log, metrics="none")
+    topic = report.topics[0]
+    assert (topic.name, topic.worse_in, topic.conversations[0].exchange.response) == (REFUND[0], "2026-W47", "Week 2.")
+    printed = " ".join(cli("monitor", log, "--metrics", "none", status=1).out.split())
+    assert f"--queue {topic.id}" in printed and printed.index(REFUND[0]) < printed.index("Birch saw")
+
+
+def test_names_addresses_and_an_email_as_session_are_in_no_stored_file(shop, cli):
+    asked = "I am Marisol Quintero of 12 Larkspur Drive, Dayton. Where is my Birch saw?"
+    row = {"question": asked, "answer": "It is late, Marisol.", "session_id": "mq@example.org", "thumbs_down": True}
+    masking = "--set", "mask_people=true"
+    cli("monitor", write("../log.jsonl", [row | {"timestamp": MONDAYS[0]}]), *masking, status=3)
+    cli("goldens", "mine", "../log.jsonl", *masking)
+    stored = b"".join(path.read_bytes() for path in shop.rglob("*") if path.is_file())
+    assert not [word for word in (b"Marisol", b"Quintero", b"Larkspur", b"mq@") if word in stored]
+    assert read("review.jsonl")[0]["user_input"] == "I am [person 1] of [address 1]. Where is my Birch saw?"

@@ -2,7 +2,9 @@
 
 import json
 import logging
+import re
 from pathlib import Path
+from typing import Any
 
 from harness.errors import HarnessError, describe
 from harness.formats.catalogs import office
@@ -11,8 +13,9 @@ from harness.text.reading import check_file, read_text
 
 log = logging.getLogger(__name__)
 _BLOCKS = ("p", "div", "li", "tr", "br", "h1", "h2", "h3", "h4", "h5", "h6", "section", "article", "pre", "dt", "dd")
-_NEVER_SHOWN = "script, style, title, template, noscript"
+_NEVER_SHOWN = "script, style, title, template, noscript, s, strike, del, [hidden]"
 _AROUND_THE_TEXT = "nav, body > header, body > footer, [role=navigation], [role=banner], [role=contentinfo]"
+_MENU = re.compile(r"(?i)(?:(?:site|top|main|page)[-_]?)?(?:nav|navbar|navigation|footer|breadcrumbs?|cookie-\w+)")
 _SEE = "See what is indexed with `harness catalog ID`."
 
 
@@ -57,6 +60,10 @@ def _html(file: Path) -> tuple[str, str]:
     title = " ".join(page.title.get_text().split()) if page.title else ""
     for tag in page.select(f"{_NEVER_SHOWN}, {_AROUND_THE_TEXT}"):
         tag.decompose()
+    for tag in page(_is_named_as_a_menu):
+        tag.extract()
+    for tag in page("sup"):  # so that $10 with a mark 2 is not $102
+        tag.insert(0, "" if tag.get_text().isalpha() else "^")
     for tag in page(list(_BLOCKS)):
         tag.insert_before("\n")
         tag.insert_after("\n")
@@ -67,6 +74,12 @@ def _html(file: Path) -> tuple[str, str]:
     _warn_if_thin(file, shown, _letters(page.get_text()), 0.2)
     lines = (" ".join(line.split()).removesuffix(" |") for line in shown.split("\n"))
     return title, "\n".join(line for line in lines if line)
+
+
+def _is_named_as_a_menu(tag: Any) -> bool:
+    """By its whole class or id, since `has-sidebar` may be the name of the page itself."""
+    names = [*tag.get_attribute_list("class"), tag.get("id")]
+    return any(_MENU.fullmatch(name or "") for name in names) and not tag.select_one("main, h1") and tag.name != "body"
 
 
 def _notebook(file: Path) -> str:
@@ -87,13 +100,15 @@ def _notebook(file: Path) -> str:
 
 def _pdf(file: Path) -> str:
     from pypdf import PdfReader
+    from pypdf.errors import FileNotDecryptedError
 
     check_file(file)
     logging.getLogger("pypdf").setLevel(logging.ERROR)
     try:
         pages = [page.extract_text() for page in PdfReader(file).pages]
     except Exception as error:
-        raise HarnessError(f"{file} cannot be read ({describe(error)}). Save it again without a password.") from error
+        how = "without a password" if isinstance(error, FileNotDecryptedError) else "as PDF"
+        raise HarnessError(f"{file} cannot be read ({describe(error)}). Save it again {how}.") from error
     if len(pages) > (empty := sum(not page.strip() for page in pages)) > len(pages) / 4:
         log.warning(
             "%s: %d of its %d pages hold no text. If they are scans, run it through OCR.", file, empty, len(pages)

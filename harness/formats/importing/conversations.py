@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
+from harness.formats.importing.aliases import ALIASES
 from harness.formats.loading import cells
 from harness.formats.loading.rows import Row, field_name
-from harness.formats.messages import ChatMessage, as_history, last_reply, read_messages
-from harness.records import EXPECTATION_FIELDS, Json
+from harness.formats.messages import ChatMessage, as_history, last_reply, read_messages, reply_to
+from harness.records import EXPECTATION_FIELDS, Golden, Json
 from harness.records.conversations import read_turns
 from harness.text.scripts import length
 
+G = TypeVar("G", bound=Golden)
 _CLOSING_WORDS = 3
 HISTORY_NAMES = ("history", "chat_history", "conversation_history", "previous_messages")
 CHAT_NAMES = ("messages", "turns", "conversation")
@@ -28,6 +30,8 @@ def with_conversation(row: Row, values: Json, *, as_golden: bool) -> Json:
             is_whole = isinstance(parsed, list) or name == "turns"
             values[name] = parsed if is_whole else cells.typed_list(cell, commas=False)
             spelt[name] = name
+    if isinstance(values.get("turns"), list) and (row.mapped or not read_turns(values["turns"])):
+        values["turns"] = list(map(_under_our_names, values["turns"]))
     if read_turns(values.get("turns")):
         if not isinstance(values.get("user_input"), str):
             values["user_input"] = values["turns"][0]["user_input"]
@@ -40,8 +44,8 @@ def with_conversation(row: Row, values: Json, *, as_golden: bool) -> Json:
         if isinstance(values.get("user_input"), str):
             # Beside a question, the messages are the steps that the application took.
             messages = None if as_golden or name == "user_input" else _read(row, name, values[name])
-            if messages and (reply := last_reply(messages)) and reply.calls:
-                return _reply_fields(reply, knows_calls=True) | values
+            if messages and ((reply := reply_to(values["user_input"], messages)).calls or reply.not_read):
+                return reply.fields(knows_calls=True) | values
         elif messages := _read(row, name, values[name]):
             del values[name]
             if (outcome := spelt.get("expected_outcome")) and values.get(outcome) and "criteria" not in values:
@@ -50,6 +54,14 @@ def with_conversation(row: Row, values: Json, *, as_golden: bool) -> Json:
     if values.get("scenario") and not isinstance(values.get("user_input"), str):
         raise row.fail("this conversation has a scenario and no turns. Add the user's messages under `turns`.")
     return values
+
+
+def _under_our_names(turn: Any) -> Any:
+    """Another tool's turn, such as one with a `query` and an `expected_response`."""
+    if not isinstance(turn, dict) or not turn.keys() & {"user_input", "question", "query", "input"}:
+        return turn
+    ours = {alias: name for name, aliases in ALIASES.items() for alias in aliases if name != "id"}
+    return {ours.get(field_name(name), name): value for name, value in turn.items() if value is not None}
 
 
 def _read(row: Row, name: str, value: Any) -> list[ChatMessage] | None:
@@ -84,14 +96,8 @@ def _of_messages(row: Row, messages: list[ChatMessage], values: Json, *, as_gold
         fields["history"] = as_history(before)
     if reply and not as_golden:  # its opening message is the application's own too
         reply.calls = [*(call for message in before for call in message.calls), *reply.calls]
-    return fields | (_reply_fields(reply, knows_calls=bool(reply.calls) or not as_golden) if reply else {}) | values
-
-
-def _reply_fields(reply: ChatMessage, *, knows_calls: bool) -> Json:
-    fields: Json = {"response": reply.text}
-    if reply.contexts is not None:
-        fields["retrieved_contexts"] = reply.contexts
-    return fields | ({"tool_calls": reply.calls} if knows_calls else {})
+        reply.not_read |= _unknown_calls(before)
+    return fields | (reply.fields(knows_calls=not as_golden) if reply else {}) | values
 
 
 def _recorded(messages: Sequence[ChatMessage], first: int, values: Json) -> Json:
@@ -102,11 +108,14 @@ def _recorded(messages: Sequence[ChatMessage], first: int, values: Json) -> Json
     if not shared and (has_own or any(call.result_text for message in messages for call in message.calls)):
         shared = {"retrieved_contexts": []}  # the recording shows what each reply rested on, and this had nothing
     turns, asked = [], []
+    next(message for message in messages[first:] if message.role == "assistant").not_read |= _unknown_calls(
+        messages[:first]
+    )
     for message in messages[first:]:
         if message.role == "user":
             asked.append(message.text)
         else:
-            turns.append({"user_input": "\n\n".join(asked)} | shared | _reply_fields(message, knows_calls=True))
+            turns.append({"user_input": "\n\n".join(asked)} | shared | message.fields(knows_calls=True))
             asked = []
     if "tool_calls" in values and not any(turn["tool_calls"] for turn in turns):
         turns[-1]["tool_calls"] = values.pop("tool_calls")
@@ -118,9 +127,20 @@ def _recorded(messages: Sequence[ChatMessage], first: int, values: Json) -> Json
     return fields | ({"history": as_history(messages[:first])} if first else {}) | values
 
 
+def _unknown_calls(messages: Sequence[ChatMessage]) -> dict[str, str]:
+    reasons = [why for message in messages if (why := message.not_read.get("tool_calls"))]
+    return {"tool_calls": reasons[0]} if reasons else {}
+
+
 def _wants_an_answer(message: str) -> bool:
     """Only a few words with no question mark, such as `Thanks!`, may end a conversation unanswered."""
     return bool(re.search("[?？؟]", message)) or length(message) > _CLOSING_WORDS
+
+
+def with_rubrics(golden: G) -> G:
+    """A golden with RAGAS's `rubrics` as its criteria, unless it has its own."""
+    criteria = rubric_criteria(golden.get("rubrics"))
+    return golden.replace(criteria=criteria) if criteria and "criteria" not in golden else golden
 
 
 def rubric_criteria(rubrics: Any) -> list[Json]:

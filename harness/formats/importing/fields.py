@@ -6,31 +6,16 @@ from contextlib import suppress
 from itertools import islice, product
 from typing import Any
 
+from harness.formats.importing.aliases import ALIASES
 from harness.formats.importing.conversations import CHAT_NAMES, with_conversation
 from harness.formats.loading import cells
 from harness.formats.loading.rows import JSON_COLUMN, Row, field_name
-from harness.formats.messages import last_reply, read_messages
+from harness.formats.messages import read_messages, reply_to
 from harness.records import CONVERSATION_FIELDS, EXPECTATION_FIELDS, TOOL_FIELDS, Json, TestCase
 from harness.records.conversations import read_turns
 
 log = logging.getLogger(__name__)
 
-# Each of our fields, and what other tools and people call it, in order of preference.
-ALIASES = {
-    "id": ("golden_id", "case_id", "test_id", "name"),
-    "user_input": ("question", "input", "query", "message", "questions"),
-    "reference": ("expected_output", "ground_truth", "expected_answer", "reference_answer", "expected_response",
-                  "correct_answer", "expected_label", "ideal_answer", "golden_answer", "gold_answer", "right_answer"),
-    "response": ("actual_output", "answer", "output"),
-    "retrieved_contexts": ("retrieval_context", "contexts"),
-    "reference_contexts": ("context", "evidence"),
-    "expected_facts": ("facts",),
-    "must_include": ("must",),
-    "must_not_include": ("must_not",),
-    "tags": ("tag",),
-    "tool_calls": ("tools_called",),
-    "expected_tools": ("reference_tool_calls", "expected_tool_calls"),
-}  # fmt: skip
 _MOST_COMBINATIONS = 32
 EXPORTED = "golden_harness"  # in an export for DeepEval, the metadata key for the fields that it lacks
 NO_ERROR = ("", *r"none null nil undefined nan n/a na - \n false f falsch faux falso 0 0.0 no ok {} []".split())
@@ -41,7 +26,7 @@ _COMMA_LISTS = ("tags", "reference_context_ids", "retrieved_context_ids", "must_
 _CONTEXT_LISTS = ("reference_contexts", "retrieved_contexts")
 LISTS = (*_COMMA_LISTS, *_CONTEXT_LISTS, "also_correct", "expected_facts")
 _OTHER_EXPECTATIONS = {*EXPECTATION_FIELDS, *TOOL_FIELDS, "facts", "must", "must_not"}
-_TEXT_WORDS = frozenset("text content quote passage chunk snippet excerpt context fact sentence body".split())
+TEXT_WORDS = frozenset("text content quote passage chunk snippet excerpt context fact sentence body".split())
 _ID_KEYS = ("id", "doc_id", "document_id", "source", "doc_uri", "doc_name", "document", "file")
 _DEEPEVAL_ONLY = frozenset(
     """comments source_file token_cost input_token_count
@@ -94,8 +79,8 @@ def our_fields(row: Row, *, as_golden: bool) -> Json:
 def _of_reply(given: list[Any]) -> Json:
     """A response that is given as messages, or as a list of one text."""
     with suppress(ValueError):
-        if reply := last_reply(read_messages(given) or ()):
-            return {"response": reply.text} | ({"tool_calls": reply.calls} if reply.calls else {})
+        if messages := read_messages(given):
+            return reply_to("", messages).fields(knows_calls=False)
     texts = _answers(given)
     return {"response": texts[0] if len(texts) == 1 and isinstance(texts[0], str) else given}
 
@@ -115,7 +100,7 @@ def _of_objects(row: Row, name: str, items: list[Any]) -> Json:
         given = {"text": item} if not isinstance(item, dict) else item
         inner = given["metadata"] if isinstance(given.get("metadata"), dict) else {}
         own = {field_name(str(key)): value for key, value in (given | inner).items() if isinstance(value, str | int)}
-        worded = [key for key in own if _TEXT_WORDS.intersection(key.split("_")[-1:])]
+        worded = [key for key in own if TEXT_WORDS.intersection(key.split("_")[-1:])]
         named = next((str(own[key]) for key in _ID_KEYS if key in own and key not in worded[:1]), None)
         if not worded and (named is None or any(" " in str(own[key]) for key in own.keys() - set(_ID_KEYS))):
             raise row.fail(
@@ -189,7 +174,7 @@ def _typed(row: Row, name: str, given: str, value: Any) -> Any:
     if name == "id" and row.from_table and name not in row.exact:
         return cells.whole(value)
     if name in ("reference", "user_input") and given != name and row.from_table and isinstance(value, str):
-        return cells.unwrapped(value)
+        return _of_cell(name, value)
     if name in ("id", "reference", "response", "user_input"):
         return _text(value)
     if not isinstance(value, str):
@@ -204,6 +189,15 @@ def _typed(row: Row, name: str, given: str, value: Any) -> Any:
     if name in ("min_score", "latency_s") and (match := re.fullmatch(r"(\d*[.,]?\d+)\s*(%?)", value.strip())):
         return float(match[1].replace(",", ".")) / (100 if match[2] else 1)
     return value.strip().lower() if name in ("split", "expect") else value
+
+
+def _of_cell(name: str, cell: str) -> Any:
+    """A question or a reference that a table holds as JSON: as text in quotes, or as messages."""
+    held = cells.structure(cell) if cell.startswith(("[", "{")) else None
+    with suppress(ValueError):
+        if messages := read_messages([held] if isinstance(held, dict) else held):
+            return messages[-1].text if name == "reference" else [held] if isinstance(held, dict) else held
+    return cells.unwrapped(cell)
 
 
 def _of_tools(row: Row, name: str, value: Any) -> Any:

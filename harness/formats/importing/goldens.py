@@ -13,7 +13,8 @@ from pydantic import ValidationError
 
 from harness.errors import HarnessError
 from harness.formats import trec
-from harness.formats.importing.fields import ALIASES, LISTS, blank_fields, our_fields
+from harness.formats.importing.aliases import ALIASES
+from harness.formats.importing.fields import LISTS, blank_fields, our_fields
 from harness.formats.importing.mapping import Mapper
 from harness.formats.importing.reading import SHEET, Reading
 from harness.formats.importing.roles import QuestionNames, is_passage
@@ -168,6 +169,10 @@ def _by_case(path: str, rows: list[tuple[Row, Json]], reading: Reading | None) -
         own = list(group)
         answered = [(row, values) for row, values in own if values.get("response")]
         passages = [values.get("retrieved_contexts") or [] for _, values in own]
+        # Or it is on each, where the rows are ranked.
+        is_ranked = any(field_name(name) in ("rank", "position") for name in own[0][0].columns)
+        if is_ranked and len(own) > 1 and len({values["response"] for _, values in answered}) == 1:
+            answered = answered[:1]
         if len(own) > len(answered) == 1 and own[0][0].from_table and "repeat" not in own[0][1]:
             if all(len(texts) == 1 for texts in passages) and len({texts[0] for texts in passages}) > 1:
                 joined = {

@@ -26,9 +26,12 @@
     id: eval_id || evalId
     user_input: conversation[0] | (user_content || userContent).parts[0].text
     reference: "!(conversation[1]) && (conversation[0] | (final_response || finalResponse).parts[0].text) || null"
+    expected_tools: >-
+      !(conversation[1]) && (conversation[0] | (intermediate_data.tool_uses || intermediateData.toolUses)) || null
     turns: >-
       conversation[1] && conversation[].{user_input: (user_content || userContent).parts[0].text,
-      reference: (final_response || finalResponse).parts[0].text}
+      reference: (final_response || finalResponse).parts[0].text,
+      expected_tools: intermediate_data.tool_uses || intermediateData.toolUses}
 - name: promptfoo
   when: type(testCase) == 'object' && type(vars) == 'object'
   fields: {response: response.output, prompt: prompt.raw, label: "", reason: ""}

@@ -14,8 +14,9 @@ import yaml
 from harness.errors import HarnessError, choices
 from harness.formats import paths
 from harness.formats.importing import assertions
+from harness.formats.importing.aliases import ALIASES
 from harness.formats.importing.conversations import CHAT_NAMES, HISTORY_NAMES
-from harness.formats.importing.fields import ALIASES, known_names
+from harness.formats.importing.fields import known_names
 from harness.formats.importing.reading import SHEET, Reading, leads_to
 from harness.formats.importing.roles import behaviour, by_values, is_given, is_measure, role_of
 from harness.formats.loading import cells

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable
 from functools import lru_cache
 
-from harness.formats.importing.fields import ALIASES
+from harness.formats.importing.aliases import ALIASES
 from harness.formats.loading.rows import Row, field_name
 from harness.records import CONVERSATION_FIELDS, EXPECTATION_FIELDS, TOOL_FIELDS, Json, TestCase
 from harness.records.exchange import ARGUMENT_KEYS

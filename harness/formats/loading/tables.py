@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.errors import HarnessError
-from harness.formats.importing.fields import ALIASES
+from harness.formats.importing.aliases import ALIASES
 from harness.formats.loading import cells
 from harness.formats.loading.rows import JSON_COLUMN, Row, field_name, make_row
 from harness.records import TestCase

@@ -4,7 +4,6 @@ import json
 import logging
 import re
 import sqlite3
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -15,56 +14,22 @@ from typing import Any
 
 from harness.errors import HarnessError, choices, describe
 from harness.formats.loading.readers import read_rows
-from harness.formats.loading.rows import field_name
+from harness.formats.loading.rows import Row, field_name
+from harness.formats.replies import warn_of_unread
 from harness.formats.traces import jaeger, langfuse, langsmith, mlflow, otel, plain
+from harness.formats.traces.logs import PlainLog
 from harness.formats.traces.mask import masked
-from harness.formats.traces.spans import Span, TraceOptions, asked_in, decoded
-from harness.formats.traces.steps import merged, steps_of
+from harness.formats.traces.spans import Span, TraceOptions, decoded
 from harness.formats.traces.times import moment
-from harness.records import Exchange, Json, TestCase, Traced, digest
+from harness.formats.traces.trace import Trace, assembled
+from harness.records import Json, digest
 
 log = logging.getLogger(__name__)
 _TABLE_KEYS = (*plain.NAMES["question"], "data", "inputs", "trace_id", "context_span_id", "span_id", "run_id")
 _NAMED = 20
-Stored = tuple[str | None, str | None, str, str, bool]
+Stored = tuple[str | None, str | None, str, str, bool, bool]
 _MESSAGES_KEPT = 20
-
-
-@dataclass(frozen=True)
-class Trace:
-    """One exchange with a user, with personal data masked. `key` is the same whenever the trace is read."""
-
-    key: str
-    source: str
-    question: str | None
-    data: object
-    history: list[Json]
-    exchange: Exchange
-    complaints: list[str]
-    correction: str | None
-    unclear: str | None
-    group: str | None = None
-    takes_feedback: bool = True
-
-    @property
-    def answer(self) -> str | None:
-        return self.exchange.response
-
-    @property
-    def contexts(self) -> list[str] | None:
-        return self.exchange.retrieved_contexts
-
-    @property
-    def error(self) -> str | None:
-        return self.exchange.error
-
-    @property
-    def traced(self) -> Traced:
-        return self.exchange.traced or Traced()
-
-    def as_case(self, question: str) -> TestCase:
-        history = {"history": self.history} if self.history else {}
-        return TestCase.model_validate({"id": self.key, "user_input": question} | history | self.exchange.to_json())
+_LONGEST_CHAT = 30  # exchanges
 
 
 @dataclass
@@ -83,9 +48,13 @@ class Unreadable:
 def read_traces(paths: Sequence[Path], options: TraceOptions, unreadable: Unreadable) -> Iterator[Trace]:
     if unknown := sorted(options.fields.keys() - plain.NAMES.keys()):
         raise HarnessError(f"--map cannot set '{unknown[0]}'. {choices(unknown[0], plain.NAMES)}")
+    plain_log = PlainLog(options)
     with closing(sqlite3.connect("")) as spool:  # an unnamed database is a temporary file
-        spool.execute("CREATE TABLE spans (trace, id, place, content, in_session)")
-        spool.executemany("INSERT INTO spans VALUES (?, ?, ?, ?, ?)", _all_spans(paths, options, unreadable))
+        spool.execute("CREATE TABLE spans (trace, id, place, content, in_session, has_feedback)")
+        spool.executemany(
+            "INSERT INTO spans VALUES (?, ?, ?, ?, ?, ?)", _all_spans(paths, options, plain_log, unreadable)
+        )
+        plain_log.settle(", ".join(path.name for path in paths[:3]))
         # Feedback may name only the span that it is about.
         spool.execute("CREATE INDEX by_id ON spans (id)")
         spool.execute(
@@ -93,27 +62,59 @@ def read_traces(paths: Sequence[Path], options: TraceOptions, unreadable: Unread
             "own.id = spans.id AND own.trace IS NOT NULL)"
             " WHERE trace IS NULL"
         )
-        spool.execute("CREATE TABLE exchanges (session, start, trace, question, answer)")
-        in_chats = _traces(spool, "WHERE trace IN (SELECT trace FROM spans WHERE in_session)", Unreadable())
-        exchanges = (
-            (trace.traced.session, trace.traced.time or "", trace.key, trace.question, trace.answer)
-            for trace in in_chats
-        )
-        spool.executemany("INSERT INTO exchanges VALUES (?, ?, ?, ?, ?)", exchanges)
-        spool.execute("CREATE INDEX by_session ON exchanges (session, start)")
-        spool.execute("CREATE INDEX by_trace ON exchanges (trace)")
-        for trace in _traces(spool, "", unreadable):
+        in_chats = _traces(spool, "WHERE trace IN (SELECT trace FROM spans WHERE in_session)", plain_log, Unreadable())
+        shared = _keep_chats(spool, in_chats)
+        has_feedback = spool.execute("SELECT max(has_feedback) FROM spans").fetchone()[0]
+        has_feedback = bool(has_feedback) or plain_log.has("thumbs_down", "feedback", "correction")
+        not_read = []
+        for trace in _traces(spool, "", plain_log, unreadable):
+            if trace.traced.session in shared:
+                trace = replace(trace, exchange=trace.exchange.replace(traced=trace.traced.replace(session=None)))
             history = trace.history or (_earlier(spool, trace) if trace.traced.session else [])
-            yield replace(trace, history=history[-_MESSAGES_KEPT:]) if history else trace
+            not_read += [trace.exchange.not_read] if trace.exchange.not_read else []
+            yield replace(
+                trace,
+                history=history[-_MESSAGES_KEPT:],
+                takes_feedback=trace.takes_feedback and has_feedback,
+                shows_errors=trace.shows_errors or plain_log.has("error"),
+            )
+    plain_log.warn_of_unread()
+    warn_of_unread(not_read)
 
 
-def _traces(spool: sqlite3.Connection, where: str, unreadable: Unreadable) -> Iterator[Trace]:
+def _keep_chats(spool: sqlite3.Connection, traces: Iterator[Trace]) -> set[str]:
+    """Keeps the exchanges of each chat, and gives the ids that many users share, such as `anonymous`.
+
+    Such an id has too many exchanges for one chat, over more than a day or in most of the log.
+    """
+    spool.execute("CREATE TABLE exchanges (session, start, trace, question, answer)")
+    exchanges = (
+        (trace.traced.session, _sortable(trace.traced.time), trace.key, trace.question, trace.answer)
+        for trace in traces
+    )
+    spool.executemany("INSERT INTO exchanges VALUES (?, ?, ?, ?, ?)", exchanges)
+    spool.execute("CREATE INDEX by_session ON exchanges (session, start)")
+    spool.execute("CREATE INDEX by_trace ON exchanges (trace)")
+    shared = spool.execute(
+        "SELECT session FROM exchanges GROUP BY session HAVING count(*) > ? AND "
+        "(max(start) - min(start) > 86400 OR count(*) > (SELECT count(*) FROM exchanges) / 2)",
+        (_LONGEST_CHAT,),
+    )
+    return {session for (session,) in shared}
+
+
+def _sortable(time: str | None) -> float | str:
+    return when.timestamp() if (when := moment(time)) else time or ""
+
+
+def _traces(spool: sqlite3.Connection, where: str, plain_log: PlainLog, unreadable: Unreadable) -> Iterator[Trace]:
     ordered = spool.execute(
         f"SELECT trace, place, content FROM spans {where} ORDER BY min(rowid) OVER (PARTITION BY trace), rowid"
     )
     for name, group in groupby(ordered, lambda item: item[0]):
         records = list(group)
-        if trace := _assembled(name, [Span(**json.loads(content)) for _, _, content in records]) if name else None:
+        spans = [plain_log.read(Span(**json.loads(content))) for _, _, content in records]
+        if trace := assembled(name, spans) if name else None:
             yield trace
             continue
         for _, place, _ in records[: 1 if name else None]:
@@ -135,7 +136,9 @@ def _earlier(spool: sqlite3.Connection, trace: Trace) -> list[Json]:
     ]
 
 
-def _all_spans(paths: Sequence[Path], options: TraceOptions, unreadable: Unreadable) -> Iterator[Stored]:
+def _all_spans(
+    paths: Sequence[Path], options: TraceOptions, plain_log: PlainLog, unreadable: Unreadable
+) -> Iterator[Stored]:
     keys = (
         *_TABLE_KEYS,
         *(field_name(name) for path in options.fields.values() for name in (path, *re.findall(r"[\w-]+", path))),
@@ -143,14 +146,14 @@ def _all_spans(paths: Sequence[Path], options: TraceOptions, unreadable: Unreada
     unseen = {name: path for name, path in options.fields.items() if name != "question"}
     present: set[str] = set()
     for path in paths:
-        copies: Counter[int] = Counter()
+        plain_log.next_file()
         for row in read_rows(path, keys):
             try:
                 if row.problem:
                     raise ValueError(row.problem)
                 unseen = {name: place for name, place in unseen.items() if plain.at(row.values, place) is None}
                 present.update(row.columns or row.values if unseen and len(present) < 200 else ())
-                yield from [_stored(span, row.where, options) for span in _spans(row.values, options, copies)]
+                yield from [_stored(span, row.where, options) for span in _spans(row, options, plain_log)]
             except (ValueError, TypeError, KeyError, AttributeError, IndexError, RecursionError) as error:
                 why = str(error) if isinstance(error, ValueError) else f"an unknown shape ({describe(error)})"
                 unreadable.add(row.where, why)
@@ -172,7 +175,8 @@ def _enclosed(value: Any, options: TraceOptions, depth: int = 4) -> Iterator[Spa
             yield from _enclosed(item, options, depth - 1)
 
 
-def _spans(record: Json, options: TraceOptions, copies: Counter[int]) -> Iterator[Span]:
+def _spans(row: Row, options: TraceOptions, plain_log: PlainLog) -> Iterator[Span]:
+    record = row.values
     tool = _tool_of(record)
     if not tool and not options.fields and not plain.asks(record):
         steps = list(_enclosed(record, options))
@@ -187,12 +191,7 @@ def _spans(record: Json, options: TraceOptions, copies: Counter[int]) -> Iterato
                 step.question, step.data = step.data[key], None
             yield step
         return
-    span = plain.span(record, options)
-    # A log's ids may start again in each file, so a row is known by its content, and by which copy of that it is.
-    content = digest(record)
-    copies[int(content, 16)] += 1
-    span.trace = f"{content}/{copies[int(content, 16)]}"
-    yield span
+    yield plain_log.span_of(row)
 
 
 def _group_of(span: Span, name: str) -> str | None:
@@ -208,6 +207,8 @@ def _group_of(span: Span, name: str) -> str | None:
 def _stored(span: Span, where: str, options: TraceOptions) -> Stored:
     span.group = _group_of(span, options.group_by) if options.group_by else None
     span.described_by = []
+    if span.session and masked(span.session) != span.session:  # its hash still tells one user from another
+        span.session = digest(span.session)
     names = {name: str(value) if (value := getattr(span, name)) else None for name in ("trace", "id", "parent")}
     content = {name: value for name, value in vars(span).items() if value or name == "contexts"}
     personal = {
@@ -226,88 +227,11 @@ def _stored(span: Span, where: str, options: TraceOptions) -> Stored:
         )
         if name in content
     }
-    return names["trace"], names["id"], where, json.dumps(content | personal | names), bool(span.session)
-
-
-def _seconds(span: Span) -> float | None:
-    if span.latency_s is not None or not span.end:
-        return span.latency_s if span.latency_s is None or 0 <= span.latency_s < 1e6 else None
-    start, end = moment(span.start), moment(span.end)
-    return (end - start).total_seconds() if start and end else None
-
-
-def _by_trust(asking: list[Span], spans: list[Span]) -> list[Span]:
-    """The application's own input comes first, and then the user's message to a model, before a tool's argument.
-
-    But a message that holds both a search's query and its results is a filled prompt, and then the query is better.
-    """
-    openings = [text[:80] for span in spans for text in span.contexts or ()]
-    prompts = [span.question or "" for span in sorted(asking, key=lambda span: span.start) if span.is_model][:1]
-    filled = [prompt for prompt in prompts if any(text in prompt for text in openings)]
-
-    def distrust(span: Span) -> tuple[int, str]:
-        if span.is_tool:
-            return (1 if filled and span.contexts is not None else 3), span.start
-        return (2, span.start) if span.is_model else (0, "")
-
-    return sorted(asking, key=distrust)
-
-
-def _assembled(name: str, records: list[Span]) -> Trace | None:
-    spans = merged(records)
-    parents = {span.id: span.parent for span in spans}
-
-    models = {span.id for span in spans if span.is_model and span.question}
-
-    def above(span: Span) -> list[str]:
-        gathered: list[str] = []
-        parent = span.parent
-        while parent and len(gathered) <= len(spans):
-            gathered.append(parent)
-            parent = parents.get(parent)
-        return gathered
-
-    for span in spans:  # a step inside a model's call is not the application's input
-        span.is_tool = span.is_tool or (not span.is_model and not models.isdisjoint(above(span)))
-    outermost = sorted(spans, key=lambda span: (len(above(span)), span.start))
-    asking = _by_trust([span for span in outermost if span.question], spans)
-    root = next(iter(asking), None) or next((span for span in outermost if span.data), None)
-    if root is None:
-        return None
-    root = outermost[0] if outermost[0].data else root
-    own_answer = root.answer if not root.is_model and not root.is_tool else None
-    error = next((span.error for span in outermost if span.error), None)
-    by_time = sorted(spans, key=lambda span: span.start)
-    answers = [
-        own_answer,
-        *(span.answer for span in reversed(by_time) if span.is_model and (not error or span is root)),
-    ]
-    session = next((span.session for span in outermost if span.session), None)
-    start = next((span.start for span in by_time if span.start not in ("", "None")), None)
-    version = next((span.version for span in outermost if span.version), None)
-    known = {
-        "response": next(filter(None, answers), None),
-        "error": error,
-        "latency_s": next((seconds for span in outermost if (seconds := _seconds(span)) is not None), None),
-        "traced": Traced(time=start, session=session, version=version),
-    }
-    return Trace(
-        key=digest(name, length=12),
-        source=f"{root.tool} {masked(root.id or '') if root.tool == 'log' else name}".strip(),
-        question=asked_in(root.question) if root.is_model and root.question else root.question,
-        data=root.data,
-        exchange=steps_of(spans).model_copy(update={name: value for name, value in known.items() if value is not None}),
-        complaints=list(dict.fromkeys(text for span in spans for text in span.complaints)),
-        correction=next((span.correction for span in spans if span.correction), None),
-        unclear=next((span.unclear for span in spans if span.unclear), None),
-        group=next((span.group for span in outermost if span.group), None),
-        # A model's earlier messages may be a prompt's examples, so the chat's own traces are the better witness.
-        history=next(
-            (
-                span.history
-                for span in asking
-                if span.history and (span is root or not session) and (root.question or "") in (span.question or "")
-            ),
-            [],
-        ),
+    return (
+        names["trace"],
+        names["id"],
+        where,
+        json.dumps(content | personal | names),
+        bool(span.session),
+        span.has_feedback or bool(span.complaints or span.correction),
     )

@@ -10,7 +10,7 @@ _NAMES = re.compile(
     r"feedback|thumb|helpful|user_?score|satisf|csat|(?:^|_|user|star|up|down|dis)(?:rating|vote|like)[sd]?(?:_|$)"
 )
 _NOT_SCORES = re.compile(r"toxic|hallucinat|harmful|_id$|_at$")
-_INVERTED_NAMES = re.compile(r"thumbs?.?down|dislike|downvote|unhelpful|not.?helpful", re.I)
+_INVERTED_NAMES = re.compile(r"thumbs?.?down|dislike|downvote|unhelpful|not.?helpful|complain|dissatisf", re.I)
 # Spreadsheets write true and false in their own language, and PostgreSQL as one letter.
 _YES = re.compile(r"true|t|yes|y|x|wahr|vrai|verdadero|vero")
 _NO = re.compile(r"false|f|no|n|falsch|faux|falso")
@@ -31,7 +31,7 @@ def is_users(name: str) -> bool:
 
 def is_negative(name: str, value: Any, threshold: float) -> bool | None:
     """None if it is text that says neither."""
-    inverted = bool(_INVERTED_NAMES.search(name))
+    inverted = bool(_INVERTED_NAMES.search(name) or _BAD.search(field_name(name).replace("_", " ")))
     try:
         number = float(value.replace(",", ".") if isinstance(value, str) else value)
     except (TypeError, ValueError, OverflowError):

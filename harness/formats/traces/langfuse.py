@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from harness.formats.traces.spans import Span, TraceOptions, answer_in, decoded, documents_in, session_in
+from harness.formats.traces.spans import Span, TraceOptions, answer_in, decoded, session_in
 from harness.records import Json
 
 _TRACE_FIELDS = {"sessionId", "userId", "bookmarked", "projectId", "htmlPath", "project_id"}
@@ -80,7 +80,8 @@ def _observation(record: Json, trace: str | None, options: TraceOptions) -> Span
     span = Span(
         trace, record.get("id"), parent or f"trace:{trace}", "langfuse", str(_get(record, "startTime", "start_time"))
     )
-    span.session = session_in(record)
+    span.session, span.name = session_in(record), str(record.get("name") or "")
+    span.is_of_kind(str(record.get("type") or ""), ("generation", "tool", "retriever", "embedding"))
     span.is_model = record.get("type") == "GENERATION"
     span.is_tool = record.get("type") in ("TOOL", "RETRIEVER", "EMBEDDING", "EVALUATOR")
     span.read(record.get("input"), record.get("output"))
@@ -91,10 +92,14 @@ def _observation(record: Json, trace: str | None, options: TraceOptions) -> Span
         record,
         {f"{side}_tokens": tokens.get(side) for side in ("input", "output")} if isinstance(tokens, dict) else None,
     )
-    if record.get("type") == "TOOL":
-        span.called(record.get("name"), None, record.get("input"), record.get("output"))
+    metadata = decoded(record.get("metadata"))
+    attributes = decoded(metadata.get("attributes")) or metadata if isinstance(metadata, dict) else {}
+    named = attributes.get("ai.toolCall.name") or attributes.get("gen_ai.tool.name")
+    if record.get("type") == "TOOL" or named:
+        span.is_tool = True
+        span.called(named or span.name, None, record.get("input"), record.get("output"))
     if record.get("name") == options.retriever_span if options.retriever_span else record.get("type") == "RETRIEVER":
-        span.contexts, span.answer = documents_in(record.get("output")), None
+        span.retrieved(record.get("output"))
     if record.get("level") == "ERROR":
         span.error = _get(record, "statusMessage", "status_message") or "an observation failed"
     return span

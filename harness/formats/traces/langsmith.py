@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from harness.formats.traces.spans import Span, TraceOptions, answer_in, decoded, documents_in, session_in
+from harness.formats.traces.spans import Span, TraceOptions, answer_in, decoded, session_in
 from harness.records import Json
 
 
@@ -39,6 +39,8 @@ def spans(record: Json, options: TraceOptions, trace: str | None = None, parent:
         str(record.get("start_time") or ""),
     )
     kind = str(record.get("run_type")).lower()
+    span.name = str(record.get("name") or "")
+    span.is_of_kind(kind, ("llm", "tool", "retriever", "embedding", "parser", "prompt"))
     # A run's own session_id is its project.
     span.session = session_in(
         (decoded(record.get("extra")) or {}).get("metadata"), record.get("metadata"), record.get("custom_metadata")
@@ -53,7 +55,7 @@ def spans(record: Json, options: TraceOptions, trace: str | None = None, parent:
     # A run that is sent in two parts has its type in the first, and its documents in the second.
     patched = "run_type" not in record and isinstance(outputs, dict) and list(outputs) == ["documents"]
     if record.get("name") == options.retriever_span if options.retriever_span else kind == "retriever" or patched:
-        span.contexts, span.answer = documents_in(outputs), None
+        span.retrieved(outputs)
     if record.get("error") or str(record.get("status")).lower() == "error":
         span.error = str(record.get("error") or "the run failed")
     for key, stats in (decoded(record.get("feedback_stats")) or {}).items():

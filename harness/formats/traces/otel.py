@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from harness.formats.loading import cells
-from harness.formats.traces.spans import Span, TraceOptions, decoded, documents_in, session_in
+from harness.formats.traces.spans import Span, TraceOptions, decoded, session_in
+from harness.formats.traces.steps import PAUSE
 from harness.records import Json
 
 _ENVELOPES = ("resourceSpans", "resource_spans", "batches", "resourceLogs", "resource_logs")
@@ -29,6 +30,12 @@ _NO_PAYLOAD = re.compile(r"usage|token|cost|tool|system|template|metadata")
 _RETRIEVERS = ("retriever", "retrieval", "retrieve", "vector_db_retrieve", "reranker")
 _TOOLS = ("tool", "execute_tool", "embedding", "embeddings", "vectordb", "parser", "prompt", *_RETRIEVERS)
 _TOOL_MESSAGE = "gen_ai.tool.message"
+_ID_KEYS = (("traceId", "trace_id", "context.trace_id"), ("spanId", "span_id", "context.span_id"),
+            ("parentSpanId", "parent_span_id", "parent_id"))  # fmt: skip
+_TOOL_NAMES = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "mcp.tool.name")
+_STOPS = ("gen_ai.response.finish_reasons", "gen_ai.response.finish_reason", "llm.finish_reason",
+          "ai.response.finishReason", "gen_ai.completion.0.finish_reason")  # fmt: skip
+_DROPPED = ("droppedAttributesCount", "dropped_attributes_count", "droppedEventsCount", "dropped_events_count")
 _ITEMS = ("spans", "logRecords", "log_records")
 
 
@@ -51,7 +58,7 @@ def spans(record: Json, options: TraceOptions) -> Iterator[Span]:
         for resource in _first(record, *_ENVELOPES):
             about = _attributes((resource.get("resource") or {}).get("attributes"))
             for item in (item for scope in _first(resource, *_SCOPES) or () for item in _first(scope, *_ITEMS) or ()):
-                span = span_of(item, options)
+                span = _span_or_gap(item, options)
                 span.count(about)
                 yield span
     elif "annotator_kind" in record:
@@ -68,6 +75,28 @@ def spans(record: Json, options: TraceOptions) -> Iterator[Span]:
         yield span
     else:
         yield span_of(record, options)
+
+
+def _span_or_gap(record: Json, options: TraceOptions) -> Span:
+    """One span that cannot be read leaves a gap in its own trace, and costs no other."""
+    try:
+        return span_of(_as_event(record) if "body" in record else record, options)
+    except (ValueError, TypeError, KeyError, AttributeError, IndexError):
+        ids = [_first(record, *names) if isinstance(record, dict) else None for names in _ID_KEYS]
+        gap = dict.fromkeys(("tool_calls", "retrieved_contexts"), "a span of its trace cannot be read")
+        return Span(ids[0], ids[1], ids[2], "opentelemetry", not_read=gap)
+
+
+def _as_event(record: Json) -> Json:
+    """OpenAI's instrumentation sends each message as a log record, under the id of its span."""
+    name = _first(record, "eventName", "event_name") or _attributes(record.get("attributes")).get("event.name")
+    body = decoded(_unwrapped(record["body"]))
+    if not str(name).startswith("gen_ai.") or not isinstance(body, dict) or not body:
+        return record
+    if name != "gen_ai.choice":
+        return record | {"events": [{"name": name, "attributes": body}] if name != _TOOL_MESSAGE else []}
+    message = {"role": "assistant"} | (body.get("message") or {}) | {"finish_reason": body.get("finish_reason")}
+    return record | {"attributes": {"gen_ai.operation.name": "chat", "gen_ai.output.messages": [message]}}
 
 
 def _unwrapped(value: Any) -> Any:
@@ -132,13 +161,19 @@ def span_of(record: Json, options: TraceOptions) -> Span:
     attributes = _messages_in_events(record) | attributes
     flat = _flat({name: value for name, value in record.items() if name in ("context", "status")}) | record
     span = Span(
-        _first(flat, "traceId", "trace_id", "context.trace_id"),
-        _first(flat, "spanId", "span_id", "context.span_id"),
-        _first(flat, "parentSpanId", "parent_span_id", "parent_id"),
+        _first(flat, *_ID_KEYS[0]),
+        _first(flat, *_ID_KEYS[1]),
+        _first(flat, *_ID_KEYS[2]),
         "phoenix" if "span_kind" in record else "opentelemetry",
         str(_first(flat, "startTimeUnixNano", "start_time_unix_nano", "start_time") or ""),
+        str(record.get("name") or ""),
     )
     kind = str(decoded(_first(attributes, *_KINDS) or record.get("span_kind") or record.get("span_type"))).lower()
+    if kind in ("none", "unknown") and (
+        _first(attributes, *_TOOL_NAMES) or attributes.get("mcp.method.name") == "tools/call"
+    ):
+        kind = "tool"
+    span.is_of_kind(kind, (*_MODELS, *_TOOLS))
     span.session = session_in(attributes)
     span.is_model = kind in _MODELS or (
         kind == "none" and bool({"gen_ai.request.model", "ai.model.id"} & attributes.keys())
@@ -154,35 +189,43 @@ def span_of(record: Json, options: TraceOptions) -> Span:
         or _by_last_words(attributes, side)
         for side, old, names in (("input", "prompt", _INPUTS), ("output", "completion", _OUTPUTS))
     )
+    if asked := attributes.get("ai.response.toolCalls"):
+        returned = {"content": returned, "tool_calls": asked}
     span.read(given, returned)
+    _note_gaps(span, kind, record, attributes)
     span.end = str(_first(flat, "endTimeUnixNano", "end_time_unix_nano", "end_time") or "")
     span.count(attributes)
     if kind in ("tool", "execute_tool"):
         span.called(
-            _first(attributes, "gen_ai.tool.name", "tool.name", "traceloop.entity.name") or record.get("name"),
-            _first(attributes, "gen_ai.tool.call.id", "tool.id"),
-            _payload(attributes, ("gen_ai.tool.call.arguments",)) or attributes.get(_TOOL_MESSAGE) or given,
-            _payload(attributes, ("gen_ai.tool.call.result",))
+            _first(attributes, *_TOOL_NAMES, "traceloop.entity.name") or span.name.removeprefix("tools/call "),
+            _first(attributes, "gen_ai.tool.call.id", "tool.id", "ai.toolCall.id"),
+            _payload(attributes, ("gen_ai.tool.call.arguments", "ai.toolCall.args"))
+            or attributes.get(_TOOL_MESSAGE)
+            or given,
+            _payload(attributes, ("gen_ai.tool.call.result", "ai.toolCall.result"))
             or (span.answer if _TOOL_MESSAGE in attributes else returned),
         )
     for name in ("retrieval.documents", "gen_ai.retrieval.documents", "reranker.output_documents"):
         if documents := _indexed(attributes, re.escape(name)) or attributes.get(name):
-            span.contexts, span.reranked, span.answer = documents_in(documents), name.startswith("reranker"), None
+            span.retrieved(documents)
+            span.reranked = name.startswith("reranker")
     retrieves = record.get("name") == options.retriever_span if options.retriever_span else kind in _RETRIEVERS
     if span.contexts is None and retrieves:
-        span.contexts, span.answer = documents_in(returned), None
+        span.retrieved(returned)
     if (
         str(_first(flat, "status.code", "status_code", "status.status_code")).upper()
         in ("2", "ERROR", "STATUS_CODE_ERROR")
         or "error.type" in attributes
     ):
         raised = events.get("exception", {}).get("exception.message")
+        kind_of_error = str(events.get("exception", {}).get("exception.type") or attributes.get("error.type"))
         span.error = str(
             _first(flat, "status.message", "status_message")
             or raised
             or attributes.get("error.type")
             or "the span failed"
         )
+        span.error = None if PAUSE.search(kind_of_error) else span.error
     for note in _indexed(attributes, r"(?:trace\.|session\.)?annotations") + _indexed(
         attributes, r"(?:trace\.|session\.)?evaluations"
     ):
@@ -197,6 +240,24 @@ def span_of(record: Json, options: TraceOptions) -> Span:
     return span
 
 
+def _note_gaps(span: Span, kind: str, record: Json, attributes: Json) -> None:
+    """Notes what shows that a span does not tell all."""
+    span.stopped(_first(attributes, *_STOPS))
+    is_client = record.get("kind") in (3, "SPAN_KIND_CLIENT")
+    span.calls_a_service = (
+        is_client and kind == "none" and not span.is_model and not any(name.startswith("db.") for name in attributes)
+    )
+    if any(int(record.get(name) or 0) for name in _DROPPED):
+        lost = "retrieved_contexts" if kind in _RETRIEVERS else "tool_calls"
+        span.not_read[lost] = f"the span '{span.name}' has dropped attributes; raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT"
+    if kind == "none" and not span.is_model:
+        for name in [
+            name for name in attributes if re.search(r"(?i)(?:^|[._])(?:tool|function)[._]?(?:call|name)", name)
+        ][:1]:
+            if not name.startswith("code."):
+                span.not_read["tool_calls"] = f"the span '{span.name}' has the unknown attribute '{name}'"
+
+
 def _messages_in_events(record: Json) -> Json:
     """Some instrumentation writes each message as an event of its span."""
     messages: Json = {}
@@ -204,7 +265,8 @@ def _messages_in_events(record: Json) -> Json:
         name, fields = str(event.get("name")), _attributes(event.get("attributes"))
         content = decoded(_first(fields, "content", "message", "message.content"))
         if name == "gen_ai.choice":
-            messages.setdefault("gen_ai.output.messages", []).append({"role": "assistant", "content": content})
+            message = {"role": "assistant", "content": content, "finish_reason": fields.get("finish_reason")}
+            messages.setdefault("gen_ai.output.messages", []).append(message)
         elif name == _TOOL_MESSAGE:
             messages[_TOOL_MESSAGE] = content
         elif role := re.fullmatch(r"gen_ai\.(user|assistant|system)\.message", name):

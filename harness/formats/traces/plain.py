@@ -1,9 +1,7 @@
 """A plain log: one question and its answer in each record."""
 
 import json
-import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from harness.formats import paths
@@ -17,7 +15,6 @@ from harness.formats.traces.spans import Span, TraceOptions, answer_in, decoded,
 from harness.records import Json
 from harness.records.exchange import read_calls
 
-_THOUSANDS_COMMA = re.compile(r",(?=\d{3}(?!\d))")
 NAMES = {
     "id": ("trace_id", "request_id", "id"),
     "question": ("question", "input", "user_input", "query", "message", "prompt", "messages"),
@@ -32,7 +29,7 @@ NAMES = {
     "cost": ("cost", "cost_usd"),
     "tool_calls": ("tool_calls", "tools_called"),
     "data": ("data",),
-    "thumbs_down": ("thumbs_down",),
+    "thumbs_down": ("thumbs_down", "negative_feedback", "negative_user_feedback"),
     "feedback": ("feedback", "user_feedback", "thumbs_up", "thumbs", "rating", "helpful"),
     "comment": ("comment", "feedback_comment", "complaint"),
     "correction": ("correction", "corrected_answer"),
@@ -117,23 +114,27 @@ def span(record: Json, options: TraceOptions) -> Span:
         sought = f" at '{path}'" if (path := options.fields.get("question")) else ""
         raise ValueError(f"it has no question{sought}. Give --map question=NAME, of: {', '.join(record)[:200]}")
     logged.history = logged.history or history_in({"history": get("history")}, logged.question)
-    logged.session, logged.start = None if get("session") is None else str(get("session")), str(get("time") or "")
+    logged.session, logged.start = (
+        None if get("session") is None else str(get("session")),
+        str(get("time") or "").strip(),
+    )
     logged.contexts, logged.correction = documents_in(get("contexts")), answer_in(get("correction"))
-    logged.count({"version": get("version"), "cost": get("cost")}, spelt.get("usage"))
+    if logged.contexts is None and get("contexts"):
+        logged.not_read["retrieved_contexts"] = "the log's documents have no text that we know"
+    logged.count({"version": get("version")}, spelt.get("usage"))
     logged.described_by = [record]
-    with suppress(ValueError):
-        logged.latency_s = float(str(get("latency")).replace(",", "."))
-    with suppress(ValueError):
-        logged.latency_s = float(_THOUSANDS_COMMA.sub("", str(get("latency_ms"))).replace(",", ".")) / 1000
-    calls = get("tool_calls")
-    logged.calls = [
-        call.to_json() for call in read_calls(cells.structure(calls) if isinstance(calls, str) else calls) or ()
-    ]
+    for name in ("latency", "latency_ms", "cost"):
+        if isinstance(amount := get(name), int | float):
+            logged.written[name] = f"{amount:.12f}"
+        elif amount is not None and (not says_nothing(amount) or str(amount).strip().startswith("0")):
+            logged.written[name] = str(amount).strip()
+    calls = cells.structure(calls) if isinstance(calls := get("tool_calls"), str) else calls
+    if calls and read_calls(calls) is None:
+        logged.not_read["tool_calls"] = "the log has them in a shape that we do not know"
+    logged.calls = [call.to_json() for call in read_calls(calls) or ()]
     if isinstance(question, list) and (reply := last_reply(read_messages(question) or ())):
-        logged.calls, logged.answer = (
-            logged.calls or [call.to_json() for call in reply.calls],
-            logged.answer or reply.text,
-        )
+        logged.calls = logged.calls or [call.to_json() for call in reply.calls]
+        logged.answer, logged.not_read = logged.answer or reply.text, logged.not_read | reply.not_read
     usual = TraceOptions(threshold=options.threshold)
     for ours in ("thumbs_down", "feedback"):
         for name, value, comment in _feedback(ours, every(ours)):

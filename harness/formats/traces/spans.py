@@ -1,19 +1,22 @@
 """What every tool's records are reduced to, and how a question or an answer is found in a payload."""
 
+import inspect
 import json
 import math
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from harness.formats import replies
 from harness.formats.importing import conversations
+from harness.formats.importing.fields import TEXT_WORDS
 from harness.formats.loading import cells
 from harness.formats.loading.rows import field_name
 from harness.formats.messages import as_history, read_messages
 from harness.formats.traces import feedback
 from harness.records import Json
-from harness.records.exchange import read_call
 
 _QUESTION_KEYS = (
     "question",
@@ -51,7 +54,9 @@ _ANSWER_KEYS = (
 )
 _TEXT_KEYS = ("page_content", "pageContent", "document.content", "content", "text", "document", "kwargs")
 _NOT_SAID = ("tool_result", "tool_use", "tool_call", "tool_call_response", "function_call", "reasoning", "thinking")
-_CALL_PARTS = ("tool_use", "tool_call", "function_call")
+# The kinds of step that neither call a tool nor retrieve, in any tracing tool.
+_PLAIN_KINDS = ("", "none", "unknown", "span", "event", "chain", "agent", "workflow", "task", "guardrail", "evaluator",
+                "memory", "invoke_agent", "create_agent", "invoke_workflow")  # fmt: skip
 _SESSION_KEYS = (
     "session_id",
     "conversation_id",
@@ -95,7 +100,7 @@ _ASKING = re.compile(
 )
 _INSTRUCTS = re.compile(r"(?i)\s*(?:you are|answer |use the|using the|given the|based on|context\b|<context>)")
 _LABELLED = re.compile(
-    r"(?ims)^[ \t]*(?:user )?(?:question|query):\s*(.+?)(?=\n[ \t]*\n|\n[ \t]*[a-z ]{1,30}:|\Z)"
+    r"(?ims)^(?:user )?(?:question|query):\s*(.+?)(?=\n[ \t]*\n|\n[ \t]*[a-z ]{1,30}:|\Z)"
     r"|<question>([^<]+)</question>"
 )
 
@@ -109,6 +114,10 @@ class TraceOptions:
     threshold: float = 0.0
     retriever_span: str | None = None
     group_by: str | None = None  # the field or attribute that gives each trace its `group`
+    date_order: str | None = None
+    timezone: str | None = None
+    decimal_mark: str | None = None
+    is_counted: bool = False  # its times and amounts are reported, so an ambiguous one is refused
 
 
 @dataclass
@@ -120,6 +129,7 @@ class Span:
     parent: str | None = None
     tool: str = ""
     start: str = ""
+    name: str = ""
     is_model: bool = False
     is_tool: bool = False  # or a retriever: its input is what a program or a model made of the question
     question: str | None = None
@@ -140,6 +150,13 @@ class Span:
     complaints: list[str] = field(default_factory=list)
     correction: str | None = None
     unclear: str | None = None  # feedback that may or may not be a complaint
+    has_feedback: bool = False
+    lacks_feedback: bool = False  # its table has no column for it
+    asks_for_tools: bool = False  # a model says that it stopped to call some
+    has_stopped: bool = False  # a model says why it stopped
+    calls_a_service: bool = False
+    not_read: dict[str, str] = field(default_factory=dict)
+    written: dict[str, str] = field(default_factory=dict)  # a log's amounts, until their column is known
 
     def read(self, given: Any, returned: Any) -> "Span":
         """Takes the question from a step's input, and the answer from its output."""
@@ -147,7 +164,7 @@ class Span:
         if self.is_model and isinstance(given, str):  # OpenLIT writes a line for each message
             given = as_history(read_messages(re.sub(r"(?is)^system: .*?\n(?=user: )", "", given)) or ()) or given
         if self.is_model:
-            self.calls = calls_in(returned)
+            self._read_calls(returned)
         self.question = text_in(given, _QUESTION_KEYS, ("user", "human"))
         self.answer = text_in(returned, _ANSWER_KEYS, ("assistant", "ai", "model"))
         self.history = history_in(given, self.question)
@@ -165,8 +182,39 @@ class Span:
             self.data = decoded(call.get("data", None if self.question else call)) if isinstance(call, dict) else None
         return self
 
+    def _read_calls(self, returned: Any) -> None:
+        for message in _model_messages(returned):
+            self.stopped(replies.stop_reason(message) or replies.stop_reason(message.get("response_metadata") or {}))
+            listed = replies.messages_in(message) or [_as_message(message)]
+            for reply in read_messages(listed) or ():
+                self.calls += [call.to_json() for call in reply.calls]
+                self.not_read |= {name: why for name, why in reply.not_read.items() if name == "tool_calls"}
+            ids = [call.get("id") for call in _as_message(message).get("tool_calls") or () if isinstance(call, dict)]
+            for call, name in zip(self.calls[-len(ids) :], ids, strict=False):
+                call["id"] = name
+
+    def stopped(self, reasons: Any) -> None:
+        """Notes why a model stopped."""
+        given = decoded(reasons)
+        said = [str(reason).lower() for reason in (given if isinstance(given, list) else [given]) if reason]
+        self.has_stopped |= bool(said)
+        self.asks_for_tools |= any(reason in replies.ASKS_FOR_TOOLS for reason in said)
+
+    def is_of_kind(self, kind: str, known: Collection[str]) -> None:
+        """A step of a kind that we do not know may be a tool's."""
+        if kind.lower() not in (*known, *_PLAIN_KINDS):
+            self.not_read["tool_calls"] = f"its trace has a step of the unknown kind '{kind}'"
+
+    def retrieved(self, output: Any) -> None:
+        self.contexts, self.answer = documents_in(output), None
+        if self.contexts is None and decoded(output):
+            self.not_read["retrieved_contexts"] = f"the documents of the step '{self.name}' have no text that we know"
+
     def called(self, name: Any, call_id: Any, given: Any, returned: Any) -> None:
         """Notes the call that a tool's step made."""
+        if not name:
+            self.not_read["tool_calls"] = "a tool's step has no name"
+            return
         result = decoded(returned)
         message = result.get("output", result) if isinstance(result, dict) else None
         inner = (message.get("data") or message.get("kwargs") or message) if isinstance(message, dict) else None
@@ -192,6 +240,7 @@ class Span:
         key = options.feedback_key
         if value in (None, "") or not (name == key if key else feedback.is_users(name) and not by_model):
             return
+        self.has_feedback = True
         negative = feedback.is_negative(name, value, options.threshold)
         if negative:
             self.complaints.append(str(comment) if comment else f"{name}: {value}")
@@ -225,7 +274,8 @@ def _is_part(part: Json) -> bool:
 
 def asked_in(prompt: str) -> str:
     """The question in a filled prompt that opens with instructions and labels it. Any other text is left whole."""
-    labelled = _LABELLED.findall(prompt) if _INSTRUCTS.match(prompt) else []
+    # A label that is indented further than the instructions belongs to something else, such as a tool's description.
+    labelled = _LABELLED.findall(inspect.cleandoc(prompt)) if _INSTRUCTS.match(prompt) else []
     return str(next(filter(None, labelled[-1]), prompt)).strip() if labelled else prompt
 
 
@@ -283,18 +333,27 @@ def history_in(given: Any, question: str | None, depth: int = 3) -> list[Json]:
     return next(filter(None, (history_in(value, question, depth - 1) for value in inner)), [])
 
 
-def calls_in(value: Any, depth: int = 5) -> list[Json]:
-    """The calls that a model's output asks for."""
+def _model_messages(value: Any, depth: int = 5) -> list[Json]:
+    """The replies, messages or blocks in a model's output, without the envelopes of LangChain."""
     value = decoded(value)
     if isinstance(value, list) and depth:
-        return [call for item in value for call in calls_in(item, depth - 1)]
+        return [message for item in value for message in _model_messages(item, depth - 1)]
     if not isinstance(value, dict) or not depth:
         return []
-    listed = decoded(value.get("tool_calls")) or ([value] if value.get("type") in _CALL_PARTS else [])
-    if listed and isinstance(listed, list):
-        return [read_call(call).to_json() | {"id": call.get("id")} for call in listed if isinstance(call, dict)]
-    inner = (value[key] for key in ("choices", "generations", "message", "kwargs", "parts", "content") if key in value)
-    return next(filter(None, (calls_in(item, depth - 1) for item in inner)), [])
+    inner = next((value[key] for key in ("generations", "kwargs", "data") if value.get(key)), None)
+    inner = inner or (value.get("message") if value.keys() & {"generation_info", "text"} else None)
+    return _model_messages(inner, depth - 1) if inner else [value]
+
+
+def _as_message(given: Json) -> Json:
+    """A model's output may be a message with no role, one block of a message, or a structured result."""
+    is_block = isinstance(given.get("type"), str) and not _role(given) and "tool_calls" not in given
+    if is_block:
+        return {"role": "assistant", "content": [given]}
+    if not given.keys() & {"role", "content", "parts", "tool_calls", "toolCalls"}:
+        return {"role": "assistant"}
+    listed = {name: decoded(given[name]) for name in ("tool_calls", "toolCalls") if name in given}
+    return given | listed | {"role": "assistant", "content": _parts(given.get("content"))}
 
 
 def session_in(*records: Any) -> str | None:
@@ -311,6 +370,12 @@ def session_in(*records: Any) -> str | None:
 
 def answer_in(value: Any) -> str | None:
     return text_in(decoded(value), (*_ANSWER_KEYS, "reference", "correction", "outputs"), ("assistant", "ai"))
+
+
+def _keys_of_text(document: Any) -> list[str]:
+    """Names such as `chunk_text`."""
+    names = document if isinstance(document, dict) else ()
+    return [name for name in names if field_name(name).rpartition("_")[2] in TEXT_WORDS]
 
 
 def documents_in(value: Any) -> list[str] | None:
@@ -330,5 +395,5 @@ def documents_in(value: Any) -> list[str] | None:
         return [value]
     if not isinstance(value, list):
         return None
-    texts = [text for item in value if (text := text_in(item, _TEXT_KEYS, ()))]
+    texts = [text for item in value if (text := text_in(item, (*_TEXT_KEYS, *_keys_of_text(item)), ()))]
     return texts if texts or not value else None
