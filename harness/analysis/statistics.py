@@ -3,9 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import NormalDist
-
-import numpy as np
+from statistics import NormalDist, fmean
 
 ALPHA = 0.05
 Z = NormalDist().inv_cdf(1 - ALPHA / 2)
@@ -24,10 +22,9 @@ def mean_interval(values: Sequence[float]) -> Estimate:
 
     One extra observation of the largest possible variance keeps a few equal scores from looking certain.
     """
-    scores = np.asarray(values, dtype=float)
-    mean = float(scores.mean())
-    spread = (float(((scores - mean) ** 2).sum()) + 0.25) / (len(scores) * mean * (1 - mean) + 0.25)
-    size = len(scores) / min(1.0, spread)
+    mean = fmean(values)
+    spread = (sum((value - mean) ** 2 for value in values) + 0.25) / (len(values) * mean * (1 - mean) + 0.25)
+    size = len(values) / min(1.0, spread)
     centre = (mean + Z**2 / (2 * size)) / (1 + Z**2 / size)
     half = Z * math.sqrt(mean * (1 - mean) / size + Z**2 / (4 * size**2)) / (1 + Z**2 / size)
     return Estimate(mean, max(0.0, min(mean, centre - half)), min(1.0, max(mean, centre + half)))
@@ -38,17 +35,16 @@ def _smoothed(differences: Sequence[float]) -> tuple[float, float]:
 
     The gain and the loss are as large as the largest difference seen, and at least a half.
     """
-    values = np.asarray(differences, dtype=float)
-    size = max(0.5, float(np.abs(values).max())) if values.any() else 1.0
-    mean = float(values.sum()) / (len(values) + 2)
-    return mean, (float((values**2).sum()) + size**2) / (len(values) + 2) - mean**2
+    size = max(0.5, *map(abs, differences)) if any(differences) else 1.0
+    mean = sum(differences) / (len(differences) + 2)
+    return mean, (sum(value**2 for value in differences) + size**2) / (len(differences) + 2) - mean**2
 
 
 def difference_interval(differences: Sequence[float]) -> Estimate:
     """The mean of paired differences, with its 95% interval."""
     centre, variance = _smoothed(differences)
     half = Z * math.sqrt(variance / (len(differences) + 2))
-    mean = float(np.mean(differences))
+    mean = fmean(differences)
     return Estimate(mean, max(-1.0, min(mean, centre - half)), min(1.0, max(mean, centre + half)))
 
 
@@ -66,16 +62,19 @@ def paired_p(differences: Sequence[float]) -> float:
 
     It is exact for differences of one size and for a few of any size, and by the normal approximation otherwise.
     """
-    values = np.array([value for value in differences if abs(value) > 1e-9])
-    if not len(values):
+    values = [value for value in differences if abs(value) > 1e-9]
+    if not values:
         return 1.0
-    if np.allclose(np.abs(values), abs(values[0])):
-        gains = int((values > 0).sum())
+    if all(math.isclose(abs(value), abs(values[0]), rel_tol=1e-5) for value in values):
+        gains = sum(value > 0 for value in values)
         return min(1.0, 2 * _at_most(min(gains, len(values) - gains), len(values)))
+    observed = abs(sum(values))
     if len(values) <= _EXACT_UP_TO:
-        signs = ((np.arange(2 ** len(values))[:, None] >> np.arange(len(values))) & 1) * 2 - 1
-        return float((np.abs(signs @ values) >= abs(values.sum()) - 1e-9).mean())
-    return math.erfc(abs(values.sum()) / math.sqrt(2 * (values**2).sum()))
+        sums = [0.0]
+        for value in values:
+            sums = [total + sign * value for total in sums for sign in (1, -1)]
+        return fmean(abs(total) >= observed - 1e-9 for total in sums)
+    return math.erfc(observed / math.sqrt(2 * sum(value**2 for value in values)))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -107,7 +106,7 @@ def corrected_rate(judged: Sequence[float], labelled: Sequence[tuple[float, floa
     """
     errors = [person - judge for judge, person in labelled]
     total, count = len(judged), len(labelled)
-    rate = min(1.0, max(0.0, float(np.mean(judged) + np.mean(errors))))
+    rate = min(1.0, max(0.0, fmean(judged) + fmean(errors)))
     smooth = (rate * total + 2) / (total + 4)
     half = Z * math.sqrt(smooth * (1 - smooth) / total + _smoothed(errors)[1] * max(0.0, 1 / count - 1 / total))
     return Estimate(rate, max(0.0, rate - half), min(1.0, rate + half))

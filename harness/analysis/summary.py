@@ -1,9 +1,7 @@
 """The figures of summary.json."""
 
 from collections.abc import Mapping, Sequence
-from statistics import fmean
-
-import numpy as np
+from statistics import fmean, quantiles
 
 from harness.analysis import breakdowns, next_steps
 from harness.analysis.rows import (
@@ -76,6 +74,10 @@ def total_usage(spent: Sequence[Usage | None]) -> Json:
     return {name: sum(values) if values and None not in values else None for name, values in columns.items()}
 
 
+def _p95(values: list[float]) -> float:
+    return quantiles(values, n=20, method="inclusive")[-1] if len(values) > 1 else values[0]
+
+
 def expense(rows: Sequence[ScoredCase]) -> Json:
     """Time, tokens and cost of the cases that finished."""
     cases = [case for case, _ in rows if not case.error]
@@ -84,7 +86,7 @@ def expense(rows: Sequence[ScoredCase]) -> Json:
     usage = total_usage([case.usage for case in cases])
     return {
         "latency_s": fmean(seconds) if seconds else None,
-        "latency_p95_s": float(np.percentile(seconds, 95)) if seconds else None,
+        "latency_p95_s": _p95(seconds) if seconds else None,
         "context_tokens": fmean(tokens) if tokens else None,
         "usage": usage,
         "cost_per_case": None if usage["cost"] is None else usage["cost"] / len(cases),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from harness.judges.local.judge import Setup
+from harness.judges.local.setup import Setup
 from harness.models import hub
 from harness.planning.plan import Plan
 from harness.records import Golden

@@ -28,6 +28,8 @@ _SKIPPED_FIELDS = ("usage", "usage_metadata", "response_metadata", "metadata", "
                    "annotations", "audio", "reasoning", "reasoning_details", "thinking_blocks", "images", "context",
                    "tool_call_chunks", "provider_details", "provider_specific_fields", "providerOptions", "sources",
                    "citations", "author", "additional_metadata")  # fmt: skip
+_LABELS = ("role", "type", "kind", "id", "name", "status", "model", "finish_reason", "timestamp", "createdAt",
+           "reasoning", "reasoning_content", "thinking", "speaker", "from", "author", "sender")  # fmt: skip
 _KNOWN_FIELDS = {*_TEXT_FIELDS, *_CALL_FIELDS, "function_call", *_CONTEXT_FIELDS, *_SKIPPED_FIELDS}
 _SPEAKER = re.compile(rf"(?im)^[ \t]*({'|'.join(list(_ROLES)[:-3])})[ \t]*:[ \t]*")
 
@@ -177,6 +179,11 @@ class _Chat:
             self.add_call(call)
         found = [block for block in found if block["type"] != "tool_call" or blocks.id_of(block) not in ids]
         others = (name for name, value in fields.items() if value and isinstance(value, list | dict))
+        if (
+            not found and not any(listed) and not any(map(fields.get, _TEXT_FIELDS))
+        ):  # then its text may stand under a name that we do not know
+            texts = (name for name, value in fields.items() if value and isinstance(value, str))
+            found += [blocks.unknown(name, has_text=True) for name in texts if name not in _LABELS]
         found += [blocks.unknown(name, has_text=False) for name in others if name not in _KNOWN_FIELDS]
         self.add_blocks(found, is_assistants=True)
 

@@ -43,7 +43,8 @@ def setting(asked: Fields) -> Any:
 
 
 def _signature(question: str) -> list[str]:
-    if detection.is_foreign(question.casefold()):
+    seems_english = question.isascii() and not FUNCTION_WORDS.isdisjoint(words(question))
+    if not seems_english and detection.is_foreign(question.casefold()):
         return _foreign_signature(question)
     text = _PRICE.sub(" price ", _COURTESIES.sub(" ", question))
     # A capital or a symbol may be all that tells two products apart: Plan A, C++.

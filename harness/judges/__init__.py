@@ -7,7 +7,7 @@ from harness.config import JudgeSettings, Price, Requests, secrets
 from harness.errors import HarnessError
 from harness.judges import prompts
 from harness.judges.base import Judge
-from harness.judges.local.judge import LocalJudge, Setup
+from harness.judges.local.setup import Setup
 from harness.models import hub
 from harness.records import Json, digest
 from harness.storage.cache import Cache
@@ -62,6 +62,8 @@ def models(settings: JudgeSettings, root: Path, language: Language) -> dict[str,
 
 def make(settings: JudgeSettings, requests: Requests, prices: dict[str, Price], cache: Cache, root: Path) -> Judge:
     """One of the built-in judges."""
+    from harness.judges.local.judge import LocalJudge
+
     local = LocalJudge(Setup.of(settings, root), cache)
     if settings.name == "local":
         return local

@@ -13,8 +13,8 @@ from harness.errors import HarnessError, choices
 from harness.formats.importing.goldens import read_cases
 from harness.formats.loading import memory
 from harness.goldens import selection
-from harness.judges.local.judge import Setup
 from harness.judges.local.probabilities import FITTED, Leniency
+from harness.judges.local.setup import Setup
 from harness.labelling import calibration
 from harness.metrics import Metric
 from harness.planning.engine import Engine, working

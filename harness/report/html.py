@@ -2,7 +2,9 @@
 
 import base64
 import hashlib
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from markupsafe import Markup
 from harness.analysis.breakdowns import outcome
 from harness.analysis.rows import by_id, by_suite
 from harness.config import secrets
+from harness.models import hub
 from harness.records import Comparison, Json, Sweep, as_plain, digest
 from harness.report import chart, figures, headline
 from harness.report.cases import CaseViews
@@ -29,6 +32,11 @@ def templates() -> jinja2.Environment:
     """The templates of every feature."""
     loader = jinja2.FileSystemLoader(sorted(Path(__file__).parents[1].glob("*/templates")))
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    with suppress(OSError):  # compiling them takes longer than the rest of a small command
+        (compiled := hub.own_cache() / "templates").mkdir(exist_ok=True)
+        environment.bytecode_cache = (
+            jinja2.FileSystemBytecodeCache(str(compiled)) if os.access(compiled, os.W_OK) else None
+        )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": as_plain}
 
     def asset(*names: str) -> Markup:

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
-import numpy as np
-
 from harness.config import Suite, secrets
 from harness.errors import HarnessError, describe
 from harness.judges.base import Ask, Finding, MetricAsks, Stake
@@ -165,6 +163,7 @@ def _as_score(result: Any) -> Score:
         value, reason = result if isinstance(result, tuple) else (result, "")
     if value is None:
         return Score.not_checked(str(reason) or "The metric returned None.")
-    if not isinstance(value, Real | np.bool_) or not 0 <= float(value) <= 1:
+    value = value.item() if hasattr(value, "dtype") and not value.shape else value  # one of NumPy's
+    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
         return Score.error(f"The metric returned {str(value)[:60]}, which is not a number from 0 to 1.")
     return result if isinstance(result, Score) else Score.of(float(value), str(reason))

@@ -28,7 +28,7 @@ _STYLES = (
     rf"(?:, ?)?\b(?:according to|based on|as (?:\w+ed|per)(?: in)?) {_NAMED}(?: in {_NAMED})?(?:,|(?=[.:]))",
     rf"(?:^|(?<=[.!?] )){_NAMED} (?:also )?(?:states?|says?|mentions?|notes?|suggests?|explains?|indicates?) that\b",
 )
-_CITATION = re.compile("|".join(f"(?:{style})" for style in _STYLES), re.I | re.M)
+_CITATION = "|".join(f"(?:{style})" for style in _STYLES)  # compiled at its first use, since that is slow
 _LIST_TITLE = re.compile(rf"(?:\w+ )?(?:{_KIND}|bibliography|further reading|see also)(?: \w+ed)?\W*(?::|$)", re.I)
 _LIST_ENTRY = re.compile(rf"\s*(?:\[\^?\d{{1,3}}\]:? |(?:{_LINK}|{_FILE})\W*$)", re.I)
 
@@ -42,7 +42,9 @@ class Citation:
 
 def find(text: str, offset: int = 0) -> list[Citation]:
     """The citations in some inline Markdown that starts at `offset`."""
-    marks = (match for match in _CITATION.finditer(text) if not match["code"] and not match["subscript"])
+    marks = (
+        match for match in re.finditer(_CITATION, text, re.I | re.M) if not match["code"] and not match["subscript"]
+    )
     return [Citation(offset + mark.start(), offset + mark.end(), mark[0]) for mark in marks]
 
 

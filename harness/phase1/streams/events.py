@@ -99,7 +99,7 @@ class Protocol:
                 return {"error": error}
             elif not any([self.note_sources(event), self.take(event), _is_heartbeat(event)]):
                 said = event.text if event.data is None else event.data
-                self.unknown(event.kind or ", ".join(event.fields)[:60] or "text", has_text=blocks.has_text(said))
+                self.unknown(event.kind or ", ".join(event.fields)[:60] or "text", has_text=_holds_text(said))
         if not self.has_ended:
             self.cut_short(events)
         return self.result()
@@ -157,6 +157,12 @@ def _error_in(event: Event) -> Any:
         fields = event.fields
         return fields.get("error") or fields.get("errorText") or fields.get("message") or event.text or "it failed"
     return event.fields.get("error")
+
+
+def _holds_text(data: Any) -> bool:
+    """Whether an event that we do not know has a text that may belong to the answer, at any depth."""
+    inner = data.values() if isinstance(data, dict) else data if isinstance(data, list) else ()
+    return blocks.has_text(data) or any(_holds_text(item) for item in inner if isinstance(item, dict | list))
 
 
 def _is_heartbeat(event: Event) -> bool:
