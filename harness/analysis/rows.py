@@ -68,13 +68,14 @@ def is_lost(scores: CaseScores, metric: str) -> bool:
 
 
 def golden_means(rows: Sequence[ScoredCase], metric: str, lost: float | None = None) -> dict[str, float]:
-    """Each golden's mean over its repeats and turns. All statistics start here, so those never narrow an interval.
+    """Each golden's mean over its repeats, turns and variants. All statistics start here, so those narrow no interval.
 
     A score that was lost counts as `lost`, if that is given. For `pass_rate`, a conversation counts once in a repeat.
     """
     values: dict[str, list[float]] = defaultdict(list)
     if metric == "pass_rate":
-        for (name, _), turns in attempts(rows).items():
+        for turns in attempts(rows).values():
+            name = turns[0][0].family
             if (passed := attempt_passed(turns)) is not None:
                 values[name].append(float(passed))
             elif lost is not None and is_attempt_unchecked(turns):
@@ -82,9 +83,9 @@ def golden_means(rows: Sequence[ScoredCase], metric: str, lost: float | None = N
     else:
         for case, scores in rows:
             if (value := scores.value(metric)) is not None:
-                values[case.unit].append(value)
+                values[case.family].append(value)
             elif lost is not None and is_lost(scores, metric):
-                values[case.unit].append(lost)
+                values[case.family].append(lost)
     return {name: own[0] if len(own) == 1 else fmean(own) for name, own in values.items()}
 
 

@@ -18,6 +18,7 @@ from harness.analysis.rows import (
     waived,
 )
 from harness.analysis.statistics import corrected_rate, mean_interval
+from harness.analysis.variants import survival
 from harness.config import Suite
 from harness.records import Json, Usage
 from harness.scoring.outcomes import judges_verdict
@@ -133,6 +134,8 @@ def summarise(rows: Sequence[ScoredCase], suites: Mapping[str, Suite], labels: M
         }
         counts["other_language"] = sum(bool(s.other_language) for _, s in own)
         head |= {key: count for key, count in counts.items() if count}
+        if survived := survival(own):
+            head["variants"] = survived
         figures[name] = head | corrected(own, labels) | next_steps.by_cause(own) | tables | expense(own)
     return {
         "suites": figures,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import starmap
 from statistics import fmean
 
 from harness import judges
@@ -25,8 +26,8 @@ from harness.analysis.summary import expense
 from harness.errors import HarnessError
 from harness.metrics import BUILT_IN, RETRIEVAL_MEASURE, traits_of
 from harness.metrics.criteria import Criteria
-from harness.records import CaseScores, Comparison, Json
-from harness.storage.label_keys import response_hash
+from harness.records import CaseScores, Comparison, Json, TestCase
+from harness.storage.label_keys import CRITERION, response_hash
 from harness.storage.runs import ScoredRun
 
 SETTLING = "Settle them with `harness label`, or score with --judge cascade."
@@ -51,6 +52,8 @@ class Pairing:
         self.baseline, self.candidate = baseline, candidate
         old, new = _contents(baseline), _contents(candidate)
         self.shared = {name for name in old if old[name] == new.get(name)}
+        self.repinned = _repinned(baseline, candidate, old.keys() & new.keys() - self.shared)
+        self.shared |= self.repinned
         self.changed = sorted(old.keys() & new.keys() - self.shared)
         self.removed, self.added = sorted(old.keys() - new.keys()), sorted(new.keys() - old.keys())
         before, after = ([row for row in run.rows if row[0].unit in self.shared] for run in (baseline, candidate))
@@ -143,6 +146,8 @@ class Pairing:
     def test(self, before: Sequence[ScoredCase], after: Sequence[ScoredCase], metric: str) -> Tested | None:
         """A score that the candidate lost counts as the worst. One that the baseline lost is left out."""
         traits = traits_of(metric, self.candidate.manifest)
+        if self.repinned and _reads_evidence(metric):
+            before, after = ([row for row in rows if row[0].unit not in self.repinned] for rows in (before, after))
         old, new = golden_means(before, metric), golden_means(after, metric, lost=float(not traits.higher_is_better))
         if not (names := [name for name in old if name in new]):
             return None
@@ -155,7 +160,7 @@ class Pairing:
         gone = merits([row for row in self.missing if row[0].suite in suites], metric, traits)
         reached = new if traits.higher_is_better else {name: 1 - value for name, value in new.items()}
         # A candidate that says less has fewer scores, and those that are left must not make it better.
-        silent = {case.unit for case in withheld(after, metric, traits)}
+        silent = {case.family for case in withheld(after, metric, traits)}
         worst = [
             (0.0 if name in silent else reached[name]) - value
             for name, value in merits(before, metric, traits, lost=1.0).items()
@@ -214,6 +219,10 @@ class Pairing:
         ):
             if lost := {case.unit for rows in groups.values() for case, scores in rows if scores.unchecked}:
                 notes.append(f"{len(lost)} goldens were not fully checked in {run.name}; {effect}.")
+        if self.repinned:
+            notes.append(
+                f"{len(self.repinned)} goldens have other evidence, and are left out of the retrieval metrics."
+            )
         if self.relabelled:
             notes.append(
                 f"{len(self.relabelled)} goldens have an answer that was labelled between the two runs; "
@@ -229,6 +238,32 @@ def _contents(run: ScoredRun) -> dict[str, set[tuple[str, str | None, str]]]:
     return {
         name: {(case.id, case.suite, case.content_hash()) for case, _ in rows}
         for name, rows in by_golden(run.rows).items()
+    }
+
+
+def _reads_evidence(metric: str) -> bool:
+    """A user's own metric may."""
+    if metric == "pass_rate" or metric.startswith(CRITERION):
+        return False
+    return metric not in BUILT_IN or BUILT_IN[metric].reads_golden_evidence
+
+
+def _repinned(baseline: ScoredRun, candidate: ScoredRun, changed: set[str]) -> set[str]:
+    """The changed goldens that differ only in their evidence, where their outcomes do not rest on that."""
+
+    def without_evidence(rows: Sequence[ScoredCase]) -> set[tuple[str, str | None, str]]:
+        return {(case.id, case.suite, case.without_evidence().content_hash()) for case, _ in rows}
+
+    def rests_on_evidence(case: TestCase, scores: CaseScores) -> bool:
+        deciding = (name for name, score in scores.scores.items() if score.threshold is not None)
+        return (case.response is None and not case.error) or any(map(_reads_evidence, deciding))
+
+    old, new = (by_golden(row for row in run.rows if row[0].unit in changed) for run in (baseline, candidate))
+    return {
+        name
+        for name in changed
+        if without_evidence(old[name]) == without_evidence(new[name])
+        and not any(starmap(rests_on_evidence, (*old[name], *new[name])))
     }
 
 

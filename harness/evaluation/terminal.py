@@ -1,14 +1,9 @@
 """An estimate in the terminal."""
 
-from typing import TYPE_CHECKING
-
 from harness.records import Json
 from harness.report import figures
 from harness.report.console import say, table
 from harness.report.figures import number
-
-if TYPE_CHECKING:
-    pass
 
 
 def estimate(result: Json) -> None:

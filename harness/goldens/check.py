@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from harness.config import Config, Suite
 from harness.errors import HarnessError
 from harness.formats.turns import by_turn, clashing_ids, overridden_expectations
+from harness.goldens import variants
 from harness.goldens.oracle import Oracle
 from harness.goldens.release import Log
 from harness.goldens.similar import Questions, setting
@@ -29,7 +30,8 @@ class Problem:
 
 def check(goldens: Sequence[Golden], context: Context) -> list[Problem]:
     config = context.config
-    problems = list(_duplicates(goldens, config.first_suite))
+    problems = list(_duplicates(variants.completed(goldens), config.first_suite))
+    problems += [Problem(name, "cannot_pass", message) for name, message in variants.orphans(goldens).items()]
     turns = [turn for golden in goldens for turn in by_turn([golden])]
     problems += [Problem(name, "duplicate", message) for name, message in clashing_ids(turns).items()]
     problems += [
@@ -62,7 +64,7 @@ def expects_nothing(golden: Golden, suite: Suite) -> bool:
     )
     tools = golden.tool_expectations
     criteria = golden.stated_criteria or suite.criteria
-    return not (by_kind or phrases or golden.expect != "answer" or criteria or tools)
+    return not (by_kind or phrases or golden.expect != "answer" or criteria or tools or golden.variant_of)
 
 
 def unsound(golden: Golden, suite: Suite, others_expect: bool = False) -> Iterator[Problem]:
@@ -136,7 +138,10 @@ def _duplicates(goldens: Sequence[Golden], first_suite: str) -> Iterator[Problem
 
 def against_log(goldens: list[Golden], log: Log, *, strict: bool) -> Iterator[Problem]:
     for golden in goldens:
-        if (was := log.released.get(golden.id, {}).get("split", golden.split)) != golden.split:
+        if (
+            not golden.variant_of
+            and (was := log.released.get(golden.id, {}).get("split", golden.split)) != golden.split
+        ):
             yield Problem(
                 golden.id, "split_moved", f"It was released in {was} and is now in {golden.split}. Move it back."
             )

@@ -3,13 +3,10 @@
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from harness.frontend.flags import CONFIG, JUDGE, Outcome, argument, command, given, new_app, option, plan_for, said
 from harness.planning.spec import RunSpec
-
-if TYPE_CHECKING:
-    pass
 
 app = new_app("Check, grow, version and exchange the golden set.")
 SET = (*CONFIG, "goldens")
@@ -25,13 +22,18 @@ AddedBy = Annotated[str | None, option("Who adds it.")]
 def check(
     spec: RunSpec,
     pin: Annotated[bool, option("Find and record the evidence of goldens that name none.", "--pin")] = False,
+    recheck: Annotated[
+        bool, option("Have the judge read the stored evidence; with --pin, replace what is wrong.", "--recheck")
+    ] = False,
     strict: Annotated[bool, option("Fail on changes that are not released.", "--strict")] = False,
     accept: Annotated[list[str] | None, option("With --pin, take this golden's doubtful pin, or `all`.")] = None,
 ) -> Outcome:
     """Find goldens that cannot fail, cannot pass, repeat or are stale, and report coverage."""
     from harness.goldens import terminal, upkeep
 
-    result = upkeep.check(plan_for(spec), pin=pin or bool(accept), strict=strict, accept=_accepting(accept))
+    result = upkeep.check(
+        plan_for(spec), pin=pin or bool(accept), strict=strict, recheck=recheck, accept=_accepting(accept)
+    )
     return Outcome(result, lambda: terminal.check(result), 1 if result["problems"] else 0)
 
 
@@ -67,7 +69,7 @@ def list_goldens(spec: RunSpec) -> Outcome:
     return Outcome([golden.to_json() for golden in selected], lambda: terminal.listing(selected))
 
 
-@command(app, *SET, "suite", "catalog")
+@command(app, *SET, "suite", "catalog", *JUDGE)
 def add(
     spec: RunSpec,
     text: Annotated[str | None, argument("The question or message.", "QUESTION")] = None,
@@ -86,7 +88,7 @@ def add(
     added_by: AddedBy = None,
 ) -> Outcome:
     """Add one golden."""
-    from harness.goldens import upkeep
+    from harness.goldens import composing, upkeep
     from harness.planning.engine import working
     from harness.planning.spec import names
 
@@ -107,7 +109,7 @@ def add(
     )
     with working(plan := plan_for(spec)) as context:
         saved = upkeep.add(plan, fields, context)
-    return said(saved.to_json(), f"Added {saved.id} to the {saved.split} split.")
+    return said(saved.to_json(), f"Added {saved.id} to the {saved.split} split.", composing.evidence_told(saved))
 
 
 @command(app, *SET, "suite", "map", name="import")

@@ -10,7 +10,7 @@ from harness.formats.catalogs.catalog import Entry
 from harness.formats.importing.goldens import build
 from harness.formats.loading.rows import Row
 from harness.formats.turns import by_turn, in_turn
-from harness.goldens import check, staleness, store, upkeep
+from harness.goldens import check, composing, staleness, store, upkeep, variants
 from harness.planning.plan import Plan
 from harness.records import UNREAD, Golden, Json
 from harness.retrieval.evidence import Catalog
@@ -71,6 +71,8 @@ class Goldens:
 
     def remove(self, name: str, version: str) -> None:
         with store.editing(self.plan.workspace, self.plan.goldens_path) as draft:
+            if own := [golden.id for golden in draft.goldens if golden.variant_of == name]:
+                raise HarnessError(f"{name} has the variants {', '.join(own)}. Remove those first.")
             draft.remove(draft.position(name, version))
 
     def outdated_expectations(self, name: str, fields: Json) -> list[str]:
@@ -94,6 +96,12 @@ class Goldens:
             key: after.get(key) for key in fields if key not in ("id", "split") and after.get(key) != before.get(key)
         }
         refuse_unused(new, changes | {key: fields[key] for key in new.get(UNREAD, ()) if key in fields})
+        if new.variant_of and changes.keys() & set(variants.SHARED):
+            raise HarnessError(f"{name} is a variant, and takes its expectations from {new.variant_of}. Edit that one.")
+        if new.turns and not old.turn_number and (unused := _unused_by_conversation(changes)):
+            raise HarnessError(
+                f"A conversation's `{unused}` belongs to one of its turns. Open that turn, and set it there."
+            )
         changes |= self._located(old, new)
         is_part = bool(new.turn_number or new.turns)
         if problem := next(check.unsound(new, self.plan.config.suite_of(new), is_part), None):
@@ -115,19 +123,17 @@ class Goldens:
         is_requoted, catalog = new.reference_contexts != old.reference_contexts, self._catalog(new)
         if catalog is None:
             return {"whole_quotes": False} if is_requoted else {}
+        composing.refuse_unknown_evidence(new, old, self.plan.config.suite_of(new), catalog)
         if not is_requoted and not self.lost_entries(new):
             return {}
         holders = {quote: _holder(quote, new, catalog) for quote in new.reference_contexts}
-        # An application of the user's own may retrieve from other documents than the catalog's.
-        if not self.plan.config.suite_of(new).target:
-            for quote in holders.keys() - old.reference_contexts:
-                if holders[quote] is None:
-                    raise HarnessError(f'The catalog does not hold "{quote[:200]}", so it cannot be evidence.')
         ids = _entry_ids(old, new, catalog)
         located: Json = {} if ids == new.reference_context_ids else {"reference_context_ids": ids}
         if is_requoted:
             wholes = [entry is not None and stands_whole(entry.content, quote) for quote, entry in holders.items()]
             located["whole_quotes"] = bool(wholes) and all(wholes)
+        if (places := _places_kept(old, new, ids)) != new.other_places:
+            located["other_places"] = places
         return located
 
 
@@ -143,12 +149,29 @@ def refuse_unused(golden: Golden, given: Json) -> None:
         )
 
 
+def _unused_by_conversation(changes: Json) -> str | None:
+    """A single answer that is typed for a whole conversation would count for its last turn alone, or not at all."""
+    return next((name for name in ("reference", "expect") if changes.get(name) not in (None, "answer")), None)
+
+
 def _refuse_clash(current: Golden, fields: Json, seen: Json) -> None:
     stored = current.to_json()
     for name in fields:
         if stored.get(name) not in (seen.get(name), fields[name]):
             theirs = json.dumps(stored.get(name), ensure_ascii=False)
             raise Conflict(f"`{name}` of {current.id} has been changed meanwhile, to {theirs}.")
+
+
+def _places_kept(old: Golden, new: Golden, ids: list[str]) -> dict[str, list[str]]:
+    """The other places of a quotation that was mended go to the text that took its place."""
+    added = [quote for quote in new.reference_contexts if quote not in old.reference_contexts]
+    places = {}
+    for known, others in new.other_places.items():
+        if known in new.reference_contexts or known in ids:
+            places[known] = others
+        elif known in old.reference_contexts and (mended := difflib.get_close_matches(known, added, 1, 0.5)):
+            places[mended[0]] = others
+    return places
 
 
 def _holder(quote: str, golden: Golden, catalog: Catalog) -> Entry | None:

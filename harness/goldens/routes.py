@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from harness.errors import HarnessError
 from harness.frontend.notices import warnings_given
 from harness.frontend.site import Here, Site, reply
+from harness.goldens.composing import evidence_told
 from harness.goldens.editing import Goldens
 from harness.goldens.store import golden_hash
 from harness.records import Json
@@ -87,7 +88,8 @@ def change(site: Here, run: str, id: str) -> Response:
 def save(site: Here, edit: Edit) -> Response:
     with warnings_given() as warnings, _goldens(site) as goldens:
         if edit.id is None:
-            return reply({"id": goldens.add(edit.fields).id, "changed": True, "warnings": warnings})
+            added = goldens.add(edit.fields)
+            return reply({"id": added.id, "changed": True, "warnings": warnings, "evidence": evidence_told(added)})
         outdated = goldens.outdated_expectations(edit.id, edit.fields)
         if outdated and edit.asks_first:
             return reply({"warning": " ".join(outdated)})

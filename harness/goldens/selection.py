@@ -12,6 +12,7 @@ from harness.formats.loading import memory
 from harness.goldens import check
 from harness.goldens.release import Log
 from harness.goldens.store import set_hash
+from harness.goldens.variants import ready_to_run
 from harness.planning.plan import Plan
 from harness.planning.spec import names
 from harness.records import Golden, Split
@@ -47,7 +48,7 @@ def load_set(plan: Plan, *, is_mapped: bool = True) -> GoldenSet:
     if given is not None and not memory.is_path(given):
         goldens = read_goldens(given, reading=reading)
         version = GoldenVersion(file=memory.ORIGIN, hash=set_hash(goldens), release=None, count=len(goldens))
-        return GoldenSet(in_suites(goldens, plan), version)
+        return GoldenSet(in_suites(ready_to_run(goldens), plan), version)
     if not path.exists():
         raise HarnessError(f"{path} does not exist. Give --goldens FILE, or start a workspace with `harness init DIR`.")
     goldens = read_goldens(path, reading=reading)
@@ -55,7 +56,7 @@ def load_set(plan: Plan, *, is_mapped: bool = True) -> GoldenSet:
     version = GoldenVersion(
         file=plan.config.goldens, hash=content, release=Log(path).version_of(content), count=len(goldens)
     )
-    return GoldenSet(in_suites(goldens, plan), version)
+    return GoldenSet(in_suites(ready_to_run(goldens), plan), version)
 
 
 def select(goldens: Sequence[Golden], plan: Plan, splits: Sequence[str] = ("dev", "test")) -> list[Golden]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rapidfuzz import fuzz
 
 from harness.formats.catalogs.catalog import Entry
-from harness.goldens.pin import nearness
+from harness.goldens.quoting import nearness
 from harness.records import Golden
 from harness.retrieval.evidence import Catalog
 from harness.text.language import Language

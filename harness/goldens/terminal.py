@@ -39,7 +39,7 @@ def check(result: Fields) -> None:
                     pin["id"],
                     shorten(pin["user_input"], 70),
                     ", ".join(pin["reference_context_ids"]),
-                    shorten(" … ".join(pin["reference_contexts"]), 300),
+                    "\n".join(_quoted(pin)),
                 ]
                 for pin in result["pins"]
             ),
@@ -57,6 +57,15 @@ def check(result: Fields) -> None:
     for problem in problems:
         say(f"{problem['id']}  {shorten(problem['user_input'] or '', 90)}", "bold")
         say(f"  {problem['kind']}: {problem['message']}")
+
+
+def _quoted(pin: Json) -> list[str]:
+    places = pin.get("other_places", {})
+    return [
+        shorten(line, 600)
+        for quote in pin["reference_contexts"]
+        for line in (quote, *(f"or: {other}" for other in places.get(quote, ())))
+    ]
 
 
 def offer(evidence: Json) -> None:

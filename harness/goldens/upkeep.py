@@ -9,10 +9,11 @@ from harness.formats.importing.goldens import read_goldens
 from harness.formats.loading.readers import valid_rows
 from harness.formats.turns import by_turn, in_turn
 from harness.goldens import check as checks
-from harness.goldens import composing, places, selection, store
+from harness.goldens import composing, places, selection, store, variants
 from harness.goldens.coverage import coverage
 from harness.goldens.oracle import Oracle
-from harness.goldens.pin import Pins, find_evidence
+from harness.goldens.pin import Pins, answerable, find_evidence
+from harness.goldens.recheck import wrong_evidence
 from harness.goldens.release import Log
 from harness.planning.engine import working
 from harness.planning.plan import Plan
@@ -25,20 +26,24 @@ from harness.storage.runs import Run
 _IF_UNANSWERABLE = "If the question has no answer, set `expect` to abstain."
 
 
-def check(plan: Plan, *, pin: bool, strict: bool, accept: Callable[[Json], bool] = lambda _: False) -> GoldenSetCheck:
-    """Finds the golden set's problems and, with `pin`, its evidence. `accept` is asked about each doubtful pin."""
+def check(
+    plan: Plan, *, pin: bool, strict: bool, recheck: bool = False, accept: Callable[[Json], bool] = lambda _: False
+) -> GoldenSetCheck:
+    """Finds the golden set's problems and, with `pin`, its evidence. `accept` is asked about each doubtful pin.
+
+    `recheck` has the judge read the stored evidence too, and `pin` then replaces what is wrong.
+    """
     path = plan.goldens_path
     problems: list[checks.Problem] = []
-    pins = Pins({}, {}, {})
+    pins = Pins()
     with working(plan) as context:
-        if pin:
-            pins = _pin(plan, context, accept)
-            for name, claims in pins.unsupported.items():
-                problems.append(
-                    checks.Problem(
-                        name, "unsupported", f'The catalog does not support "{claims[0]}". {_IF_UNANSWERABLE}'
-                    )
-                )
+        if pin or recheck:
+            turns = by_turn(_of_suites(read_goldens(path, allow_duplicates=True), plan))
+            due = answerable([one for one in turns if (recheck if one.has_evidence else pin)], context)
+            wrong = wrong_evidence(due, context)
+            if pin:
+                pins = _pin([one for one in due if not one.has_evidence or one.id in wrong], plan, context, accept)
+            problems += _unproven(pins, wrong)
         stored = read_goldens(path, allow_duplicates=True)
         goldens = _of_suites(stored, plan)
         problems += [*checks.check(goldens, context), *checks.against_log(stored, Log(path), strict=strict)]
@@ -63,20 +68,37 @@ def check(plan: Plan, *, pin: bool, strict: bool, accept: Callable[[Json], bool]
     )
 
 
-def _pin(plan: Plan, context: Context, accept: Callable[[Json], bool]) -> Pins:
+def _unproven(pins: Pins, wrong: dict[str, str]) -> list[checks.Problem]:
+    problems = [
+        checks.Problem(name, "unsupported", f'The catalog does not support "{claims[0]}". {_IF_UNANSWERABLE}')
+        for name, claims in pins.unsupported.items()
+    ]
+    return problems + [
+        checks.Problem(name, "wrong_evidence", f"{message} Edit it, or have --recheck --pin look for better.")
+        for name, message in wrong.items()
+        if name not in pins.sure and name not in pins.unsupported
+    ]
+
+
+def _pin(goldens: list[Golden], plan: Plan, context: Context, accept: Callable[[Json], bool]) -> Pins:
     """The file is not locked while the judge or a person reads, so a golden that changed meanwhile is left alone."""
-    goldens = {golden.id: golden for golden in _of_suites(store.Draft(plan.goldens_path).goldens, plan)}
-    pins = find_evidence(list(goldens.values()), context)
+    read = {golden.id: golden for golden in goldens}
+    pins = find_evidence(goldens, context)
 
     def save(evidence: dict[str, Json]) -> None:
         with store.editing(plan.workspace, plan.goldens_path) as draft:
-            for position, golden in enumerate(draft.goldens):
-                if golden.id in evidence and golden.content_hash() == goldens[golden.id].content_hash():
-                    draft.update(position, evidence[golden.id])
+            for position, whole in enumerate(draft.goldens):
+                changes: Json = {}
+                for golden in by_turn([whole]):
+                    if golden.id in evidence and golden.content_hash() == read[golden.id].content_hash():
+                        fields: Json = ({"other_places": {}} if golden.other_places else {}) | evidence[golden.id]
+                        changes |= in_turn(whole.model_copy(update=changes), golden.turn_number, fields)
+                if changes:
+                    draft.update(position, changes)
 
     save(pins.sure)
     for name, fields in list(pins.doubtful.items()):
-        if accept({"id": name, "user_input": goldens[name].user_input, "reference": goldens[name].reference} | fields):
+        if accept({"id": name, "user_input": read[name].user_input, "reference": read[name].reference} | fields):
             pins.sure[name] = pins.doubtful.pop(name)
             save({name: fields})
     return pins
@@ -106,8 +128,8 @@ def _of_suites(goldens: list[Golden], plan: Plan) -> list[Golden]:
 
 
 def chosen(plan: Plan) -> list[Golden]:
-    """The goldens that the flags select, from every split, as they are stored."""
-    stored = read_goldens(plan.goldens_path)
+    """The goldens that the flags select, from every split, with variants completed."""
+    stored = variants.completed(read_goldens(plan.goldens_path))
     ids = (
         {golden.id for golden in selection.select(selection.in_suites(stored, plan), plan, get_args(Split))}
         if stored

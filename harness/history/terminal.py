@@ -1,15 +1,11 @@
 """The history of runs in the terminal."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
 
 from harness.records import Json
 from harness.report import figures
 from harness.report.console import say, table
 from harness.report.figures import interval, number
-
-if TYPE_CHECKING:
-    pass
 
 
 def history(entries: list[Json], metric: str | None, *, folded: bool) -> None:

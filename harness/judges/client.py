@@ -77,6 +77,10 @@ class Client:
         self._embedder = settings.embedding and Embedder(settings.embedding.for_english(True), requests, cache, root)
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
+    def key(self, messages: Messages, schema: Json, sample: int = 0) -> str:
+        """Where the cache has the reply."""
+        return Cache.key("judge", self.endpoint.model, self.endpoint.base_url, self._listed, messages, schema, sample)
+
     async def ask(
         self,
         messages: Messages,
@@ -90,7 +94,7 @@ class Client:
 
         Replies are added to `raw`. `sample` tells apart calls that are identical on purpose.
         """
-        key = Cache.key("judge", self.endpoint.model, self.endpoint.base_url, self._listed, messages, schema, sample)
+        key = self.key(messages, schema, sample)
         async with self._turns[key]:  # a second asker waits for the first, and finds the reply in the cache
             if (stored := self.cache.get(key)) is not None:
                 raw.append(stored)

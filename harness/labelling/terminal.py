@@ -1,18 +1,12 @@
 """Labelling and calibration in the terminal."""
 
-from typing import TYPE_CHECKING
-
-from harness.records import Fields
-from harness.report.console import choose, heading, say, table
-from harness.report.figures import interval, number, shorten
-
-if TYPE_CHECKING:
-    pass
-
 from contextlib import suppress
 
 from harness.labelling.labels import Labels
+from harness.records import Fields
 from harness.report import scorecard
+from harness.report.console import choose, heading, say, table
+from harness.report.figures import interval, number, shorten
 
 
 def label(labels: Labels, size: int) -> None:

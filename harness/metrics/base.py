@@ -29,6 +29,7 @@ class Metric:
     needs: tuple[Need, ...] = ("response",)
     if_declined: Literal["skip", "zero", "score"] = "skip"
     for_unanswerable: bool = False  # whether it applies to a golden that expects no answer
+    reads_golden_evidence: ClassVar[bool] = False  # then an edit to the evidence changes what its score means
     about_retrieval: bool = False  # then it is scored even where answering failed
     reads_all_evidence: bool = False  # then its contexts include tools' results, and what earlier turns showed
     needs_chat: bool = False  # then a run with no chat judge stops before it starts

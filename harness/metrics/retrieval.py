@@ -15,6 +15,7 @@ Ranks = list[int | None]  # for each piece of evidence, the first rank that hold
 class _ByRanks(Metric):
     needs = ()
     about_retrieval = True
+    reads_golden_evidence = True
     default_for = ("rag",)
 
     def of_ranks(self, found: Ranks, case: TestCase) -> float:

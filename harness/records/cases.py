@@ -77,6 +77,8 @@ class Golden(Record):
     max_tool_calls: int | None = Field(default=None, ge=0, description="The most tool calls to make.")
     data: Any = Field(default=None, description="A structured input.")
     expected: Json | None = Field(default=None, description="The result that the suite's oracle gives for `data`.")
+    variant_of: str | None = Field(default=None, description="The golden whose expectations and split it takes.")
+    variant_kind: str | None = Field(default=None, description="How a variant differs, such as `typo`.")
     suite: str | None = Field(default=None, description="A suite of the config; its first by default.")
     tags: list[str] = Field(default_factory=list, description="Labels to select and summarise by.")
     split: Split = Field(default="dev", description="Holdout goldens run only when asked for.")
@@ -142,8 +144,13 @@ class Golden(Record):
 
     @property
     def unit(self) -> str:
-        """What counts once in intervals and tests: the golden, or the conversation that it is a turn of."""
+        """What passes or fails as one: the golden, or the conversation that it is a turn of."""
         return str(self.model_extra[TURN]["of"]) if self.model_extra and TURN in self.model_extra else self.id
+
+    @property
+    def family(self) -> str:
+        """What counts once in intervals and tests: a golden with all of its turns and variants."""
+        return self.variant_of or self.unit
 
     @property
     def references(self) -> list[str]:
@@ -160,6 +167,9 @@ class Golden(Record):
     def input_hash(self) -> str:
         """Identifies what the application is given."""
         return digest(self.user_input, self.data, *self._other_turns())
+
+    def without_evidence(self) -> Self:
+        return self.model_copy(update={name: [] for name in EVIDENCE_FIELDS} | {"other_places": {}})
 
     def content_hash(self) -> str:
         """Identifies what is asked and expected. Tags, splits and notes don't count."""

@@ -97,6 +97,13 @@ class Commonest(Record):
     metrics: dict[str, float]
 
 
+class Survival(Record):
+    """How many goldens pass and have a variant of one kind, and the ids of those whose variant does not pass."""
+
+    passing: int
+    lost: list[str]
+
+
 class SuiteSummary(Expense):
     kind: Literal["rag", "label", "structured"]
     goldens: int
@@ -110,6 +117,7 @@ class SuiteSummary(Expense):
     other_language: int = 0
     corrected_pass_rate: CorrectedRate | None = None
     commonest: Commonest | None = None
+    variants: dict[str, Survival] = {}
     confusion: dict[str, dict[str, int]] = {}
     per_label: dict[str, Counts] = {}
     per_rule: dict[str, Counts] = {}

@@ -94,6 +94,15 @@ def not_checked(suite: Fields) -> list[str]:
     return notes
 
 
+def survival(suite: Fields) -> list[str]:
+    """A sentence for each kind of variant."""
+    return [
+        f"{kind}: {own['passing'] - len(own['lost'])} of {own['passing']} passing goldens survive it."
+        + (f" These do not: {shorten(', '.join(own['lost']), 200)}" if own["lost"] else "")
+        for kind, own in suite.get("variants", {}).items()
+    ]
+
+
 def headlines(groups: list[Json], limit: int) -> list[str]:
     """The most telling metrics that any of these groups has."""
     present = list(dict.fromkeys(name for metrics in groups for name in shown(metrics)))

@@ -34,6 +34,8 @@ def brief(run: ScoredRun) -> None:
     for name, suite in summary.suites.items():
         for note in figures.not_checked(suite):
             say(f"{name}: {note}" if len(summary.suites) > 1 else note, "yellow")
+        for line in figures.survival(suite):
+            say(f"{name}, {line}" if len(summary.suites) > 1 else line)
     say()
     failed = told.example
     example = failed and f"{shorten(failed[1].reason, 150)}\n            harness " + shlex.join(
@@ -111,6 +113,8 @@ def _suite(name: str, suite: Fields, summary: Summary) -> None:
         say("No metric could be scored. `harness show` gives the reason for each.")
     for note in figures.not_checked(suite):
         say(note, "yellow")
+    for line in figures.survival(suite):
+        say(line)
     if commonest:
         say(f"The commonest answer is {suite['commonest']['answer']}.", "dim")
     if matrix := suite.get("confusion"):

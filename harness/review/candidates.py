@@ -3,9 +3,10 @@
 import logging
 from pathlib import Path
 
+from harness.errors import HarnessError
 from harness.formats.catalogs.catalog import Entry
 from harness.formats.traces.mask import is_masked
-from harness.goldens import store
+from harness.goldens import store, variants
 from harness.goldens.composing import add, compose
 from harness.metrics import BUILT_IN
 from harness.records import RESULT_FIELDS, Candidate, Golden, Json, TestCase
@@ -16,6 +17,7 @@ from harness.scoring.scorer import Scorer
 from harness.text import detection
 
 log = logging.getLogger(__name__)
+_QUOTED = ("reference_contexts", "other_places", "whole_quotes")
 _QUEUE_FIELDS = (*RESULT_FIELDS, "why_bad", "count", "traces")
 
 
@@ -36,8 +38,10 @@ def from_candidate(candidate: Candidate, answers: Json, context: Context) -> Gol
         fields = {name: value for name, value in fields.items() if not name.startswith("reference")}
     elif answers.get("reference"):
         fields.pop("expect", None)
-    if "reference_context_ids" in answers:
-        fields.pop("reference_contexts", None)
+    if candidate.get("variant_of") and answers.keys() & set(variants.SHARED):
+        raise HarnessError(f"This variant takes its expectations from {candidate['variant_of']}. Accept it as it is.")
+    if answers.keys() & {"reference", "reference_context_ids"}:  # a draft's quotations were for its own answer
+        fields = {name: value for name, value in fields.items() if name not in _QUOTED}
     if not answers.get("reference") and is_masked(fields.get("reference") or ""):
         log.warning("The user's correction holds a masked address or number, which no right answer has. Edit it.")
     if candidate.get("why_bad"):

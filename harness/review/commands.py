@@ -86,6 +86,7 @@ def review(
     added_by: AddedBy = None,
 ) -> Outcome:
     """Turn the queued candidates into goldens, or reject them."""
+    from harness.goldens.composing import evidence_told
     from harness.planning.values import value_of
     from harness.review import dialogue, terminal
     from harness.review.candidates import calls_made
@@ -105,6 +106,7 @@ def review(
         if listing:
             waiting = queue.candidates()
             return Outcome({"candidates": waiting}, lambda: terminal.candidates(waiting))
+        told = ""
         rejected = [queue.get(name) for name in reject or ()]
         done: dict[str, Any] = {"accepted": [accept] if accept else [], "rejected": [item.id for item in rejected]}
         if accept:
@@ -119,24 +121,39 @@ def review(
             for drafted in [(candidate, golden), *drafts]:
                 queue.accept(*drafted)
             done["accepted"] += [other.id for other, _ in drafts]
+            done["evidence"], told = golden.reference_contexts, evidence_told(golden)
         for candidate in rejected:
             queue.reject(candidate)
         if not accept and not reject:
             done = dialogue.review_queue(queue, added_by)
         done["waiting"] = len(queue.candidates())
     return said(
-        done, f"Accepted {len(done['accepted'])}, rejected {len(done['rejected'])}; {done['waiting']} still wait."
+        done, f"Accepted {len(done['accepted'])}, rejected {len(done['rejected'])}; {done['waiting']} still wait.", told
     )
 
 
 @command(app, *SET, "suite", "catalog", "model", "base_url", *JUDGE)
 def generate(spec: RunSpec, count: Annotated[int, option("How many to draft; 12 by default.", min=1)] = 12) -> Outcome:
-    """Draft candidates from the catalog entries that no golden tests."""
+    """Draft candidates from the parts of the catalog that the goldens cover least."""
+    from harness.review import terminal
+
     with _review(spec) as queue:
         result = queue.generate(count)
-    told = (
-        "Drafted {drafted} from {untested_entries} untested entries. Dropped {unusable} that were no question, "
-        "{unsupported} that the judge did not support and {duplicate} duplicates. Queued {added} as model-written."
-    )
-    advice = "Review them with: harness goldens review" if result["added"] else ""
-    return said(result, told.format(**result), advice, status=3 if result["errors"] else 0)
+    return Outcome(result, lambda: terminal.drafted(result), 3 if result["errors"] else 0)
+
+
+@command(app, *SET, "suite", "split", "tag", "id", "limit", "model", "base_url")
+def vary(
+    spec: RunSpec,
+    kind: Annotated[
+        list[str] | None, option("typo, paraphrase, language or injection; by default the two that need no model.")
+    ] = None,
+    language: Annotated[list[str] | None, option("A language to ask in, as a code; es, de and fr by default.")] = None,
+) -> Outcome:
+    """Queue variants of the goldens, which share their expectations."""
+    from harness.planning.spec import names
+    from harness.review import terminal
+
+    with _review(spec) as queue:
+        result = queue.vary(list(dict.fromkeys(names(kind))), names(language))
+    return Outcome(result, lambda: terminal.varied(result), 3 if result["errors"] else 0)

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from harness.errors import Conflict, HarnessError
+from harness.goldens.composing import evidence_told
 from harness.planning.values import value_of
 from harness.records import Candidate, Golden, Json
 from harness.records.conversations import spoken, transcript
@@ -50,7 +51,7 @@ def _present(candidate: Candidate, queue: Review) -> list[str]:
     """Shows a candidate, and gives the ids of the passages that it listed."""
     shown = {"Topic": "topic", "Question": "user_input", "Data": "data", "The bad answer": "response",
              "The complaint": "why_bad", "Proposed reference": "reference", "Proposed behaviour": "expect",
-             "Source": "source"}  # fmt: skip
+             "Proposed evidence": "reference_contexts", "Source": "source"}  # fmt: skip
     scorecard.section("Earlier turns", transcript(spoken(candidate.get("history"))))
     for title, name in shown.items():
         scorecard.section(title, candidate.get(name))
@@ -66,7 +67,7 @@ def _present(candidate: Candidate, queue: Review) -> list[str]:
 
 def _expectations(candidate: Candidate, passages: list[str], queue: Review) -> Json:
     suite = queue.suite_of(candidate)
-    if suite.structure or candidate.expect != "answer":
+    if suite.structure or candidate.expect != "answer" or candidate.get("variant_of"):
         return {}
     asked = (
         f"The right label ({', '.join(suite.labels)})" if suite.labels else "The right answer, one fact to a sentence"
@@ -112,7 +113,7 @@ def _accept(candidate: Candidate, answers: Json, queue: Review) -> Golden | None
     except HarnessError as error:
         say(str(error), "red")
         return None
-    say(f"Added {saved.id} to the {saved.split} split.", "green")
+    say(f"Added {saved.id} to the {saved.split} split. {evidence_told(saved)}".strip(), "green")
     return saved
 
 

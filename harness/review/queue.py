@@ -19,6 +19,7 @@ from harness.storage.workspace import Workspace
 QUEUE = "review.jsonl"
 REJECTED = "rejected.jsonl"
 ASKED_AS = "asked_as"  # a golden's field for the user's own wording, where a reviewer has changed it
+_REMEMBERED = ("id", "user_input", "data", "history", "suite", "variant_of", "variant_kind")  # of a rejected one
 
 
 def _read(workspace: Workspace, name: str) -> list[Candidate]:
@@ -53,20 +54,21 @@ class Queue:
             raise Conflict(f"The candidate {name} has been changed or decided meanwhile. Reload to see it.")
         raise HarnessError(f"{QUEUE} has no candidate '{name}'. {choices(name, (item.id for item in self.candidates))}")
 
+    def rejected(self) -> list[Candidate]:
+        return _read(self.workspace, REJECTED)
+
     def remove(self, candidate: Candidate) -> None:
         self.candidates = [item for item in self.candidates if item is not candidate]
 
     def reject(self, candidate: Candidate) -> None:
         """Remembers the question, so that it is not queued again."""
-        kept: Json = {
-            name: candidate[name] for name in ("id", "user_input", "data", "history", "suite") if name in candidate
-        }
-        files.write_lines(self.workspace.path(REJECTED), [*_read(self.workspace, REJECTED), kept])
+        kept: Json = {name: candidate[name] for name in _REMEMBERED if name in candidate}
+        files.write_lines(self.workspace.path(REJECTED), [*self.rejected(), kept])
         self.remove(candidate)
 
     def restore(self, candidate: Candidate) -> None:
         """Puts a candidate back, and forgets that it was rejected."""
-        rejected = _read(self.workspace, REJECTED)
+        rejected = self.rejected()
         if len(kept := [item for item in rejected if item.id != candidate.id]) < len(rejected):
             files.write_lines(self.workspace.path(REJECTED), kept)
         if all(item.id != candidate.id for item in self.candidates):
@@ -77,7 +79,7 @@ class Queue:
         known: Questions[tuple[str, str]] = Questions()
         sources: dict[str, Sequence[Fields]] = {
             "already_golden": [golden.to_json() for golden in goldens],
-            "rejected": _read(self.workspace, REJECTED),
+            "rejected": self.rejected(),
         }
         for reason, rows in sources.items():
             for row in rows:

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from harness.frontend.notices import warnings_given
 from harness.frontend.site import Here, Site, reply
+from harness.goldens.composing import evidence_told
 from harness.goldens.editing import refuse_unused
 from harness.records import Candidate, Json
 from harness.records.conversations import spoken
@@ -64,14 +65,16 @@ def waiting(site: Here, id: str | None = None) -> Response:
 
 def _in_full(item: Candidate, queue: Review) -> Json:
     suite = queue.suite_of(item)
-    return {name: item.get(name) for name in ("data", "reference", "why_bad", "source", "count")} | {
+    return {
+        name: item.get(name) for name in ("data", "reference", "why_bad", "source", "count", "reference_contexts")
+    } | {
         "id": item.id,
         "version": version_of(item),
         "question": item.user_input,
         "history": [[message.role, message.content] for message in spoken(item.get("history"))],
         **answers.both_views(None if item.response is None else str(item.response)),
         "expect": item.expect,
-        "kind": suite.kind,
+        "kind": "variant" if item.get("variant_of") else suite.kind,
         "labels": suite.labels,
         "calls": calls_made(item),
         "passages": [[entry.id, excerpt(entry, item.user_input)] for entry in queue.passages(item) or ()],
@@ -100,7 +103,8 @@ def decide(site: Here, decision: DecisionRequest) -> Response:
         finally:  # so that what was saved before a failure can be undone
             key = Decisions(site.workspace).add(outcomes) if outcomes else None
     saved = [golden.id for _, golden in outcomes if golden]
-    return reply({"undo": key, "golden": next(iter(saved), None), "goldens": saved, "warnings": warnings})
+    told = {"warnings": warnings, "evidence": evidence_told(drafts[0][1]) if drafts else ""}
+    return reply({"undo": key, "golden": next(iter(saved), None), "goldens": saved} | told)
 
 
 @router.post("/api/review/undo/{key}")

@@ -7,6 +7,7 @@ from harness.config import Suite
 from harness.errors import HarnessError
 from harness.formats.catalogs.catalog import Entry
 from harness.formats.traces import TraceOptions
+from harness.goldens import upkeep
 from harness.goldens.store import read_if_present
 from harness.planning.plan import Plan
 from harness.records import EVIDENCE_FIELDS, EXPECTATION_FIELDS, TOOL_FIELDS, Candidate, Golden, Json
@@ -14,7 +15,8 @@ from harness.records.conversations import spoken
 from harness.records.reports import MinedTraces
 from harness.retrieval.follow_ups import blended
 from harness.retrieval.library import catalog_of, has_catalog
-from harness.review import candidates, generate, mine
+from harness.review import candidates, mine
+from harness.review.drafting import generate, vary
 from harness.review.queue import Queue, version_of
 from harness.runtime.context import Context
 
@@ -42,7 +44,7 @@ class Review:
     def passages(self, candidate: Candidate) -> list[Entry] | None:
         """The catalog's likeliest entries for a candidate. None if its suite has no evidence to give."""
         suite = self.suite_of(candidate)
-        if suite.kind != "rag" or not has_catalog(suite, self.context):
+        if suite.kind != "rag" or candidate.get("variant_of") or not has_catalog(suite, self.context):
             return None
         asked = blended(candidate.user_input, spoken(candidate.get("history"))).whole
         return catalog_of(suite, self.context).likeliest(f"{asked} {candidate.reference or ''}", _PASSAGES)
@@ -71,6 +73,8 @@ class Review:
     def draft_alike(self, other: Candidate, golden: Golden) -> Golden:
         """The golden that another wording makes with the same answer."""
         shared = {name: value for name, value in golden.to_json().items() if name in _SHARED_BY_WORDINGS and value}
+        if golden.reference_context_ids:  # which the quotations were found in, for the same answer
+            shared |= golden.model_dump(include={"whole_quotes", "other_places"}, exclude_defaults=True)
         return candidates.from_candidate(other, shared, self.context)
 
     def reject(self, candidate: Candidate) -> None:
@@ -92,3 +96,7 @@ class Review:
 
     def generate(self, count: int) -> Json:
         return generate.generate(read_if_present(self.plan.goldens_path), self.plan.suite, self.context, count)
+
+    def vary(self, kinds: Sequence[str], languages: Sequence[str]) -> Json:
+        stored = read_if_present(self.plan.goldens_path)
+        return vary.vary(upkeep.chosen(self.plan), stored, kinds or vary.NEED_NO_MODEL, languages, self.context)

@@ -6,6 +6,7 @@ from itertools import groupby
 from harness.records import Fields
 from harness.report.console import heading, say, table
 from harness.report.figures import counted, shorten
+from harness.review.drafting.drafts import REASONS
 
 
 def candidates(queued: Sequence[Fields]) -> None:
@@ -42,3 +43,28 @@ def mined(result: Fields) -> None:
         )
     if result["waiting"]:
         say(f"review.jsonl now has {counted(result['waiting'], 'candidate')}. Run: harness goldens review")
+
+
+def drafted(result: Fields) -> None:
+    kinds = ", ".join(f"{count} {kind}" for kind, count in result["kinds"].items())
+    say(f"Drafted {result['drafted']}, and queued {result['added']} as model-written{f': {kinds}' if kinds else ''}.")
+    for reason, words in REASONS.items():
+        if result[reason]:
+            say(f"Dropped {result[reason]} {words}.")
+    if result["added"]:
+        say("Review them with: harness goldens review")
+
+
+def varied(result: Fields) -> None:
+    added = result["added"]
+    say(f"Queued {counted(sum(added.values()), 'variant')}: {', '.join(f'{n} {kind}' for kind, n in added.items())}.")
+    left_out = {
+        "present": "were made before",
+        "unsuited": "do not suit their goldens: a conversation, no word to misspell, or phrases in one language",
+        "errors": "failed in the model's call",
+    }
+    for name, words in left_out.items():
+        if result[name]:
+            say(f"{result[name]} more {words}.")
+    if any(added.values()):
+        say("Review them with `harness goldens review`. There, --accept ID --also topic takes all of one kind.")

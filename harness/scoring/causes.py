@@ -75,7 +75,7 @@ def _explain_rag(case: TestCase, declined: bool, signs: _Signs, reason: str) -> 
     phrases = signs.failed("phrases")
     omitted = signs.failed("omission") or (phrases if phrases and phrases.details.get("missing") else None)
     invented = signs.failed("invention")
-    retrieved = _found(case, signs)
+    retrieved = _found(case, signs, declined=declined)
     is_missed = retrieved is not None and retrieved < 1 and case.has_evidence
     # Evidence that the catalog no longer holds was not missed: the document may have changed under the golden.
     is_missed = is_missed and case.evidence_in_catalog is not False
@@ -116,11 +116,11 @@ def _explain_omission(case: TestCase, omitted: Score) -> tuple[Cause, str]:
     return "not_retrieved", f'The contexts do not hold "{missing[0]}".'
 
 
-def _found(case: TestCase, signs: _Signs) -> float | None:
+def _found(case: TestCase, signs: _Signs, *, declined: bool) -> float | None:
     """The share of what the answer needs that was retrieved, by the evidence or else by the judge."""
     if located := ranks(case, case.retrieved_contexts, case.retrieved_context_ids):
-        # Another passage may say the same as the evidence.
-        return 1.0 if signs.value("coverage") == 1 else sum(map(bool, located)) / len(located)
+        # Another passage may say the same as the evidence, unless the application found no answer in it either.
+        return 1.0 if signs.value("coverage") == 1 and not declined else sum(map(bool, located)) / len(located)
     recall = signs.value("coverage")
     # Gaps in the contexts explain nothing if the response left out other things than those.
     lacking = {claim.text for claim in signs.wanting("coverage")}

@@ -163,7 +163,8 @@ def _as_score(result: Any) -> Score:
         value, reason = result if isinstance(result, tuple) else (result, "")
     if value is None:
         return Score.not_checked(str(reason) or "The metric returned None.")
-    value = value.item() if hasattr(value, "dtype") and not value.shape else value  # one of NumPy's
+    if getattr(value, "shape", None) == ():  # one of NumPy's
+        value = float(value)
     if not isinstance(value, Real) or not 0 <= float(value) <= 1:
         return Score.error(f"The metric returned {str(value)[:60]}, which is not a number from 0 to 1.")
     return result if isinstance(result, Score) else Score.of(float(value), str(reason))

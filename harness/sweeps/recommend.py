@@ -60,7 +60,7 @@ def recommend(
     for run in runs:  # a setting gains nothing by crashing on the hard cases, declining them or leaving them unchecked
         if golden_means(run.rows, metric):
             missed = [*declined[run.name], *(case for case, scores in run.rows if scores.has_error)]
-            values[run.name] = {case.unit: 0.0 for case in missed} | merits(run.rows, metric, traits, lost=0.0)
+            values[run.name] = {case.family: 0.0 for case in missed} | merits(run.rows, metric, traits, lost=0.0)
     if metric == "pass_rate":  # nor by giving no contexts at all, where another setting is held to its own
         fewest = min(len(waived(run.rows)) for run in runs)
         values = {run.name: values[run.name] for run in runs if run.name in values and len(waived(run.rows)) == fewest}

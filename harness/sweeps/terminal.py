@@ -1,14 +1,9 @@
 """A sweep in the terminal."""
 
-from typing import TYPE_CHECKING
-
 from harness.records import Fields
 from harness.report import figures
 from harness.report.console import heading, say, table
 from harness.report.figures import count, interval, number
-
-if TYPE_CHECKING:
-    pass
 
 
 def sweep(result: Fields) -> None:

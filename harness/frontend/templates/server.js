@@ -11,11 +11,11 @@ let fading;
 function say(text, kind = "good") {
   Object.assign(byId("said"), { textContent: text, className: `note ${kind}`, hidden: false });
   clearTimeout(fading);
-  if (kind !== "working") fading = setTimeout(() => (byId("said").hidden = true), kind === "good" ? 5000 : 15000);
+  if (kind !== "working") fading = setTimeout(() => (byId("said").hidden = true), kind === "good" ? Math.max(5000, 60 * text.length) : 15000);
 }
 
 // Says what was done, with the server's warnings about it.
-const sayDone = (text, { warnings = [] }) => say([text, ...warnings].join(" "), warnings.length ? "warn" : "good");
+const sayDone = (text, { warnings = [], evidence = "" }) => say([text, evidence, ...warnings].filter(Boolean).join(" "), warnings.length ? "warn" : "good");
 const quoted = (text) => `"${text.length > 60 ? `${text.slice(0, 59)}…` : text}"`;
 
 async function request(path, options) {

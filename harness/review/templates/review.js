@@ -21,7 +21,7 @@ const chosen = (name) => [...byId("item").querySelectorAll(`input[name=${name}]:
 function decision(item, after) {
   const { user_input, reference, expect, must_include, must_not_include } = FIELDS;
   const label = { title: "The right label", options: ["", ...item.labels] };
-  const fields = { rag: { user_input, reference, expect, must_include, must_not_include }, label: { user_input, reference: label }, structured: { user_input } }[item.kind];
+  const fields = { rag: { user_input, reference, expect, must_include, must_not_include }, label: { user_input, reference: label }, structured: { user_input }, variant: { user_input } }[item.kind];
   const form = fieldsOf({ ...item, user_input: item.question }, { ...fields, ...(item.calls.length > 0 && { expected_tools: RARER_FIELDS.expected_tools }) });
   const warning = element("div", { className: "note warn", role: "alert", hidden: true });
 
@@ -79,7 +79,10 @@ async function load(id) {
     element("div", "stack", conversation(item), calls,
       item.response && section("The answer that was given", item.source && written(item.source), responseViews(item),
         item.why_bad && prose("note bad complaint", item.why_bad)),
-      !item.response && item.why_bad && prose("note bad", item.why_bad), passages),
+      !item.response && item.why_bad && prose("note bad", item.why_bad),
+      !item.response && item.source && prose("quiet", written(item.source)),
+      item.reference_contexts?.length > 0 && section("Its evidence", null, item.reference_contexts.map((quote) => prose("written quotation", quote))),
+      passages),
     element("div", "stack", form));
   keepDraft(item.id, view);
   byId("item").replaceChildren(view);

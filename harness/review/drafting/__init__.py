@@ -1,0 +1,1 @@
+"""Drafts candidates from the catalog, and variants of goldens."""
