@@ -15,7 +15,8 @@ _RESULTS = ("tool_result", "tool-result", "tool_call_response", "function_call_o
             "server_tool_result", "tool-return", "builtin-tool-return", "retry-prompt")  # fmt: skip
 _SKIPPED = ("thinking", "redacted_thinking", "reasoning", "reasoning_content", "image", "image_url", "input_image",
             "audio", "input_audio", "video", "file", "input_file", "document", "search_result", "step-start", "source",
-            "source-url", "source-document", "system-prompt", "mcp_list_tools", "blob", "uri")  # fmt: skip
+            "source-url", "source-document", "system-prompt", "mcp_list_tools", "blob", "uri",
+            "tool-approval-request", "tool-approval-response")  # fmt: skip
 # Bedrock and Gemini name a block's kind by its one key.
 _BY_KEY = {
     **dict.fromkeys(("toolUse", "functionCall", "function_call"), "tool_call"),
@@ -104,6 +105,21 @@ def has_text(content: Any, depth: int = 4) -> bool:
     if isinstance(content, list):
         return bool(depth) and any(has_text(item, depth - 1) for item in content)
     if isinstance(content, dict):
-        keys = ("text", "content", "parts", "delta", "token", "chunk", "answer", "message", "data", "choices")
-        return bool(depth) and any(has_text(content.get(key), depth - 1) for key in keys)
+        keys = (
+            "text",
+            "content",
+            "parts",
+            "delta",
+            "token",
+            "chunk",
+            "answer",
+            "message",
+            "messages",
+            "data",
+            "choices",
+        )
+        has_sentence = any(
+            isinstance(value, str) and " " in value.strip() and value[0] not in "{[" for value in content.values()
+        )
+        return has_sentence or (bool(depth) and any(has_text(content.get(key), depth - 1) for key in keys))
     return isinstance(content, str) and bool(content.strip())

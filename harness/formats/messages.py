@@ -10,6 +10,7 @@ from pydantic_core import to_jsonable_python
 
 from harness.formats import blocks
 from harness.formats.loading import cells
+from harness.formats.replies import ASKS_FOR_TOOLS
 from harness.records import Json, ToolCall
 from harness.records.conversations import text_of
 from harness.records.exchange import as_json, read_call
@@ -186,6 +187,8 @@ class _Chat:
             found += [blocks.unknown(name, has_text=True) for name in texts if name not in _LABELS]
         found += [blocks.unknown(name, has_text=False) for name in others if name not in _KNOWN_FIELDS]
         self.add_blocks(found, is_assistants=True)
+        if fields.get("finish_reason") in ASKS_FOR_TOOLS and not self._reply().calls:
+            self._reply().not_read["tool_calls"] = "it ends by asking for a tool, and does not show the call"
 
     def add_results(self, fields: Json) -> None:
         """A tool's message has one result, or a block for each."""
@@ -217,6 +220,8 @@ class _Chat:
         """A result that names no call is that of the first that waits."""
         if content is None:
             return
+        if not any(message.calls for message in self.messages):
+            self._reply().not_read["tool_calls"] = "it has a tool's result, and not the call"
         name = blocks.id_of(fields)
         named = [entry for entry in self._waiting if entry[0] == name]
         for entry in (named or [entry for entry in self._waiting if not entry[0] or not name])[:1]:

@@ -84,7 +84,7 @@ def output_of(result: Any, request: TargetInput) -> Output:
         not_read.pop("tool_calls", None)
     elif reply and "tool_calls" not in not_read:
         # A model's last message does not show what an application did on the way to it.
-        shows_calls = ("messages" in result or isinstance(result.get("output"), list)) and not result.get("hides_calls")
+        shows_calls = "messages" in result and not result.get("hides_calls")
         calls = reply.calls if reply.calls or shows_calls else None
     given = first(result, RESPONSE_KEYS)
     if reply and not isinstance(given, str) and (given is None or not request.structured or "role" in result):

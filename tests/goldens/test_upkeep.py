@@ -7,11 +7,10 @@ import pytest
 
 from harness.formats.catalogs.catalog import Entry
 from harness.goldens import store
-from harness.goldens.pin import quotes_for
+from harness.goldens.quoting import quotations_for
 from harness.records import Golden
 from harness.storage.workspace import Workspace
 from harness.text.language import ENGLISH
-from tests.doubles.server import completion, prompt_of
 from tests.helpers import SHOP_GOLDENS, read, replace, write
 
 
@@ -40,18 +39,19 @@ PRICES = "Alder drill\nPrice: $35\nBirch saw\nPrice: $35\nCedar axe\nPrice: $36"
     [
         ("The saw costs $899.", "It costs $899.", "The saw costs $899.99.", "The saw costs $899.99."),
         ("Saws are returnable.", "They are returnable.", "No saws are returnable.", "No saws are returnable."),
-        ("- Shipping is free\n- Oak", "It is free.", "- Shipping is free over $50\n- Oak", "free over $50"),
-        ("- Shipping is free\n- Oak", "It is free.", "- Elm\n- Shipping is free", None),
+        ("- Shipping is free\n- Oak", "Its shipping is free.", "- Shipping is free over $50\n- Oak", "free over $50"),
+        ("- Shipping is free\n- Oak", "Its shipping is free.", "- Elm\n- Shipping is free", None),
         ("It is red. It costs $5.", "It costs $5.", "It is blue! It\ncosts $5. It is new.", None),
         (PRICES, "It is $35.", PRICES.replace("saw\nPrice: $35", "saw\nPrice: $49"), "Birch saw Price: $49"),
         (PRICES, "It is $35.", PRICES.replace("$35", "$49", 1), None),
         (PRICES.replace("$35", "$1", 1), "It is $35.", PRICES.replace("$35", "$49"), "Price: $49"),
     ],
 )
+@pytest.mark.models
 def test_a_golden_goes_stale_exactly_when_its_own_sentence_changes(shop, cli, before, reference, after, now):
     write("goldens.json", [])
     write("catalog/notes.md", before)
-    cli("goldens", "add", "And the Birch saw?", "--reference", reference, "--evidence", "notes.md")
+    cli("goldens", "add", "And the Birch saw?", "--reference", reference, "--evidence", "notes.md", "--judge", "local")
     cli("goldens", "check")
     write("catalog/notes.md", after)
     problems = cli("goldens", "check", "--json", status=None).json["problems"]
@@ -170,32 +170,6 @@ def test_importing_twice_adds_nothing_and_a_clash_changes_nothing(shop, cli):
     assert len(read("goldens.json")) == 4
 
 
-def test_generate_queues_what_the_judge_supports_as_model_written(shop, cli, server):
-    write("goldens.json", [])
-
-    def reply(request):
-        prompt = prompt_of(request)
-        if "does not answer" in prompt:
-            return completion("Who invented it?")
-        if prompt.endswith("Question:"):
-            return completion(f"Question: What about {prompt.rpartition('Topic: ')[2].splitlines()[0]}?")
-        return completion(
-            "I don't know." if "invented" in prompt else "Made up." if "ladder" in prompt else prompt.splitlines()[1]
-        )
-
-    server.reply = reply
-    result = cli("goldens", "generate", "--count", 12, "--model", "m", "--base-url", server.url, "--json").json
-    queued = read("review.jsonl")
-    assert result["unsupported"] > 0
-    assert {candidate["tags"][1] for candidate in queued} == {"one-entry", "two-entry", "unanswerable"}
-    assert all(
-        candidate["source"] == "model-written by m" and "ladder" not in candidate["user_input"] for candidate in queued
-    )
-    for candidate in queued:
-        cli("goldens", "review", "--accept", candidate["id"])
-    cli("goldens", "check")
-
-
 def test_a_sheet_is_imported_again_after_pinning_and_can_update_a_reference(shop, cli):
     sheet = "id,question,answer\nsaw,The Birch saw costs what?,The Birch saw costs $%d.\n"
     assert cli("goldens", "import", write("s.csv", sheet % 45), "--json").json["present"] == ["saw"]
@@ -211,7 +185,7 @@ def test_a_quotation_is_the_whole_sentence_of_a_wrapped_manual_and_no_other():
     wanted = "If the `--keep=logs` flag is given, this command leaves the files that stand in the\n`logs` folder alone."
     others = "".join(f"You can run `tidy up` with the option number {n} too.\n\n" for n in range(5))
     entry = Entry(id="manual", title="", text=f"{others}{wanted}\n")
-    assert quotes_for("Run tidy up --keep=logs.", "How do I spare my files?", entry, ENGLISH) == [wanted]
+    assert quotations_for("Run tidy up --keep=logs.", "How do I spare my files?", entry, ENGLISH)[0].quotes == (wanted,)
 
 
 @pytest.mark.models

@@ -106,6 +106,8 @@ def _unwrapped(value: Any) -> Any:
     kind, inner = next(iter(value.items()))
     if kind.startswith("bytes"):  # as LangSmith sends JSON
         return base64.b64decode(inner).decode(errors="replace")
+    if kind.startswith("int"):  # which JSON holds as a text
+        return int(inner)
     if kind.startswith("array"):
         return [_unwrapped(item) for item in inner.get("values", ())]
     return _attributes(inner.get("values", [])) if kind.startswith("kvlist") else inner
@@ -145,7 +147,7 @@ def _indexed(attributes: Json, prefix: str) -> list[Json]:
                 calls = item.setdefault("tool_calls", [])
                 calls += [{} for _ in range(int(call[1]) + 1 - len(calls))]
                 calls[int(call[1])][call[2]] = value
-            else:
+            elif not (match[2].endswith("message_content.type") and value in ("text", "reasoning", "thinking")):
                 item[match[2]] = value
     return [items[index] for index in sorted(items)]
 

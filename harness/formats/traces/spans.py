@@ -300,6 +300,7 @@ def text_in(value: Any, keys: tuple[str, ...], roles: tuple[str, ...]) -> str | 
             return None
         # Beside an input, `kwargs` is a framework's own settings.
         wanted = [key for key in (*keys, "parts", *own_names) if key in value]
+        wanted += ["data"] if value.keys() == {"type", "data"} else []  # a LangChain message as a dict
         wanted.sort(key=lambda key: key == "kwargs" and "args" not in value)
         found = (text_in((_parts if key == "content" else decoded)(value[key]), keys, roles) for key in wanted)
         lone = next(iter(value.values())) if len(value) == 1 else None

@@ -111,26 +111,56 @@ class LangGraph(Protocol):
     def take(self, event: Event) -> bool:
         self.has_ended = True
         mode, _, subgraph = event.name.partition("|")
-        if mode in self._MODES and not (subgraph and mode == "values"):
-            self._by_mode.setdefault(mode.replace("/complete", "/partial"), []).append(event.data)
+        if mode in self._MODES:
+            name = "subgraphs" if subgraph and mode == "values" else mode.replace("/complete", "/partial")
+            self._by_mode.setdefault(name, []).append(event.data)
+        if mode == "messages" and "chunk_position" in (piece := event.data[0]) and "values" not in self._by_mode:
+            self.has_ended = piece["chunk_position"] == "last" or bool(piece["response_metadata"].get("finish_reason"))
         return mode in (*self._MODES, *self._SKIPPED)
 
     def result(self) -> Json:
         modes = self._by_mode
+        updates = (own for update in modes.get("updates", ()) for own in update.values())
+        changes = [change for own in updates for change in _listed(own) if isinstance(change, dict)]
         state: Json
         if "values" in modes:
             state = next((item for item in reversed(modes["values"]) if item.keys() - {"__interrupt__"}), {})
         elif "updates" in modes:
-            changes = [change for update in modes["updates"] for change in update.values() if isinstance(change, dict)]
             state = {name: value for change in changes for name, value in change.items()}
-            listed = (change.get("messages") or [] for change in changes)
-            state["messages"] = [item for own in listed for item in (own if isinstance(own, list) else [own])]
+            state["messages"] = _messages_of(changes)
         elif "messages" in modes:
             state = {"messages": _joined([message for message, _ in modes["messages"]])}
         else:
-            state = {"messages": list({item["id"]: item for own in modes["messages/partial"] for item in own}.values())}
+            state = {
+                "messages": list(
+                    {item["id"]: item for own in modes.get("messages/partial", ()) for item in own}.values()
+                )
+            }
         unknown = [{"role": "assistant", "content": self.blocks}] if self.blocks else []
-        return dict(self.fields | state) | {"messages": [*state.get("messages", ()), *unknown]}
+        messages = _with_calls_from(_messages_of([*modes.get("subgraphs", ()), *changes]), _messages_of([state]))
+        return dict(self.fields | state) | {"messages": [*messages, *unknown]}
+
+
+def _listed(given: Any) -> list[Any]:
+    return given if isinstance(given, list) else [given]
+
+
+def _messages_of(states: list[Json]) -> list[Any]:
+    return [message for state in states for message in _listed(state.get("messages") or [])]
+
+
+def _with_calls_from(others: list[Any], messages: list[Any]) -> list[Any]:
+    """A graph's last state may keep only the answer, so the calls of its steps and subgraphs are put before that."""
+
+    def call_ids(message: Any) -> tuple[str, ...]:
+        fields = message if isinstance(message, dict) else vars(message) if hasattr(message, "content") else {}
+        made = tuple(f"call {call.get('id') or call}" for call in fields.get("tool_calls") or ())
+        return (f"result {fields['tool_call_id']}",) if fields.get("tool_call_id") else made
+
+    known = {name for message in messages for name in call_ids(message)}
+    dropped = {ids: message for message in others if (ids := call_ids(message)) and not known.issuperset(ids)}
+    steps = [message | {"content": ""} if message.get("tool_calls") else message for message in dropped.values()]
+    return [*messages[:-1], *steps, *messages[-1:]] if messages[1:] else [*messages, *steps]
 
 
 def _joined(pieces: list[Json]) -> list[Any]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from harness.formats import replies
+from harness.formats import blocks, replies
 from harness.formats.blocks import has_text
 from harness.phase1.streams.events import Event, Protocol, parsed
 from harness.records import Json
@@ -36,7 +36,7 @@ class OpenAiChat(Protocol):
                 self._extend_call(part)
             for key in delta.keys() - {"content", "refusal", "tool_calls", "function_call", *self._SKIPPED}:
                 if delta[key]:
-                    self.unknown(key, has_text=isinstance(delta[key], str))
+                    self.unknown(key, has_text=blocks.has_text(delta[key]))
             if reason := choice.get("finish_reason"):
                 if reason in replies.ASKS_FOR_TOOLS and not self._calls:
                     self.gap(_CALL_NOT_SHOWN)
