@@ -17,12 +17,15 @@ from harness.planning.spec import RunSpec
 from harness.review.service import Review
 from tests.doubles.server import Server, prompt_of
 
+_SEED = 1  # the prompts were revised on the sections that the seed 0 picks
+
 
 def main(documents: Path, folder: Path, count: int) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     replay = Replay(folder)
     with Server(replay) as server, scratch() as workspace:
-        plan = plan_of(RunSpec(workspace=workspace, catalog=documents.resolve(), model="replay", base_url=server.url))
+        writer = {"model": "replay", "base_url": server.url, "set": {"seed": _SEED}}
+        plan = plan_of(RunSpec.of({"workspace": workspace, "catalog": documents.resolve()} | writer))
         with working(plan) as context:
             review = Review(plan, context)
             result = review.generate(count)

@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks.common import print_table, scratch
 from harness.formats.importing.goldens import read_goldens
 from harness.goldens.pin import claims_in, find_evidence
-from harness.goldens.quoting import quotations_for
+from harness.goldens.quoting import by_words
 from harness.planning.engine import working
 from harness.planning.plan import plan_of
 from harness.planning.spec import RunSpec
@@ -28,13 +28,12 @@ def is_right(quote: str, golden: Golden, catalog: Catalog) -> bool:
     return any(catalog.holding(quote, golden.reference_context_ids))
 
 
-def by_words(golden: Golden, catalog: Catalog) -> list[str]:
-    return [
-        quotation.quotes[0]
-        for claim in claims_in(golden, catalog.language)
-        for entry in catalog.likeliest(f"{golden.user_input} {claim}", 1)
-        for quotation in quotations_for(claim, golden.user_input, entry, catalog.language)[:1]
-    ]
+def likeliest(golden: Golden, catalog: Catalog) -> list[str]:
+    quotes = []
+    for claim in claims_in(golden, catalog.language):
+        entries = catalog.likeliest(f"{golden.user_input} {claim}", 1)
+        quotes += [one.quotes[0] for one in list(by_words(claim, golden.user_input, entries, catalog.language))[:1]]
+    return quotes
 
 
 def main(file: Path, documents: Path, count: int) -> None:
@@ -49,7 +48,7 @@ def main(file: Path, documents: Path, count: int) -> None:
             seconds = (time.process_time() - start) / len(goldens)
     found = {
         "the judge": {name: fields["reference_contexts"] for name, fields in pins.sure.items()},
-        "shared words": {name: by_words(golden, catalog) for name, golden in goldens.items()},
+        "shared words": {name: likeliest(golden, catalog) for name, golden in goldens.items()},
     }
     lines = []
     for method, quotes in found.items():

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from harness.analysis.rows import ScoredCase, attempts
 from harness.records import digest
+from harness.storage import verdicts
 from harness.storage.label_keys import answers_hash
 from harness.storage.labels import LabelBook
 
@@ -21,7 +22,7 @@ def sampled_labels(rows: Sequence[ScoredCase], book: LabelBook) -> dict[tuple[st
     """The labels that are a random sample of this run.
 
     A label from another run's sample is only on an answer that did not change, which is no random choice. So it counts
-    only if this run's own sample has been labelled past it.
+    only if this run's own sample has been labelled past it. An answer that people disagree on is left out.
     """
     if not book.labels:
         return {}
@@ -36,4 +37,4 @@ def sampled_labels(rows: Sequence[ScoredCase], book: LabelBook) -> dict[tuple[st
     order = [case.key for turns in sample_order(rows) for case, _ in turns]
     reached = max((position for position, key in enumerate(order) if key in own), default=0)
     inherited = {key for key in order[:reached] if sampled.get(key)}
-    return {key: standing[key][-1].passes for key in own | inherited}
+    return {key: label.passes for key in own | inherited if (label := verdicts.agreed(standing[key]))}

@@ -19,6 +19,7 @@ from harness.goldens import catalog_command as catalog
 from harness.goldens import commands as goldens
 from harness.history import commands as history
 from harness.labelling import commands as labelling
+from harness.merging import commands as merging
 from harness.monitoring import commands as monitoring
 from harness.review import commands as review
 from harness.runtime import events
@@ -26,7 +27,7 @@ from harness.sweeps import commands as sweeps
 from harness.ui import commands as ui
 
 app = new_app("Evaluate a RAG application against a golden set. Commands work on the current folder.")
-for feature in (evaluation, sweeps, comparing, history, labelling, ui, monitoring, catalog):
+for feature in (evaluation, sweeps, comparing, history, labelling, ui, monitoring, merging, catalog):
     app.add_typer(feature.app)
 goldens.app.add_typer(review.app)
 app.add_typer(goldens.app, name="goldens")

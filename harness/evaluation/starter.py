@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from harness.errors import HarnessError
+from harness.storage import attributes
 
 _PARTS = ("goldens.json", "goldens.log.jsonl", "catalog", "configs")
 _IGNORED = b".harness/\n__pycache__/\n/monitor/\n/phase1/*\n!/phase1/baseline/\n/phase2/*\n!/phase2/baseline/\n"
@@ -45,4 +46,5 @@ def init(folder: Path, *, empty: bool = False) -> list[str]:
     for name, content in contents.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
-    return list(contents)
+    attributes.write(folder)
+    return [*contents, attributes.FILE]

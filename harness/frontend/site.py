@@ -70,9 +70,9 @@ class Site:
             self._chores.submit(start)
 
     @contextmanager
-    def working(self) -> Iterator[tuple[Plan, Context]]:
+    def working(self, **options: Any) -> Iterator[tuple[Plan, Context]]:
         """Gives the plan and the context of the config as it is now."""
-        with self._engine.context(plan := plan_of(self.spec)) as context:
+        with self._engine.context(plan := plan_of(RunSpec.of(options, self.spec))) as context:
             yield plan, context
 
     def page(self, template: str, status: int = 200, **values: Any) -> HTMLResponse:

@@ -17,6 +17,7 @@ from harness.records import Golden, digest
 from harness.retrieval.evidence import Catalog
 from harness.retrieval.library import catalog_of, has_catalog
 from harness.runtime.context import Context
+from harness.storage.releases import has_clashing_numbers
 from harness.text.phrases import has_phrase, normalise
 from harness.text.scripts import STOPS
 
@@ -103,14 +104,14 @@ def stale(golden: Golden, catalog: Catalog) -> Iterator[Problem]:
     return (Problem(golden.id, "stale", message) for message in changes(golden, catalog))
 
 
-def _what_it_asks(golden: Golden, first_suite: str) -> str:
+def what_it_asks(golden: Golden, first_suite: str) -> str:
     return digest(golden.suite or first_suite, normalise(golden.user_input).strip(f"¿ {STOPS}"), setting(golden))
 
 
 def refuse_duplicate(golden: Golden, goldens: Sequence[Golden], config: Config) -> None:
-    asks = _what_it_asks(golden, config.first_suite)
+    asks = what_it_asks(golden, config.first_suite)
     for other in goldens:
-        if other.id != golden.id and _what_it_asks(other, config.first_suite) == asks:
+        if other.id != golden.id and what_it_asks(other, config.first_suite) == asks:
             raise HarnessError(f"The golden {other.id} already asks that. Edit that one.")
 
 
@@ -120,7 +121,7 @@ def _duplicates(goldens: Sequence[Golden], first_suite: str) -> Iterator[Problem
     similar: dict[str, Questions[Golden]] = {}
     for golden in goldens:
         suite = golden.suite or first_suite
-        twin = asked.setdefault(_what_it_asks(golden, first_suite), golden)
+        twin = asked.setdefault(what_it_asks(golden, first_suite), golden)
         near = similar.setdefault(suite, Questions()).find(golden.user_input, setting(golden))
         if golden.id in ids:
             yield Problem(golden.id, "duplicate", "Another golden has this id.")
@@ -137,6 +138,8 @@ def _duplicates(goldens: Sequence[Golden], first_suite: str) -> Iterator[Problem
 
 
 def against_log(goldens: list[Golden], log: Log, *, strict: bool) -> Iterator[Problem]:
+    if has_clashing_numbers(log.versions):
+        yield Problem(log.path.name, "unmerged", "Two releases have the same number. Run `harness merge`.")
     for golden in goldens:
         if (
             not golden.variant_of

@@ -156,6 +156,23 @@ def export(
 
 
 @command(app, *SET)
+def diff(
+    spec: RunSpec,
+    revision: Annotated[str, argument("A git revision; HEAD by default.", "[REVISION]")] = "HEAD",
+    markdown: Annotated[Path | None, option("Write it here too, for a pull request.")] = None,
+) -> Outcome:
+    """Show the goldens that were added, removed and changed, and mark the expectations that were weakened."""
+    from harness.goldens import diff_report
+    from harness.goldens.diff import against
+    from harness.storage import files
+
+    result = against(revision, plan_for(spec).goldens_path)
+    if markdown:
+        files.write_text(markdown, diff_report.as_markdown(result))
+    return Outcome(result, lambda: diff_report.in_terminal(result))
+
+
+@command(app, *SET)
 def release(spec: RunSpec, reason: Annotated[str, option("What this version is for.")]) -> Outcome:
     """Record the golden set as a new version in its log."""
     from harness.goldens import release as releasing

@@ -42,6 +42,11 @@ class Goldens:
                     return golden, whole
         raise HarnessError(f"{self.plan.goldens_path} has no golden '{name}'. {choices(name, (g.id for g in stored))}")
 
+    def as_run(self, name: str) -> Golden:
+        """A golden or a turn with all that a run would expect of it, which a variant takes from another."""
+        golden = self.get(name)[0]
+        return variants.completed([*self.all(), golden])[-1] if golden.variant_of else golden
+
     def _catalog(self, golden: Golden) -> Catalog | None:
         suite = self.plan.config.suites.get(self.plan.config.suite_name(golden))
         return catalog_of(suite, self.context) if suite and has_catalog(suite, self.context) else None
@@ -67,6 +72,8 @@ class Goldens:
 
     def add(self, fields: Json) -> Golden:
         refuse_unused(build(Golden, Row("The new golden", fields), fields), fields)
+        if fields.get("turns"):
+            _refuse_answer_of_conversation(fields)
         return upkeep.add(self.plan, fields, self.context)
 
     def remove(self, name: str, version: str) -> None:
@@ -98,10 +105,8 @@ class Goldens:
         refuse_unused(new, changes | {key: fields[key] for key in new.get(UNREAD, ()) if key in fields})
         if new.variant_of and changes.keys() & set(variants.SHARED):
             raise HarnessError(f"{name} is a variant, and takes its expectations from {new.variant_of}. Edit that one.")
-        if new.turns and not old.turn_number and (unused := _unused_by_conversation(changes)):
-            raise HarnessError(
-                f"A conversation's `{unused}` belongs to one of its turns. Open that turn, and set it there."
-            )
+        if new.turns and not old.turn_number:
+            _refuse_answer_of_conversation(changes)
         changes |= self._located(old, new)
         is_part = bool(new.turn_number or new.turns)
         if problem := next(check.unsound(new, self.plan.config.suite_of(new), is_part), None):
@@ -149,9 +154,11 @@ def refuse_unused(golden: Golden, given: Json) -> None:
         )
 
 
-def _unused_by_conversation(changes: Json) -> str | None:
+def _refuse_answer_of_conversation(given: Json) -> None:
     """A single answer that is typed for a whole conversation would count for its last turn alone, or not at all."""
-    return next((name for name in ("reference", "expect") if changes.get(name) not in (None, "answer")), None)
+    for name in ("reference", "expect"):
+        if given.get(name) not in (None, "answer"):
+            raise HarnessError(f"A conversation's `{name}` belongs to one of its turns. Set it there.")
 
 
 def _refuse_clash(current: Golden, fields: Json, seen: Json) -> None:

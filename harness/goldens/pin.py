@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from harness.formats.catalogs.catalog import Entry
-from harness.goldens.quoting import Quotation, overlap, quotations_for
+from harness.goldens.quoting import Quotation, by_words
+from harness.judges.base import Similarity
 from harness.metrics.answer_completeness import AnswerCompleteness
 from harness.metrics.context_recall import ContextRecall
 from harness.records import Golden, Json, TestCase
@@ -16,19 +18,27 @@ from harness.scoring.scorer import Scorer
 from harness.text import statements
 from harness.text.language import Language
 from harness.text.phrases import has_phrase, stands_whole
+from harness.text.scripts import length
 
-SURE = 0.85
+SURE = 0.8  # from where the judge itself has no doubt
 _SURE_OF_ANOTHER = 0.95  # a wrong other place would pass a retriever that found nothing
-_ENTRIES_RANKED = 5
-_MOST_TRIALS = 5  # readings for one claim
-_NEARLY_AS_ALIKE = 0.8  # of the best quotation's overlap, for another entry to be read at all
-_PLENTY = 0.75  # of a claim's words; with fewer, a longer quotation of the same entry is read first
+_ENTRIES_RANKED = 6
+_SHORTLIST = 14  # sentences, by their words, which are then ranked by their meaning too
+_NEARLY_AS_ALIKE = 0.8  # of the best sentence's likeness, for another to be read alone
+_MOST_RIVALS = 2
+_STILL_HOLDS = 0.6  # a sentence that only raises the sureness from here is not worth quoting
+_AT_ONCE = 32  # claims
 
 
 def claims_in(golden: Golden, language: Language) -> list[str]:
-    """The facts of a golden's reference or, if it has none, the phrases that an answer must hold."""
-    parts = statements.of_answer(golden.reference or "", language.code)
-    return [item.alone for item in parts if item.kind != "heading"] or golden.expected_facts + golden.must_include
+    """The facts of a golden's reference or, if it has none, the phrases that an answer must hold.
+
+    A single word before other facts, such as `Yes.`, is borne out by the evidence of those.
+    """
+    parts = [item for item in statements.of_answer(golden.reference or "", language.code) if item.kind != "heading"]
+    if parts[1:] and parts[0].kind == "sentence" and length(parts[0].text) == 1 and parts[0].text[:-1].isalpha():
+        parts = parts[1:]
+    return [item.alone for item in parts] or golden.expected_facts + golden.must_include
 
 
 def question_of(golden: Golden) -> str:
@@ -36,17 +46,21 @@ def question_of(golden: Golden) -> str:
     return " ".join([*earlier, golden.user_input])
 
 
-def support(trials: Sequence[tuple[Golden, str, str]], context: Context) -> list[float]:
-    """For each golden, claim and text: how surely the text bears the claim out as the answer, or 0."""
+def support(trials: Sequence[tuple[Golden, str, str]], context: Context, *, carefully: bool = False) -> list[float]:
+    """For each golden, claim and text: how surely the text bears the claim out as the answer, or 0.
+
+    Only a careful reading goes to the second reader, which is several times slower.
+    """
     cases = [
         TestCase(id="", suite=golden.suite, user_input=question_of(golden), reference=claim, retrieved_contexts=[text])
         for golden, claim, text in trials
     ]
     config = context.config
-    # What the first reader doubts is left to a person, so the second is not worth its time.
     quick = config.model_copy(update={"judge": config.judge.model_copy(update={"second_reader": False})})
     with listening(lambda event: None):
-        judged = Scorer.deciding_on(ContextRecall.name, replace(context, config=quick)).judged(cases)
+        judged = Scorer.deciding_on(
+            ContextRecall.name, context if carefully else replace(context, config=quick)
+        ).judged(cases)
     recalls = (scores.scores[ContextRecall.name] for _, scores in judged)
     return [
         min((claim.confidence or 1 for claim in score.claims), default=1) if score.value == 1 else 0
@@ -56,35 +70,39 @@ def support(trials: Sequence[tuple[Golden, str, str]], context: Context) -> list
 
 @dataclass
 class _Search:
-    """The quotations that are still to be read for one claim, and the best so far."""
+    """One claim, with the likeness of each sentence that may state it, and the best quotation so far."""
 
     golden: Golden
     claim: str
-    language: Language
-    by_entry: list[list[Quotation]]
+    likeness: dict[Quotation, float]
     best: Quotation | None = None
     sureness: float = 0.0
     elsewhere: list[Quotation] = field(default_factory=list)
 
-    def overlap(self, quotation: Quotation) -> float:
-        return overlap(self.claim, question_of(self.golden), quotation, self.language)
+    def _likely(self) -> list[Quotation]:
+        ranked = sorted(self.likeness, key=self.likeness.__getitem__, reverse=True)
+        return [one for one in ranked if self.likeness[one] >= _NEARLY_AS_ALIKE * self.likeness[ranked[0]]]
 
     def trials(self) -> list[Quotation]:
-        """Those of the entries with most of the claim's words. One that lacks many is read after the longer ones."""
-        reach = [max(map(self.overlap, own[:2])) for own in self.by_entry]
-        ordered = []
-        for own, reached in sorted(zip(self.by_entry, reach, strict=True), key=lambda pair: -pair[1]):
-            if reached >= _NEARLY_AS_ALIKE * max(reach):
-                enough = _PLENTY * max(map(self.overlap, own))
-                ordered += sorted(own, key=lambda quotation: self.overlap(quotation) < enough)
-        return ordered[:_MOST_TRIALS]
+        """The likeliest sentence alone, then with its neighbours and the next best of its entry, then others."""
+        if not self.likeness:
+            return []
+        first, *others = self._likely()
+        ranked = sorted(self.likeness, key=self.likeness.__getitem__, reverse=True)
+        same_entry = [one.positions[0] for one in ranked[1:] if one.page is first.page][:2]
+
+        def widened(one: Quotation, *more: int) -> Quotation:
+            return one.joined([*more, one.positions[0] + 1, one.positions[0] - 1])
+
+        wide = widened(first, *same_entry)
+        rest = [widened(one) for one in others if one.page is not first.page or one.positions[0] not in wide.positions]
+        return list(dict.fromkeys([first, wide, *rest[:2]]))
 
     def rivals(self) -> list[Quotation]:
-        """Single sentences of other entries that have nearly as many of the claim's words as the best."""
-        if not self.best or len(self.best.quotes) > 1 or self.sureness < SURE:
+        """The sentences of other entries that may state the claim too."""
+        if not self.best or len(self.best.positions) > 1 or self.sureness < SURE:
             return []
-        least = _NEARLY_AS_ALIKE * self.overlap(self.best)
-        return [own[0] for own in self.by_entry if own[0].entry != self.best.entry and self.overlap(own[0]) >= least]
+        return [one for one in self._likely() if one.entry != self.best.entry][:_MOST_RIVALS]
 
 
 @dataclass(frozen=True)
@@ -117,24 +135,62 @@ def _searches(golden: Golden, within: Sequence[Entry] | None, context: Context) 
     for claim in claims_in(golden, catalog.language):
         entries = within or catalog.likeliest(f"{question} {claim}", _ENTRIES_RANKED)
         holding = entries if golden.reference else [entry for entry in entries if has_phrase(entry.content, claim)]
-        by_entry = [quotations_for(claim, question, entry, catalog.language) for entry in holding]
-        yield _Search(golden, claim, catalog.language, list(filter(None, by_entry)))
+        likeliest = by_words(claim, question, holding, catalog.language)
+        yield _Search(golden, claim, dict(islice(likeliest.items(), _SHORTLIST)))
 
 
-def _read(searches: Sequence[_Search], context: Context) -> None:
-    """Reads each claim's next quotation until the judge is sure of one, and then the other places."""
+def _add_meaning(searches: Sequence[_Search], context: Context) -> None:
+    """A reference in a person's own words shares few of them with its source."""
+    unclear = [search for search in searches if len(search.likeness) > 1]
+    asked = []
+    for search in unclear:
+        case = TestCase(id="", suite=search.golden.suite, user_input=question_of(search.golden))
+        asked.append(
+            (case, [Similarity(f"{case.user_input} {search.claim}", one.quotes[0]) for one in search.likeness])
+        )
+    with listening(lambda event: None):
+        found = Scorer(context).findings(asked)
+    for search, findings in zip(unclear, found, strict=True):
+        for quotation, finding in zip(list(search.likeness), findings, strict=False):
+            search.likeness[quotation] += max(0.0, finding.value or 0.0)
+
+
+def _read(pairs: Sequence[tuple[_Search, Quotation]], context: Context, *, carefully: bool = False) -> list[float]:
+    return support([(search.golden, search.claim, one.as_read) for search, one in pairs], context, carefully=carefully)
+
+
+def _try_in_turn(searches: Sequence[_Search], context: Context) -> None:
+    """Reads each claim's next quotation until the judge is sure of one."""
     waiting = [(search, search.trials()) for search in searches]
-    with progress("Finding evidence", len(searches) if len(searches) > 3 else 0) as advance:
-        while waiting := [(search, trials) for search, trials in waiting if trials and search.sureness < SURE]:
-            read = support([(search.golden, search.claim, trials[0].as_read) for search, trials in waiting], context)
-            for (search, trials), sureness in zip(waiting, read, strict=True):
-                quotation = trials.pop(0)
-                if sureness > search.sureness:
-                    search.best, search.sureness = quotation, sureness
-                advance(int(sureness >= SURE or not trials))
+    while waiting := [(search, trials) for search, trials in waiting if trials and search.sureness < SURE]:
+        pairs = [(search, trials.pop(0)) for search, trials in waiting]
+        for (search, quotation), sureness in zip(pairs, _read(pairs, context), strict=True):
+            if sureness > search.sureness:
+                search.best, search.sureness = quotation, sureness
+
+
+def _shorten(searches: Sequence[_Search], context: Context) -> None:
+    """Takes out each sentence that the claim holds without, the least likely first."""
+    waiting = [(search, list(search.best.positions)) for search in searches if search.best]
+    while pairs := [
+        (search, search.best.without(untried.pop()))
+        for search, untried in waiting
+        if untried and search.best and len(search.best.positions) > 1
+    ]:
+        for (search, shorter), sureness in zip(pairs, _read(pairs, context), strict=True):
+            if sureness >= min(_STILL_HOLDS, search.sureness):
+                search.best, search.sureness = shorter, sureness
+
+
+def _settle_doubts(searches: Sequence[_Search], context: Context) -> None:
+    pairs = [(search, search.best) for search in searches if search.best and search.sureness < SURE]
+    for (search, _), sureness in zip(pairs, _read(pairs, context, carefully=True), strict=True):
+        search.sureness = sureness
+
+
+def _add_other_places(searches: Sequence[_Search], context: Context) -> None:
     rivals = [(search, rival) for search in searches for rival in search.rivals()]
-    read = support([(search.golden, search.claim, rival.as_read) for search, rival in rivals], context)
-    for (search, rival), sureness in zip(rivals, read, strict=True):
+    for (search, rival), sureness in zip(rivals, _read(rivals, context), strict=True):
         if sureness >= _SURE_OF_ANOTHER:
             search.elsewhere.append(rival)
 
@@ -162,7 +218,11 @@ def _fields(searches: Sequence[_Search]) -> Json:
 def find_evidence(goldens: Sequence[Golden], context: Context, within: dict[str, list[Entry]] | None = None) -> Pins:
     """`within` has, by golden id, the only entries to look in. A golden is sure only if each of its claims is."""
     searches = [own for golden in goldens for own in _searches(golden, (within or {}).get(golden.id), context)]
-    _read(searches, context)
+    with progress("Finding evidence", len(searches) if len(searches) > 3 else 0) as advance:
+        for start in range(0, len(searches), _AT_ONCE):
+            for step in (_add_meaning, _try_in_turn, _shorten, _settle_doubts, _add_other_places):
+                step(batch := searches[start : start + _AT_ONCE], context)
+            advance(len(batch))
     by_golden: dict[str, list[_Search]] = defaultdict(list)
     for search in searches:
         by_golden[search.golden.id].append(search)

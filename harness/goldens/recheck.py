@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from harness.goldens.pin import claims_in, support
-from harness.goldens.quoting import Quotation, quotation_in
+from harness.goldens.quoting import under_its_heading
 from harness.records import Golden
 from harness.retrieval.evidence import Catalog
 from harness.retrieval.library import catalog_of
@@ -13,11 +13,11 @@ from harness.runtime.context import Context
 def _as_read(quotes: Sequence[str], golden: Golden, catalog: Catalog) -> str:
     """Quotations under the titles and headings that they have in the catalog."""
 
-    def placed(quote: str) -> Quotation | None:
+    def placed(quote: str) -> str:
         entry = next(catalog.holding(quote, golden.reference_context_ids), None) or next(catalog.holding(quote), None)
-        return quotation_in(entry, quote, catalog.language) if entry else None
+        return under_its_heading(entry, quote, catalog.language) if entry else quote
 
-    return "\n".join(own.as_read if (own := placed(quote)) else quote for quote in quotes)
+    return "\n".join(map(placed, quotes))
 
 
 def _readings(golden: Golden, catalog: Catalog) -> Iterator[tuple[str, str]]:
@@ -44,7 +44,7 @@ def wrong_evidence(goldens: Sequence[Golden], context: Context) -> dict[str, str
                 trials.append((golden, claim, text))
                 names.append(name)
     wrong: dict[str, str] = {}
-    for (golden, claim, _), name, sureness in zip(trials, names, support(trials, context), strict=True):
+    for (golden, claim, _), name, sureness in zip(trials, names, support(trials, context, carefully=True), strict=True):
         if not sureness:
             wrong.setdefault(golden.id, f'{name} does not bear out "{claim}".')
     return wrong

@@ -7,7 +7,7 @@ from harness.errors import HarnessError
 from harness.formats.importing.goldens import read_goldens
 from harness.goldens.store import golden_hash, set_hash
 from harness.records import Golden, Json
-from harness.storage import files
+from harness.storage import files, releases
 from harness.storage.workspace import Workspace
 
 
@@ -15,13 +15,9 @@ class Log:
     """`goldens.log.jsonl`, beside `goldens.json`. Each version holds the hashes of only what it changed."""
 
     def __init__(self, goldens_path: Path) -> None:
-        self.path = goldens_path.with_name(f"{goldens_path.stem}.log.jsonl")
-        self.versions = list(files.read_lines(self.path))
-        self.released: dict[str, Json] = {}
-        for version in self.versions:
-            self.released |= version["goldens"]
-            for name in version["removed"]:
-                self.released.pop(name, None)
+        self.path = releases.log_of(goldens_path)
+        self.versions = releases.read(self.path)
+        self.released = releases.states_after(self.versions)
 
     def changes(self, goldens: list[Golden]) -> dict[str, list[str]]:
         """What differs from the latest release."""
@@ -32,9 +28,6 @@ class Log:
             "removed": [name for name in self.released if name not in now],
         }
 
-    def version_of(self, content_hash: str) -> int | None:
-        return next((item["version"] for item in reversed(self.versions) if item["hash"] == content_hash), None)
-
 
 def release(workspace: Workspace, path: Path, reason: str) -> Json | None:
     """Appends a version. None if nothing has changed since the last."""
@@ -43,7 +36,8 @@ def release(workspace: Workspace, path: Path, reason: str) -> Json | None:
     with workspace.lock_file(path):
         goldens, log = read_goldens(path), Log(path)
         changes = log.changes(goldens)
-        if not any(changes.values()):
+        is_merged = log.versions and "without" in log.versions[-1]  # then no release has the merged set yet
+        if not any(changes.values()) and not is_merged:
             return None
         touched = {*changes["added"], *changes["changed"]}
         head = {

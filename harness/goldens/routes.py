@@ -8,6 +8,7 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
 from harness.errors import HarnessError
+from harness.formats.loading.memory import ORIGIN
 from harness.frontend.notices import warnings_given
 from harness.frontend.site import Here, Site, reply
 from harness.goldens.composing import evidence_told
@@ -30,16 +31,24 @@ class Edit(BaseModel):
     fields: Json
     seen: Json | None = None
     asks_first: bool = False
+    run: str | None = None
 
 
 class Removal(BaseModel):
     id: str
     version: str
+    run: str | None = None
 
 
 @contextmanager
-def _goldens(site: Site) -> Iterator[Goldens]:
-    with site.working() as (plan, context):
+def goldens_of(site: Site, run: str | None = None) -> Iterator[Goldens]:
+    """The workspace's golden set, or the one that a run was made with."""
+    file = None
+    if run and (manifest := site.results(run).manifest).goldens.file != manifest.source:
+        file = manifest.goldens.file
+    if file == ORIGIN:
+        raise HarnessError(f"The goldens of '{run}' came from Python, so there is no file in which to change them.")
+    with site.working(goldens=file) as (plan, context):
         yield Goldens(plan, context)
 
 
@@ -50,7 +59,7 @@ def page(site: Here) -> Response:
 
 @router.get("/api/goldens")
 def listing(site: Here, q: str = "", start: int = 0, count: int = 50) -> Response:
-    with _goldens(site) as goldens:
+    with goldens_of(site) as goldens:
         stored, suites = goldens.all(), list(goldens.plan.config.suites)
     matching = [
         item
@@ -63,13 +72,13 @@ def listing(site: Here, q: str = "", start: int = 0, count: int = 50) -> Respons
 
 @router.get("/api/problems")
 def problems(site: Here) -> Response:
-    with _goldens(site) as goldens:
+    with goldens_of(site) as goldens:
         return reply([vars(problem) for problem in goldens.problems()])
 
 
 @router.get("/api/golden")
-def one(site: Here, id: str) -> Response:
-    with _goldens(site) as goldens:
+def one(site: Here, id: str, run: str | None = None) -> Response:
+    with goldens_of(site, run) as goldens:
         golden, whole = goldens.get(id)
         evidence = {"stale": goldens.stale(golden), "lost_entries": goldens.lost_entries(golden)}
     return reply({"golden": golden.to_json(), "version": golden_hash(whole), "is_turn": golden is not whole} | evidence)
@@ -79,14 +88,14 @@ def one(site: Here, id: str) -> Response:
 def change(site: Here, run: str, id: str) -> Response:
     """The name of a field in which the golden now differs from the one that a run was scored on."""
     scored = next((case for case in site.results(run).cases if case.id == id), None)
-    with _goldens(site) as goldens, suppress(HarnessError):
-        return reply(scored and changed_expectation(scored, goldens.get(id)[0]))
+    with suppress(HarnessError), goldens_of(site, run) as goldens:
+        return reply(scored and changed_expectation(scored, goldens.as_run(id)))
     return reply(None)
 
 
 @router.post("/api/golden")
 def save(site: Here, edit: Edit) -> Response:
-    with warnings_given() as warnings, _goldens(site) as goldens:
+    with warnings_given() as warnings, goldens_of(site, edit.run) as goldens:
         if edit.id is None:
             added = goldens.add(edit.fields)
             return reply({"id": added.id, "changed": True, "warnings": warnings, "evidence": evidence_told(added)})
@@ -100,6 +109,6 @@ def save(site: Here, edit: Edit) -> Response:
 
 @router.post("/api/golden/remove")
 def remove(site: Here, removal: Removal) -> Response:
-    with _goldens(site) as goldens:
+    with goldens_of(site, removal.run) as goldens:
         goldens.remove(removal.id, removal.version)
     return reply({"id": removal.id})

@@ -10,7 +10,6 @@ from harness.formats.importing.goldens import read_goldens
 from harness.formats.importing.reading import Reading
 from harness.formats.loading import memory
 from harness.goldens import check
-from harness.goldens.release import Log
 from harness.goldens.store import set_hash
 from harness.goldens.variants import ready_to_run
 from harness.planning.plan import Plan
@@ -18,6 +17,7 @@ from harness.planning.spec import names
 from harness.records import Golden, Split
 from harness.records.runs import GoldenVersion
 from harness.retrieval.evidence import Catalog
+from harness.storage import releases
 from harness.storage.runs import ScoredRun
 
 log = logging.getLogger(__name__)
@@ -54,7 +54,7 @@ def load_set(plan: Plan, *, is_mapped: bool = True) -> GoldenSet:
     goldens = read_goldens(path, reading=reading)
     content = set_hash(goldens)
     version = GoldenVersion(
-        file=plan.config.goldens, hash=content, release=Log(path).version_of(content), count=len(goldens)
+        file=plan.config.goldens, hash=content, release=releases.number_of(path, content), count=len(goldens)
     )
     return GoldenSet(in_suites(ready_to_run(goldens), plan), version)
 

@@ -46,10 +46,11 @@ class Draft:
         self._changes: dict[int, Json] = {}
         self._added: list[Json] = []
         self._removed: set[int] = set()
+        self._rewritten: dict[int, Json] = {}
 
     @property
     def is_changed(self) -> bool:
-        return bool(self._changes or self._added or self._removed)
+        return bool(self._changes or self._added or self._removed or self._rewritten)
 
     def add(self, golden: Golden) -> None:
         if golden.id in self._ids:
@@ -62,6 +63,13 @@ class Draft:
         if fields.get("turns"):
             by_turn([Golden.model_validate(self.goldens[position].to_json() | fields)])
         self._changes[position] = fields
+
+    def append(self, values: Json) -> None:
+        """Adds a golden as another version of the file has it."""
+        self._added.append(values)
+
+    def rewrite(self, position: int, values: Json) -> None:
+        self._rewritten[position] = values
 
     def edits(self) -> list[tuple[Golden, Golden]]:
         """Each changed golden, before and after."""
@@ -123,6 +131,9 @@ class Draft:
                 done = start
             if position in self._removed:
                 parts.append(self._text[done:before])
+                done = last
+            elif position in self._rewritten:
+                parts += [self._text[done:start], laid_out(self._rewritten[position])]
                 done = last
             elif position in self._changes:
                 changes = self._changes[position]

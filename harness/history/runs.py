@@ -11,7 +11,7 @@ from harness.errors import HarnessError, choices, describe
 from harness.records import CaseScores, Json, Manifest, Summary, Sweep, TestCase
 from harness.report.results import Results, load
 from harness.storage import commands, files
-from harness.storage.runs import Run, read_document
+from harness.storage.runs import Run, read_document, with_todays_release
 from harness.storage.workspace import Phase, Workspace
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,10 @@ class Runs:
 
     def summaries(self) -> list[Summary]:
         """Reads the summary of every scored run, oldest first."""
-        summaries = [summary for _, summary in self._readable("phase2/*/summary.json", Summary)]
+        summaries = [
+            with_todays_release(summary, self.workspace.root)
+            for _, summary in self._readable("phase2/*/summary.json", Summary)
+        ]
         return sorted(summaries, key=lambda summary: summary.created)
 
     def sweeps(self) -> list[Sweep]:

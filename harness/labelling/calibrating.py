@@ -25,14 +25,21 @@ from harness.records.reports import Calibration
 from harness.runtime.context import Context
 from harness.scoring.scorer import Scorer
 from harness.storage import files
-from harness.storage.labels import LabelBook
+from harness.storage.labels import FILE, LabelBook
 
 _SHIFTS = (1, -1, 2, -2, 3, -3)  # log-odds, the smallest first, since the first of equals wins
 _FEWEST_TO_FIT = 20
 
 
+def _is_workspaces(plan: Plan, file: Any) -> bool:
+    """Whether it is the workspace's own labels, where one answer may have several people's."""
+    if file is None or not memory.is_path(file):
+        return file is None
+    return plan.workspace.path(file) == plan.workspace.path(FILE) and bool(LabelBook(plan.workspace).labels)
+
+
 def _labelled(plan: Plan, file: Any) -> tuple[str, list[TestCase]]:
-    if file is None:
+    if _is_workspaces(plan, file):
         origin = "This workspace"
         cases = [label.case for label in LabelBook(plan.workspace).latest()]
     elif memory.is_path(file):
@@ -78,6 +85,8 @@ def calibrate(
                 f"{name} has no threshold, so there is no pass or fail to fit. Give it one, or fit pass_rate."
             )
         result["judge"] = scorer.judge
+        if _is_workspaces(plan, file):
+            result["people"] = calibration.between_people(LabelBook(plan.workspace).by_answer())
         if fit:
             result["fit"] = _fit(plan, context, cases, name, origin)
         return Calibration.model_validate(result)

@@ -10,6 +10,8 @@ import numpy as np
 from harness.analysis.rows import ScoredCase
 from harness.errors import HarnessError
 from harness.records import CaseScores, Json, TestCase, digest
+from harness.storage import verdicts
+from harness.storage.labels import Label
 
 _TRUE = frozenset({"1", "1.0", "true", "yes", "y", "pass", "correct", "faithful", "good"})
 _FALSE = frozenset({"0", "0.0", "false", "no", "n", "fail", "incorrect", "wrong", "unfaithful", "bad"})
@@ -44,6 +46,24 @@ def accuracy(labels: Any, passes: Any) -> float:
 def kappa(labels: Any, passes: Any) -> float:
     chance = labels.mean() * passes.mean() + (1 - labels.mean()) * (1 - passes.mean())
     return float((accuracy(labels, passes) - chance) / (1 - chance))
+
+
+def between_people(answers: Sequence[Sequence[Label]]) -> Json | None:
+    """How far the first two people who labelled an answer agree. A settlement is no independent opinion."""
+    opinions = (verdicts.each_persons([one for one in labels if "settles" not in one.row]) for labels in answers)
+    pairs = np.array(
+        [[one.passes for one in sorted(own[:2], key=lambda one: one.by or "")] for own in opinions if own[1:]]
+    )
+    if not len(pairs):
+        return None
+    first, second = pairs.T
+    return {
+        "answers": len(pairs),
+        "agreed": int((first == second).sum()),
+        "accuracy": accuracy(first, second),
+        "kappa": kappa(first, second) if pairs.min() != pairs.max() else None,
+        "disputed": sum(map(verdicts.is_disputed, answers)),
+    }
 
 
 def with_interval(statistic: Callable[[Any, Any], float], truth: Any, given: Any, groups: Sequence[Any]) -> Json:

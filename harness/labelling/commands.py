@@ -1,5 +1,6 @@
 """`harness calibrate` and `harness label`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -33,38 +34,24 @@ def label(
     sample: Annotated[int, option("How many goldens to label; 30 by default.", min=1)] = 30,
     export: Annotated[Path | None, option("Write the sample to a .csv, .xlsx or .jsonl file to fill in.")] = None,
     filled: Annotated[Path | None, option("Read such a file back.", "--import")] = None,
+    by: Annotated[str | None, option("Who labels; git's user.name by default.")] = None,
+    disputes: Annotated[bool, option("Settle the answers that people disagree on.", "--disputes")] = False,
 ) -> Outcome:
     """Label a random sample of a run, to correct its pass rate for the judge's bias."""
-    from harness.analysis.summary import MIN_LABELS
     from harness.labelling import terminal
     from harness.labelling.labels import Labels
-    from harness.report.figures import interval
     from harness.report.results import load
 
-    labels = Labels(load(run))
+    labels = Labels(load(run), by)
     if export:
-        count = labels.write_sheet(export, sample)
-        advice = (
-            f"Wrote {count} cases to {export}. Put 1 or 0 under `label`, then "
-            f"run: harness label {run} --import {export}"
-        )
+        count = labels.write_sheet(export, labels.waiting(sample, disputes=disputes))
+        command = ["harness", "label", run, "--import", str(export), *(["--by", by] if by else [])]
+        again = shlex.join([*command, "--disputes"] if disputes else command)
+        advice = f"Wrote {count} cases to {export}. Put 1 or 0 under `label`, then run: {again}"
         return Outcome({"file": str(export), "cases": count}, lambda: print(advice))
     if filled:
-        labels.read_sheet(filled)
+        labels.read_sheet(filled, settles=disputes)
     else:
-        terminal.label(labels, sample)
+        terminal.label(labels, labels.waiting(sample, disputes=disputes), settles=disputes)
     result = labels.summarise()
-
-    def render() -> None:
-        rate = result.get("corrected_pass_rate")
-        labelling = (
-            (
-                f"The run's pass rate is {result['metrics']['pass_rate']['mean']:.2f}; corrected, "
-                f"{rate['mean']:.2f} {interval(rate)}."
-            )
-            if rate
-            else ""
-        )
-        print(f"{result['labelled']} cases are labelled. {labelling or f'A corrected pass rate needs {MIN_LABELS}.'}")
-
-    return Outcome(result, render)
+    return Outcome(result, lambda: terminal.labelled(result, run))

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable
-from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
@@ -17,9 +16,10 @@ from harness.labelling.calibration import label_of
 from harness.records import EVIDENCE_FIELDS, EXPECTATION_FIELDS, TOOL_FIELDS, CaseScores, Json, TestCase, digest
 from harness.report.results import Results
 from harness.scoring.outcomes import judges_verdict
-from harness.storage import files
+from harness.storage import files, verdicts
+from harness.storage.git import author
 from harness.storage.label_keys import answers_hash, changed_expectation, checks_of, response_hash
-from harness.storage.labels import LabelBook
+from harness.storage.labels import Label, LabelBook
 from harness.storage.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -43,13 +43,18 @@ _VERSION = "case_version"  # a sheet's column that tells whether the run still h
 
 
 class Labels:
-    """The workspace's labels, as they bear on one run."""
+    """The workspace's labels, as they bear on one run and on one person, who by default is git's user."""
 
-    def __init__(self, results: Results) -> None:
+    def __init__(self, results: Results, by: str | None = None) -> None:
         self.results = results
+        self._by = by
         self._workspace = Workspace(results.folder.parent.parent)
         self._book = LabelBook(self._workspace)
         self.path = self._book.path
+
+    @cached_property
+    def by(self) -> str:
+        return author(self._workspace.root, self._by)
 
     @cached_property
     def _scores(self) -> dict[tuple[str, int], CaseScores]:
@@ -63,9 +68,27 @@ class Labels:
         label = self._book.current(case)
         return label.passes if label else None
 
+    def _own(self, case: TestCase) -> list[Label]:
+        """A label that names no author may be anybody's."""
+        return [label for label in self._book.standing(case) if label.by in (self.by, None)]
+
+    def own(self, case: TestCase) -> bool | None:
+        """This person's verdict. Others' are not shown, so that a second opinion is a blind one."""
+        return next((label.passes for label in reversed(self._own(case))), None)
+
     def has(self, case: TestCase) -> bool:
-        """Whether it was labelled as part of a random sample."""
-        return any(label.is_sampled for label in self._book.standing(case))
+        """Whether this person has labelled it as part of a random sample."""
+        return any(label.is_sampled for label in self._own(case))
+
+    def is_untouched(self, case: TestCase) -> bool:
+        return not self._book.standing(case)
+
+    def sides(self, case: TestCase) -> list[Json]:
+        """Who says what of a disputed answer."""
+        return [{"by": label.by or "unknown", "label": label.passes} for label in self._book.disputing(case)]
+
+    def disputed(self) -> list[TestCase]:
+        return list({(case.id, response_hash(case)): case for case in self.results.cases if self.sides(case)}.values())
 
     def unsure(self) -> list[TestCase]:
         """The cases that the judge is unsure of, the least sure first."""
@@ -85,7 +108,7 @@ class Labels:
                 own = counts["sample" if case.key in sampled else "chosen"]
                 own["labelled"] += 1
                 own["agreed"] += label == judges_verdict(case, scores)
-        return counts | corrected(self.results.rows, sampled)
+        return counts | {"disputed": len(self.disputed())} | corrected(self.results.rows, sampled)
 
     def sample(self, size: int) -> list[TestCase]:
         """One repeat of each of `size` goldens, with every turn of a conversation."""
@@ -101,25 +124,36 @@ class Labels:
         rules = {name: check["rule"] for name, check in self._checks(case).items()}
         return f"v{digest(self._shown(case), rules)}"
 
-    def sheet(self, size: int) -> list[Json]:
-        """The sample without the judge's verdicts, which would sway the person."""
+    def waiting(self, size: int, *, disputes: bool = False) -> list[TestCase]:
+        return self.disputed() if disputes else [case for case in self.sample(size) if not self.has(case)]
+
+    def sheet(self, cases: Iterable[TestCase]) -> list[Json]:
+        """Cases without the judge's verdicts, which would sway the person."""
         return [
             {"id": case.id, "repeat": case.repeat} | self._shown(case) | {"label": "", _VERSION: self._version(case)}
-            for case in self.sample(size)
-            if not self.has(case)
+            for case in cases
         ]
 
     def record(
-        self, labelled: Iterable[tuple[TestCase, bool]], *, chosen: bool = False, seen: Json | None = None
+        self,
+        labelled: Iterable[tuple[TestCase, bool]],
+        *,
+        chosen: bool = False,
+        settles: bool = False,
+        seen: Json | None = None,
     ) -> None:
-        """Another person may be labelling too. The latest label of an answer counts, and those before it are kept.
+        """A label replaces its author's earlier one, and with `settles` everybody's. All stay in the file.
 
         A label on a `chosen` case is no part of the random sample. `seen` has the label that the person saw on it.
         """
         with self._workspace.lock_file(self.path):
             self._book = LabelBook(self._workspace)
             files.append_lines(
-                self.path, [self._row(case, passes, chosen=chosen, seen=seen) for case, passes in labelled]
+                self.path,
+                [
+                    self._row(case, passes, chosen=chosen or settles, settles=settles, seen=seen)
+                    for case, passes in labelled
+                ],
             )
             self._book = LabelBook(self._workspace)
 
@@ -131,30 +165,33 @@ class Labels:
     def _cases(self) -> dict[tuple[str, int], TestCase]:
         return {case.key: case for case in self.results.cases}
 
-    def _row(self, case: TestCase, passes: bool, *, chosen: bool, seen: Json | None) -> Json:
-        before = self.given(case)
-        if seen is not None and before not in (seen["label"], passes):
-            raise Conflict(f"Somebody labelled {case.id} otherwise meanwhile, so this was not saved. Reload to see it.")
-        if before not in (None, passes):
+    def _row(self, case: TestCase, passes: bool, *, chosen: bool, settles: bool, seen: Json | None) -> Json:
+        standing, before = self._book.standing(case), self.own(case)
+        if seen is not None and not settles and before not in (None, seen["label"], passes):
+            raise Conflict(f"{case.id} has been labelled otherwise meanwhile, so this was not saved. Reload to see it.")
+        opposed = [label for label in verdicts.in_force(standing) if label.passes != passes and not settles]
+        if any(label.by != self.by for label in opposed):
+            log.warning("%s is disputed now, since somebody else says otherwise. It overrules nothing.", case.id)
+        elif opposed:
             log.warning(
                 "%s was labelled %d before. That label stays in %s, and this one counts.", case.id, before, self.path
             )
         row = case.to_json() | {"repeat": case.repeat, "label": int(passes), "response_hash": response_hash(case)}
-        row |= {"labelled_at": datetime.now(UTC).isoformat(timespec="microseconds"), "run": self.results.name}
-        if earlier := self._book.standing(case):
-            row["earlier_labels"] = [int(label.passes) for label in earlier]
+        row |= verdicts.signed(self.by, standing if settles else ()) | {"run": self.results.name}
+        if standing:
+            row["earlier_labels"] = [int(label.passes) for label in standing]
         is_of_run = self._cases.get(case.key) == case
         if is_of_run:
             row |= {"answers": self._answers, "checks": self._checks(case)}
         return row | ({"chosen": True} if chosen or not is_of_run else {})
 
-    def write_sheet(self, path: Path, size: int) -> int:
+    def write_sheet(self, path: Path, cases: Iterable[TestCase]) -> int:
         if path.exists():
             raise HarnessError(f"{path} already exists, and may hold labels. Choose another name.")
-        write_rows(sheet := self.sheet(size), path)
+        write_rows(sheet := self.sheet(cases), path)
         return len(sheet)
 
-    def read_sheet(self, path: Path) -> None:
+    def read_sheet(self, path: Path, *, settles: bool = False) -> None:
         """A row that the run no longer has in that form is kept as a label of what the sheet shows."""
         labelled, outdated = [], []
         for shown in read_cases(path):
@@ -167,7 +204,7 @@ class Labels:
             is_current = self._is_as_shown(own, shown, path)
             labelled.append((own if is_current else shown, label))
             outdated += [] if is_current else [shown.id]
-        self.record(labelled)
+        self.record(labelled, settles=settles)
         if outdated:
             log.warning(
                 "%s: %d case(s) have changed in '%s' since the sheet was exported: %s. Their labels are kept for the "
@@ -195,4 +232,7 @@ class Labels:
             )
         rates = {name: suite.get("corrected_pass_rate") for name, suite in self.results.summary.suites.items()}
         labelled = len(sampled_labels(self.results.rows, self._book))
-        return {"labelled": labelled, "suites": rates} | dict(self.results.summary.overall)
+        disputed = [
+            {"id": case.id, "user_input": case.user_input, "labels": self.sides(case)} for case in self.disputed()
+        ]
+        return {"labelled": labelled, "disputed": disputed, "suites": rates} | dict(self.results.summary.overall)

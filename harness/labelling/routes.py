@@ -1,6 +1,7 @@
 """Labelling: the next case without its scores, and saving a verdict."""
 
 import logging
+from contextlib import suppress
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
@@ -8,10 +9,13 @@ from pydantic import BaseModel
 
 from harness.analysis.summary import MIN_LABELS
 from harness.errors import Conflict, HarnessError
+from harness.frontend.notices import warnings_given
 from harness.frontend.site import Here, Site, reply
+from harness.goldens.routes import goldens_of
 from harness.labelling.labels import Labels
+from harness.records import TestCase
 from harness.report.cases import exchange
-from harness.storage.label_keys import response_hash
+from harness.storage.label_keys import changed_expectation, response_hash
 
 log = logging.getLogger(__name__)
 router = APIRouter()
@@ -26,6 +30,8 @@ class Label(BaseModel):
     label: bool
     seen: bool | None = None
     chosen: bool = True
+    settles: bool = False
+    by: str | None = None
 
 
 @router.get("/runs/{name}/label")
@@ -35,16 +41,24 @@ def page(site: Here, name: str) -> Response:
 
 @router.get("/api/runs/{name}/label")
 def queued(
-    site: Here, name: str, mode: Literal["sample", "unsure"] = "sample", at: Annotated[int | None, Query(ge=0)] = None
+    site: Here,
+    name: str,
+    mode: Literal["sample", "new", "unsure", "disputes"] = "sample",
+    at: Annotated[int | None, Query(ge=0)] = None,
+    by: str | None = None,
 ) -> Response:
-    """The case at a place in the queue, by default the first that has no label."""
-    labels = Labels(site.results(name))
-    queue = labels.sample(len(labels.results.cases)) if mode == "sample" else labels.unsure()
+    """The case at a place in the queue, by default the first that waits. `new` skips what others have labelled."""
+    labels = Labels(site.results(name), by)
+    listed = {"unsure": labels.unsure, "disputes": labels.disputed}
+    queue = listed[mode]() if mode in listed else labels.sample(len(labels.results.cases))
+    waits = {"sample": lambda case: not labels.has(case), "disputes": bool}.get(mode, labels.is_untouched)
     if at is None:
-        waiting = (not labels.has(case) if mode == "sample" else labels.given(case) is None for case in queue)
-        at = next((index for index, waits in enumerate(waiting) if waits), len(queue))
-    shown = [exchange(case) | {"hash": response_hash(case), "given": labels.given(case)} for case in queue[at : at + 1]]
-    return reply({"at": at, "total": len(queue), "item": next(iter(shown), None), "agreement": labels.agreement()})
+        at = next((index for index, case in enumerate(queue) if waits(case)), len(queue))
+    item = None
+    for case in queue[at : at + 1]:
+        sides = labels.sides(case) if mode == "disputes" else []
+        item = exchange(case) | {"hash": response_hash(case), "given": labels.own(case), "sides": sides}
+    return reply({"at": at, "total": len(queue), "item": item, "agreement": labels.agreement(), "by": labels.by})
 
 
 @router.post("/api/runs/{name}/label")
@@ -55,9 +69,23 @@ def save(site: Here, name: str, given: Label) -> Response:
         raise Conflict(
             f"The run {name} has another answer to {given.id} by now, so this was not saved. Reload to see it."
         )
-    Labels(results).record([(case, given.label)], chosen=given.chosen, seen={"label": given.seen})
+    with warnings_given() as warnings:
+        labelled = [(_under_todays_golden(site, name, case) if given.chosen else case, given.label)]
+        labels = Labels(results, given.by)
+        labels.record(labelled, chosen=given.chosen, settles=given.settles, seen={"label": given.seen})
     site.later(f"summarise {name}", lambda: _summarise(site, name))
-    return reply({})
+    is_disputed = bool(labels.sides(labelled[0][0]))
+    # In a blind sample, a word of the dispute would tell what the other person said.
+    return reply({"disputed": is_disputed, "warnings": warnings if is_disputed else []} if given.chosen else {})
+
+
+def _under_todays_golden(site: Site, run: str, case: TestCase) -> TestCase:
+    """A verdict that follows a correction of the golden is about the corrected one, or it would lapse at once."""
+    with suppress(HarnessError), goldens_of(site, run) as goldens:
+        golden = goldens.as_run(case.id)
+        if golden.input_hash() == case.input_hash() and changed_expectation(case, golden):
+            return case.with_golden(golden)
+    return case
 
 
 def _summarise(site: Site, name: str) -> None:

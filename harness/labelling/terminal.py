@@ -1,27 +1,45 @@
 """Labelling and calibration in the terminal."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
+from harness.analysis.summary import MIN_LABELS
 from harness.labelling.labels import Labels
-from harness.records import Fields
+from harness.records import Fields, Json, TestCase
 from harness.report import scorecard
 from harness.report.console import choose, heading, say, table
 from harness.report.figures import interval, number, shorten
 
 
-def label(labels: Labels, size: int) -> None:
-    sample = labels.sample(size)
+def _sides(labels: Sequence[Json]) -> str:
+    return ", ".join(f"{side['by']} {'passes' if side['label'] else 'fails'} it" for side in labels)
+
+
+def label(labels: Labels, cases: Sequence[TestCase], *, settles: bool) -> None:
     with suppress(EOFError):
-        for position, case in enumerate(sample, 1):
-            if labels.has(case):
-                continue
-            say(f"\n── Case {position} of {len(sample)}: {case.id} ──", "bold cyan")
+        for position, case in enumerate(cases, 1):
+            say(f"\n── Case {position} of {len(cases)}: {case.id} ──", "bold cyan")
             scorecard.exchange(case)
+            if settles:
+                say(f"\n{_sides(labels.sides(case))}.", "yellow")
             choice = choose(["pass", "fail", "skip", "quit"])
             if choice == "quit":
                 return
             if choice != "skip":
-                labels.record([(case, choice == "pass")])
+                labels.record([(case, choice == "pass")], settles=settles)
+
+
+def labelled(result: Fields, run: str) -> None:
+    told = f"A corrected pass rate needs {MIN_LABELS}."
+    if rate := result.get("corrected_pass_rate"):
+        judged = result["metrics"]["pass_rate"]["mean"]
+        told = f"The run's pass rate is {judged:.2f}; corrected, {rate['mean']:.2f} {interval(rate)}."
+    say(f"{result['labelled']} cases are labelled. {told}")
+    if disputed := result["disputed"]:
+        heading(f"Disputed: {len(disputed)}")
+        rows = ([item["id"], shorten(item["user_input"], 60), _sides(item["labels"])] for item in disputed)
+        table(["case", "question", "labels"], rows)
+        say(f"They count for nothing until they are settled: harness label {run} --disputes")
 
 
 def calibration(result: Fields) -> None:
@@ -49,6 +67,13 @@ def calibration(result: Fields) -> None:
             for label, item in options
         ),
     )
+    if people := result["people"]:
+        kappa = "" if people["kappa"] is None else f", kappa {people['kappa']:.3f}"
+        say(
+            f"\nPeople agree with each other on {people['agreed']} of the {people['answers']} answers that two have "
+            f"labelled: accuracy {people['accuracy']:.3f}{kappa}. "
+            f"The judge is not measured on the {people['disputed']} that are still disputed."
+        )
     if not is_new:
         say("\nNo other threshold does better in cross-validation. Keep this one.")
     elif result["metric"] != "pass_rate" and result["better_than_chance"]:

@@ -38,6 +38,16 @@ class Fit(Record):
     file: str
 
 
+class PeoplesAgreement(Record):
+    """How far people agree with each other, on the answers that two of them have labelled."""
+
+    answers: int
+    agreed: int
+    accuracy: float
+    kappa: float | None
+    disputed: int
+
+
 class Calibration(Agreement):
     """A judge measured against labels. Its own agreement is at the suggested threshold, and `current` at today's."""
 
@@ -51,6 +61,7 @@ class Calibration(Agreement):
     better_than_chance: bool
     current: Agreement | None
     disagreements: list[Disagreement]
+    people: PeoplesAgreement | None = None
     fit: Fit | None = None
 
 

@@ -15,6 +15,7 @@ from harness.records import Candidate, Fields, Golden, Json, digest
 from harness.storage import files
 from harness.storage.migrations.fields import validated
 from harness.storage.workspace import Workspace
+from harness.text.reading import refuse_conflict_markers
 
 QUEUE = "review.jsonl"
 REJECTED = "rejected.jsonl"
@@ -24,6 +25,7 @@ _REMEMBERED = ("id", "user_input", "data", "history", "suite", "variant_of", "va
 
 def _read(workspace: Workspace, name: str) -> list[Candidate]:
     path, candidates = workspace.path(name), []
+    refuse_conflict_markers(path)
     for row in valid_rows(path, QUESTION_NAMES) if path.exists() else ():
         if not isinstance(row.values.get("user_input"), str):
             raise row.fail("it has no user_input. Mend or delete that line.")
@@ -53,6 +55,11 @@ class Queue:
         if version:
             raise Conflict(f"The candidate {name} has been changed or decided meanwhile. Reload to see it.")
         raise HarnessError(f"{QUEUE} has no candidate '{name}'. {choices(name, (item.id for item in self.candidates))}")
+
+    def undecided(self, goldens: Sequence[Golden], first_suite: str) -> list[Candidate]:
+        """A merge by lines may bring back a candidate that another branch has accepted or rejected."""
+        decided = {(item["id"], item["suite"] or first_suite) for item in (*goldens, *self.rejected())}
+        return [item for item in self.candidates if (item.id, item.suite or first_suite) not in decided]
 
     def rejected(self) -> list[Candidate]:
         return _read(self.workspace, REJECTED)
@@ -116,3 +123,13 @@ def editing(workspace: Workspace) -> Iterator[Queue]:
         yield queue
         if queue.candidates or path.exists():
             files.write_lines(path, _commonest_first(queue.candidates))
+
+
+def drop_decided(workspace: Workspace, goldens: Sequence[Golden], first_suite: str) -> bool:
+    """Says whether the queue held any candidate that is decided."""
+    queue = Queue(workspace)
+    if len(queue.undecided(goldens, first_suite)) == len(queue.candidates):
+        return False
+    with editing(workspace) as queue:
+        queue.candidates = queue.undecided(goldens, first_suite)
+    return True

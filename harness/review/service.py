@@ -33,7 +33,8 @@ class Review:
         self.context = context
 
     def candidates(self) -> list[Candidate]:
-        return Queue(self.plan.workspace).candidates
+        goldens = read_if_present(self.plan.goldens_path)
+        return Queue(self.plan.workspace).undecided(goldens, self.plan.config.first_suite)
 
     def get(self, name: str, version: str | None = None) -> Candidate:
         return Queue(self.plan.workspace).get(name, version)

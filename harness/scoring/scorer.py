@@ -10,7 +10,7 @@ from harness import judges
 from harness.config import secrets
 from harness.errors import HarnessError
 from harness.formats.importing.conversations import with_rubrics
-from harness.judges.base import NO_CHAT, Answers, Declines, Finding, JudgeInput, MetricAsks, RelevantPassages
+from harness.judges.base import NO_CHAT, Answers, Ask, Declines, Finding, JudgeInput, MetricAsks, RelevantPassages
 from harness.metrics import Metric
 from harness.metrics.base import has_contexts
 from harness.metrics.context_relevance import ContextRelevance
@@ -206,17 +206,22 @@ class Scorer:
 
     def relevance(self, cases: Sequence[TestCase]) -> list[Finding]:
         """For each case, which of its contexts bear on its question."""
-        findings = [Finding()] * len(cases)
+        asked = [(case, [RelevantPassages(case.retrieved_contexts or ())]) for case in cases]
+        return [findings[0] for findings in self.findings(asked)]
 
-        def judge_input(case: TestCase) -> JudgeInput:
-            request = MetricAsks(ContextRelevance.name, None, False, (RelevantPassages(case.retrieved_contexts or ()),))
-            return judge_input_of(case, (request,), self._language(case))
+    def findings(self, asked: Sequence[tuple[TestCase, Sequence[Ask]]]) -> list[list[Finding]]:
+        """What the first judge finds for some asks about each case, outside any metric."""
+        found: dict[int, list[Finding]] = {}
 
         def answered(index: int, answers: Answers) -> None:
-            findings[index] = answers.findings[0][0]
+            found[index] = answers.findings[0]
 
-        self.judges[0].ask([judge_input(case) for case in cases], answered)
-        return findings
+        inputs = [
+            judge_input_of(case, (MetricAsks(ContextRelevance.name, None, False, tuple(asks)),), self._language(case))
+            for case, asks in asked
+        ]
+        self.judges[0].ask(inputs, answered)
+        return [found[index] for index in range(len(inputs))]
 
     def _put_to(
         self, judge: CachedJudge, open_cases: list[OpenCase], finish: Callable[[OpenCase], None]

@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 from harness.config import secrets
 from harness.errors import HarnessError
 from harness.records import Json, Record, as_plain
+from harness.text.reading import refuse_conflict_markers
 
 
 def write_text(path: Path, text: str | Iterable[str], encoding: str = "utf-8") -> None:
@@ -81,6 +82,7 @@ def read_lines(path: Path, *, torn_end: bool = False) -> Iterator[Json]:
                 if line.strip():
                     yield json.loads(line)
             except ValueError as error:
+                refuse_conflict_markers(path)
                 if not torn_end or line.endswith(b"\n"):
                     raise HarnessError(f"{path}, line {number} is not JSON. Mend or delete that line.") from error
 

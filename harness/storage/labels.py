@@ -16,7 +16,7 @@ from harness.config import Suite
 from harness.errors import HarnessError
 from harness.records import CaseScores, Json, Score, TestCase
 from harness.records.scores import ANSWERING
-from harness.storage import files
+from harness.storage import files, verdicts
 from harness.storage.label_keys import CRITERION, changed_expectation, response_hash, rule_of
 from harness.storage.migrations.fields import validated
 from harness.storage.migrations.labels import copy_out_of_runs
@@ -35,6 +35,14 @@ class Label:
     @property
     def passes(self) -> bool:
         return bool(self.row["label"])
+
+    @property
+    def says(self) -> bool:
+        return self.passes
+
+    @property
+    def by(self) -> str | None:
+        return self.row.get("by")
 
     @property
     def is_sampled(self) -> bool:
@@ -105,16 +113,27 @@ class LabelBook:
         return [label for label in self.of_answer(case) if not changed_expectation(label.case, case)]
 
     def current(self, case: TestCase) -> Label | None:
-        return next(reversed(self.standing(case)), None)
+        """None also where people disagree."""
+        return verdicts.agreed(self.standing(case))
+
+    def disputing(self, case: TestCase) -> list[Label]:
+        """The labels that are at odds over an answer, if any are."""
+        labels = self.standing(case)
+        return verdicts.in_force(labels) if verdicts.is_disputed(labels) else []
 
     def lapsed(self, case: TestCase) -> str | None:
         """The changed expectation for which this answer's label no longer counts."""
         labels = self.of_answer(case)
         return changed_expectation(labels[-1].case, case) if labels and not self.standing(case) else None
 
+    def by_answer(self) -> list[list[Label]]:
+        """For each answer, the labels that were given under the same expectations as its last."""
+        last = {(label.case.id, response_hash(label.case)): label for label in self.labels}
+        return [self.standing(label.case) for label in last.values()]
+
     def latest(self) -> list[Label]:
-        """The last label of each answer."""
-        return list({(label.case.id, response_hash(label.case)): label for label in self.labels}.values())
+        """The label that counts for each answer that is not disputed."""
+        return [label for labels in self.by_answer() if (label := verdicts.agreed(labels))]
 
 
 def _read(path: Path) -> list[Label]:

@@ -17,7 +17,7 @@ from pydantic import ValidationError
 
 from harness.errors import HarnessError
 from harness.records import CaseScores, Json, Manifest, Record, ScoredManifest, Summary, TestCase, digest
-from harness.storage import files
+from harness.storage import files, releases
 from harness.storage.migrations import runs as migrations
 from harness.storage.migrations.fields import validated
 
@@ -65,6 +65,14 @@ def _git_commit(root: Path) -> str | None:
     except (OSError, subprocess.CalledProcessError):
         return None
     return done.stdout.strip()
+
+
+def with_todays_release(summary: Summary, root: Path) -> Summary:
+    """A merge may have given the release of a run's golden set another number."""
+    goldens = summary.goldens
+    if not goldens.release or not (number := releases.number_of(root / goldens.file, goldens.hash)):
+        return summary
+    return summary.model_copy(update={"goldens": goldens.replace(release=number)})
 
 
 def now() -> str:
@@ -208,7 +216,7 @@ class ScoredRun(Run):
         path = self.folder / "summary.json"
         if not path.exists():
             raise HarnessError(f"The scoring of '{self.name}' did not finish. Repeat its command to finish it.")
-        return read_document(path, Summary)
+        return with_todays_release(read_document(path, Summary), self.folder.parent.parent)
 
     @cached_property
     def rows(self) -> list[tuple[TestCase, CaseScores]]:

@@ -1,6 +1,7 @@
 """A file's bytes as text."""
 
 import gzip
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -61,3 +62,12 @@ def read_text(path: Path) -> str:
     if "\0" in (text := decode(read_bytes(path))):
         raise HarnessError(f"{path} is not text, or is UTF-16 without a byte-order mark. Save it as UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def has_conflict_markers(path: Path) -> bool:
+    return path.is_file() and bool(re.search(rb"(?m)^(?:<{7}|>{7}) ", read_bytes(path)))
+
+
+def refuse_conflict_markers(path: Path) -> None:
+    if has_conflict_markers(path):
+        raise HarnessError(f"{path} has git's conflict markers. Run `harness merge`, which merges it by its meaning.")

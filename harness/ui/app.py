@@ -16,6 +16,7 @@ from harness.frontend.site import Site
 from harness.goldens import routes as goldens
 from harness.history import routes as history
 from harness.labelling import routes as labelling
+from harness.merging import routes as merging
 from harness.monitoring import routes as monitoring
 from harness.planning.spec import RunSpec
 from harness.review import routes as review
@@ -67,7 +68,7 @@ def make_app(spec: RunSpec, port: int, token: str) -> FastAPI:
 
     app = FastAPI(openapi_url=None, lifespan=lifespan)
     app.state.site = site
-    for part in (history, labelling, review, goldens, monitoring):
+    for part in (history, labelling, review, goldens, monitoring, merging):
         app.include_router(part.router)
 
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=_MOST_BYTES)

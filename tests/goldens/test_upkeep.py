@@ -7,7 +7,7 @@ import pytest
 
 from harness.formats.catalogs.catalog import Entry
 from harness.goldens import store
-from harness.goldens.quoting import quotations_for
+from harness.goldens.quoting import by_words
 from harness.records import Golden
 from harness.storage.workspace import Workspace
 from harness.text.language import ENGLISH
@@ -185,7 +185,9 @@ def test_a_quotation_is_the_whole_sentence_of_a_wrapped_manual_and_no_other():
     wanted = "If the `--keep=logs` flag is given, this command leaves the files that stand in the\n`logs` folder alone."
     others = "".join(f"You can run `tidy up` with the option number {n} too.\n\n" for n in range(5))
     entry = Entry(id="manual", title="", text=f"{others}{wanted}\n")
-    assert quotations_for("Run tidy up --keep=logs.", "How do I spare my files?", entry, ENGLISH)[0].quotes == (wanted,)
+    assert next(iter(by_words("Run tidy up --keep=logs.", "How do I spare my files?", [entry], ENGLISH))).quotes == [
+        wanted
+    ]
 
 
 @pytest.mark.models

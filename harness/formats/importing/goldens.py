@@ -27,6 +27,7 @@ from harness.records import CONVERSATION_FIELDS, RESULT_FIELDS, UNREAD, Golden, 
 from harness.records.cases import GRADES
 from harness.records.conversations import TURN, other_turns
 from harness.storage.migrations.fields import validated
+from harness.text.reading import refuse_conflict_markers
 
 log = logging.getLogger(__name__)
 _PASSAGE_FIELDS = ("retrieved_contexts", "retrieved_context_ids")
@@ -76,6 +77,8 @@ def _rows(source: Any, reading: Reading | None, *, as_golden: bool, qrels: Path 
         own.used = {"queries": "user_input", "qrels": f"reference_context_ids, {GRADES}"}
         return origin, rows
     else:
+        if Path(source).suffix.lower() in (".json", ".jsonl"):
+            refuse_conflict_markers(Path(source))
         origin, rows = (
             str(source),
             list(valid_rows(Path(source), QuestionNames(own.given.values()), own.given.get(SHEET))),

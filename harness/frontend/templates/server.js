@@ -34,6 +34,14 @@ const post = (path, body = {}) => request(path, {
   headers: { "Content-Type": "application/json", Authorization: `Bearer ${localStorage.getItem("token") ?? ""}` },
   body: JSON.stringify(body),
 });
+
+// Labels and votes are signed with git's user name, unless another is typed.
+const myName = () => localStorage.getItem("by") || null;
+const askName = (reload) => byId("by").addEventListener("change", ({ target }) => {
+  localStorage.setItem("by", target.value.trim());
+  target.blur();
+  reload();
+});
 const labelPath = (run) => `/api/runs/${encodeURIComponent(run)}/label`;
 
 // Runs steps that decide nothing in the order of their keys or clicks, each after the one before.
