@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from harness.analysis.rows import ScoredCase, attempts, by_golden
 from harness.metrics import RETRIEVAL_MEASURE
@@ -9,7 +10,7 @@ from harness.records import CaseScores, TestCase
 
 # The worst first. With repeats, `passed` is always and `failed` is never.
 OUTCOMES = ("error", "failed", "missed", "unchecked", "sometimes", "passed", "found", "undecided")
-_GOOD = ("passed", "found")
+GOOD = ("passed", "found")
 
 
 def case_outcome(case: TestCase, scores: CaseScores) -> str:
@@ -29,19 +30,19 @@ class GoldenOutcome:
 
     @property
     def successes(self) -> int:
-        return sum(outcome in _GOOD for outcome in self.repeats)
+        return sum(outcome in GOOD for outcome in self.repeats)
 
     @property
     def name(self) -> str:
         worst = min(self.repeats, key=OUTCOMES.index)
-        return "sometimes" if self.successes and worst not in _GOOD else worst
+        return "sometimes" if self.successes and worst not in GOOD else worst
 
     @property
     def rank(self) -> int | None:
         """2 if it always succeeds, 1 if sometimes and 0 if never. None if nothing decides it."""
         if self.name == "undecided":
             return None
-        return 2 if self.name in _GOOD else int(self.name == "sometimes")
+        return 2 if self.name in GOOD else int(self.name == "sometimes")
 
     @property
     def is_unsure(self) -> bool:
@@ -51,7 +52,7 @@ class GoldenOutcome:
             return all(scores.is_unsure for scores in failures)
         return any(scores.is_unsure for _, scores in self.rows)
 
-    @property
+    @cached_property
     def worst(self) -> ScoredCase:
         """The case to show for it."""
         return min(self.rows, key=lambda row: (OUTCOMES.index(case_outcome(*row)), row[1].is_unsure))

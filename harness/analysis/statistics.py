@@ -85,6 +85,19 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted
 
 
+def corrected_p(tests: Sequence[Sequence[float]]) -> tuple[list[float], int]:
+    """The paired p-value of each list of differences, by Holm's method, and the number of tests corrected for.
+
+    Tests with the same differences are one. As in Tarone's method, one in which too few goldens moved ever to reach the
+    level is none. Neither depends on which way a golden moved, so false alarms stay as rare.
+    """
+    keys = [tuple(round(value, 9) for value in differences) for differences in tests]
+    alone = {key: paired_p(key) for key in keys}
+    real = [key for key in alone if 2 * 0.5 ** sum(map(bool, key)) <= ALPHA]
+    corrected = alone | dict(zip(real, holm([alone[key] for key in real]), strict=True))
+    return [corrected[key] for key in keys], len(real)
+
+
 def detectable(differences: Sequence[float], comparisons: int) -> float | None:
     """The smallest true difference that these goldens would show four times in five. None if there is none."""
     level = ALPHA / comparisons

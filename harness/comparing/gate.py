@@ -5,15 +5,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from harness.analysis.outcomes import golden_outcomes
-from harness.analysis.rows import ScoredCase, golden_means, is_lost, metric_names, waived, withheld
+from harness.analysis.rows import ScoredCase, by_golden, golden_means, is_lost, metric_names, waived, withheld
 from harness.analysis.statistics import ALPHA, paired_p
 from harness.analysis.summary import expense, metric_figure
-from harness.comparing.compare import SETTLING, Pairing, decide
+from harness.comparing.compare import decide, settings_that_differ
+from harness.comparing.pairing import SETTLING, Pairing
 from harness.config import Config, Threshold
 from harness.config.schema import EXPENSES
 from harness.errors import HarnessError, choices
+from harness.goldens.diff import weakened
 from harness.metrics import BUILT_IN, RETRIEVAL_MEASURE, traits_of
 from harness.records import Json
+from harness.records.decisions import Preference
+from harness.report import comparisons
 from harness.storage.runs import ScoredRun
 
 
@@ -37,6 +41,8 @@ class GateResult:
     baseline: str | None
     checks: list[GateCheck]
     notes: list[str] = field(default_factory=list)
+    fixed: list[str] = field(default_factory=list)
+    differences: list[str] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:
@@ -70,7 +76,31 @@ def gate(run: ScoredRun, baseline: ScoredRun | None, config: Config) -> GateResu
     if unsure := [outcome.rank for outcome in outcomes if outcome.is_unsure]:
         passes = unsure.count(2)
         notes.append(f"The judge is unsure of {len(unsure) - passes} failure(s) and {passes} pass(es). {SETTLING}")
-    return GateResult(run.name, baseline.name if baseline else None, checks, notes)
+    if not pairing:
+        return GateResult(run.name, None, checks, notes)
+    differences = settings_that_differ(pairing.baseline, run)
+    return GateResult(
+        run.name, pairing.baseline.name, checks, _weakened(pairing) + notes, pairing.flips()[0], differences
+    )
+
+
+def _weakened(pairing: Pairing) -> list[str]:
+    """A changed golden is not compared, so bending one would otherwise hide its failure."""
+    before, after = (by_golden(run.rows) for run in (pairing.baseline, pairing.candidate))
+    found = {
+        name: weakened([case for case, _ in before[name]], [case for case, _ in after[name]])
+        for name in pairing.changed
+    }
+    if not (told := [f"{name} ({how[0]})" for name, how in found.items() if how]):
+        return []
+    count = "1 golden was" if len(told) == 1 else f"{len(told)} goldens were"
+    return [f"{count} weakened since the baseline{_some(told)} See `harness goldens diff`."]
+
+
+def preferred(preference: Preference) -> GateCheck:
+    message = " ".join(comparisons.preference(preference)[: 2 if preference.undecided else 1])
+    is_whole = not preference.undecided or preference.verdict != "unclear"
+    return GateCheck("preference", is_whole and preference.verdict != "worse", message, checked=is_whole)
 
 
 def _every_golden(run: ScoredRun) -> GateCheck:

@@ -1,56 +1,90 @@
-"""A Markdown summary of a gate, short enough for a GitHub step summary."""
+"""A Markdown summary of a gate, short enough for a pull request's comment. What is new comes first."""
 
-import html
-import re
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterator
 
+from harness.analysis.outcomes import golden_outcomes
+from harness.analysis.rows import ScoredCase
 from harness.comparing.gate import GateResult
-from harness.report import figures, headline
+from harness.comparing.pairing import SETTLING
+from harness.report import comparisons, figures, headline
+from harness.report.markdown import table, text
 from harness.storage.runs import ScoredRun
 
 _MOST_FAILURES = 30
+_MOST_BROKEN = 15
+_LONGEST_ANSWER = 600
 
 
-def _text(value: Any) -> str:
-    line = html.escape(figures.printable(figures.shorten(value, 300)), quote=False)
-    return re.sub(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", line)
+def _broken(row: ScoredCase, before: list[ScoredCase]) -> str:
+    case, scores = row
+    earlier = next((other for other, _ in before if other.id == case.id), None)
+    deciding = (score for score in scores.scores.values() if score.passed is False)
+    false = [claim.text for score in deciding for claim in score.claims if not claim.supported]
+    is_invented = scores.cause in ("invented", "contradicted")
+    lines = {
+        "Question": case.user_input,
+        "Before": earlier and earlier.response,
+        "Now": case.error or case.response,
+        "False claim": " … ".join(dict.fromkeys(false[:2])) if is_invented else None,
+        "Why": scores.reason,
+    }
+    listed = (f"- **{title}:** {text(value, _LONGEST_ANSWER)}" for title, value in lines.items() if value)
+    return "\n".join([f"#### {text(case.id)}: {scores.cause or 'unchecked'}", "", *listed])
 
 
-def _table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    lines = [" | ".join(columns), " | ".join(["---"] * len(columns)), *(" | ".join(map(_text, row)) for row in rows)]
-    return "\n".join(f"| {line} |" for line in lines)
+def _newly_failing(result: GateResult, run: ScoredRun, baseline: ScoredRun) -> Iterator[str]:
+    """Those that broke, and those that fail and are new or changed. A golden that failed before too is only counted."""
+    now, before = golden_outcomes(run.rows), golden_outcomes(baseline.rows)
+    failing = [name for name, outcome in now.items() if outcome.rank in (0, 1)]
+    new = [name for name in failing if name not in before or before[name].rank in (None, 2)]
+    if new:
+        yield f"### Newly failing: {len(new)}" + (f", of which the first {_MOST_BROKEN}" if new[_MOST_BROKEN:] else "")
+        yield from (
+            _broken(now[name].worst, list(before[name].rows) if name in before else []) for name in new[:_MOST_BROKEN]
+        )
+    if result.fixed:
+        yield text(f"Fixed ({len(result.fixed)}): {', '.join(result.fixed)}")
+    if old := len(failing) - len(new):
+        yield f"{figures.counted(old, 'other golden')} failed in the baseline too."
 
 
-def gate_summary(result: GateResult, run: ScoredRun) -> str:
-    against = f" against {_text(result.baseline)}" if result.baseline else ""
-    parts = [
-        f"## Gate {'passed' if result.passed else 'failed'}: {_text(run.name)}{against}",
-        _text(headline.of(run).result),
-        _table(
-            ["", "Check", "Result"],
-            (
-                ["✅" if check.passed else "❌" if check.checked else "❌ not checked", check.name, check.message]
-                for check in result.checks
-            ),
-        ),
-        _table(
-            ["Suite", "Metric", "Mean", "95% interval", "Scored"],
-            (
-                [name, metric, figures.number(figure["mean"]), figures.interval(figure), figures.count(figure)]
-                for name, suite in run.summary.suites.items()
-                for metric, figure in figures.shown(suite["metrics"]).items()
-            ),
-        ),
-    ]
-    parts += [_text(note) for note in result.notes]
-    parts += [_text(note) for suite in run.summary.suites.values() for note in figures.not_checked(suite)]
-    if failed := [
+def _failing(run: ScoredRun) -> Iterator[str]:
+    failed = [
         [case.id, scores.cause or "unchecked", scores.reason]
         for case, scores in run.rows
         if scores.passed is False or scores.unchecked
-    ]:
-        cut = f", of which the first {_MOST_FAILURES}" if len(failed) > _MOST_FAILURES else ""
-        parts.append(f"### Failed cases: {len(failed)}{cut}")
-        parts.append(_table(["Golden", "Cause", "Reason"], failed[:_MOST_FAILURES]))
+    ]
+    if failed:
+        yield f"### Failed cases: {len(failed)}" + (
+            f", of which the first {_MOST_FAILURES}" if failed[_MOST_FAILURES:] else ""
+        )
+        yield table(["Golden", "Cause", "Reason"], failed[:_MOST_FAILURES])
+
+
+def gate_summary(result: GateResult, run: ScoredRun, baseline: ScoredRun | None = None) -> str:
+    against = f" against {text(result.baseline)}" if result.baseline else ""
+    marks = {"pass": "✅", "fail": "❌", "unchecked": "❌ not checked"}
+    checks = sorted(result.checks, key=lambda check: check.passed)
+    notes = [*result.notes, *(note for suite in run.summary.suites.values() for note in figures.not_checked(suite))]
+    is_unsure = any(SETTLING in note for note in notes)
+    scores = (
+        [name, metric, figures.number(figure["mean"]), figures.interval(figure), figures.count(figure)]
+        for name, suite in run.summary.suites.items()
+        for metric, figure in figures.shown(suite["metrics"]).items()
+    )
+    parts = [
+        f"## Gate {'passed' if result.passed else 'failed'}: {text(run.name)}{against}",
+        text(headline.of(run).result),
+        *([text(comparisons.what_differed(result.differences), 1000)] if baseline else []),
+        table(
+            ["", "Check", "Result"],
+            ([marks[one.outcome], one.name, one.message.replace(SETTLING, "")] for one in checks),
+        ),
+        *(text(note.replace(SETTLING, ""), 1000) for note in dict.fromkeys(notes)),
+        *([text(SETTLING)] if is_unsure else []),
+        *(_newly_failing(result, run, baseline) if baseline else _failing(run)),
+        "<details><summary>All scores</summary>",
+        table(["Suite", "Metric", "Mean", "95% interval", "Scored"], scores),
+        "</details>",
+    ]
     return "\n\n".join(parts) + "\n"

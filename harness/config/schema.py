@@ -286,6 +286,7 @@ class Gate(Settings):
         [], "Limits on means. With none on quality and no baseline, every golden must pass."
     )
     max_broke: int | None = key(0, "The most goldens that may break against the baseline; null for no limit.", ge=0)
+    prefer: bool = key(False, "Fail if the baseline's answers are preferred, as by `compare --prefer`.")
     max_errors: int = key(0, "The most cases that may end in an error.", ge=0)
     max_unchecked: int = key(0, "The most cases that may lack a score that would decide them.", ge=0)
     min_scored: int = key(1, "The fewest cases that must have a pass or a fail.", ge=1)

@@ -3,6 +3,7 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from statistics import fmean
 
@@ -10,14 +11,16 @@ from harness.analysis.next_steps import WORDINGS, top_k_reaching
 from harness.analysis.outcomes import golden_outcomes
 from harness.analysis.rows import ScoredCase, by_suite
 from harness.config import Config, Suite
+from harness.config.schema import RETRIEVERS
 from harness.errors import HarnessError
+from harness.evaluation import own_advice
 from harness.formats.loading.memory import ORIGIN
 from harness.goldens.places import missed_quotations
 from harness.models import hub
 from harness.phase1.trials import has_all_evidence, retrieve_with
 from harness.records import Json, TestCase
 from harness.retrieval.evidence import states
-from harness.retrieval.library import catalog_of, library_of
+from harness.retrieval.library import catalog_of, has_catalog, library_of
 from harness.retrieval.retrievers import BUILT_IN
 from harness.runtime.context import Context
 from harness.storage import commands
@@ -83,7 +86,11 @@ class _SuiteAdvice:
             text = "Give the target a `history` parameter: without it, {} cannot be checked."
             yield _step(text, ignoring, commands.showing(self.run.name, ignoring[0].id))
         manifest = self.run.manifest
-        if self.suite.target or not manifest.source.startswith("phase1/") or manifest.goldens.file == ORIGIN:
+        if not manifest.source.startswith("phase1/") or manifest.goldens.file == ORIGIN:
+            return
+        if self.missed and (self.suite.target or self.suite.retriever not in RETRIEVERS):
+            yield self._own_retriever()
+        if self.suite.target:
             return
         if cut_off := [case for case, _ in self.failed if case.truncated]:
             longer = f"generator.max_tokens={2 * (self.suite.generator.max_tokens or 128)}"
@@ -96,6 +103,18 @@ class _SuiteAdvice:
                 yield from self._tried()
             except HarnessError:  # the catalog or a model is no longer there, and scoring needs neither
                 return
+
+    def _own_retriever(self) -> Json:
+        ranks: list[str] = []
+        with suppress(HarnessError):  # the catalog is no longer there, and scoring does not need it
+            if has_catalog(self.suite, self.context):
+                ranks += own_advice.ranks_under_ours(self.name, self.missed[:_MOST_TRIED], self.context)
+        where = f"; {'; '.join(ranks)}" if ranks else ". With the suite's `catalog`, we could say where ours rank it"
+        text = f"Your retriever missed the evidence of {{}}{where}. Sweep its own parameters."
+        run = self.run.manifest.source.removeprefix("phase1/")
+        flags = ["--retrieval-only"] if self.run.manifest.retrieval_only else []
+        command = ["sweep", "--config", run, "--suite", self.name, *own_advice.sweep_flags(self.suite), *flags]
+        return _step(text, self.missed, command)
 
     def _again(self, cases: Sequence[TestCase], *flags: object) -> list[object]:
         """The command that runs these goldens as this run did, with some flags."""

@@ -23,7 +23,7 @@ from harness.text.words import estimate_tokens
 _REPLY_TOKENS = 100
 
 
-def _line(step: str, model: str, spent: Spending, plan: Plan, *, free: bool = False) -> Json:
+def priced_step(step: str, model: str, spent: Spending, plan: Plan, *, free: bool = False) -> Json:
     usage = Usage(input_tokens=spent.input_tokens, output_tokens=spent.output_tokens)
     line = {"step": step, "model": model, "calls": spent.calls} | priced(
         usage, price_of(model, plan.config.prices)
@@ -38,7 +38,7 @@ def _judging(cases: Sequence[TestCase], scorer: Scorer, plan: Plan) -> list[Json
     briefs = {judge_input for case in cases if (judge_input := scorer.open(case).judge_input)}
     spent = sum((chat.spending(judge_input) for judge_input in briefs if not chat.stored(judge_input)), Spending())
     step = f"judge {plan.config.judge.name}" + (", at most" if len(scorer.judges) > 1 else "")
-    return [_line(step, chat.settings.model, spent, plan)]
+    return [priced_step(step, chat.settings.model, spent, plan)]
 
 
 def _answering(maker: CaseMaker, answering: AnsweringPhase, cases: list[TestCase]) -> list[Json]:
@@ -48,7 +48,7 @@ def _answering(maker: CaseMaker, answering: AnsweringPhase, cases: list[TestCase
     if not isinstance(target, Pipeline):
         waiting = [(task, {"retrieved_contexts": ["word " * suite.chunk_size] * suite.top_k}) for task in tasks]
         lines.append(
-            _line(f"target {maker.name}", "", Spending(len(tasks)), plan)
+            priced_step(f"target {maker.name}", "", Spending(len(tasks)), plan)
             | {"input_tokens": None, "output_tokens": None}
         )
     else:
@@ -56,12 +56,12 @@ def _answering(maker: CaseMaker, answering: AnsweringPhase, cases: list[TestCase
         if isinstance(search, CatalogSearch) and suite.embedding.is_hosted and search.retriever.embeds:
             texts = [item.text for item in search.library.chunks] + [golden.user_input for golden, _ in tasks]
             spent = Spending(-(-len(texts) // 64), sum(map(estimate_tokens, texts)))
-            lines.append(_line(f"embed {maker.name}, at most", suite.embedding.model, spent, plan))
+            lines.append(priced_step(f"embed {maker.name}, at most", suite.embedding.model, spent, plan))
             search.retriever = Bm25()  # stands in, so that no embedding is bought
         if suite.follow_ups == "rewrite" and (count := sum(bool(golden.earlier_messages) for golden, _ in tasks)):
             said = sum(estimate_tokens(message.content) for golden, _ in tasks for message in golden.earlier_messages)
             lines.append(
-                _line(
+                priced_step(
                     f"rewrite {maker.name}, at most",
                     suite.generator.model,
                     Spending(count, said + 50 * count, 20 * count),
@@ -78,7 +78,9 @@ def _answering(maker: CaseMaker, answering: AnsweringPhase, cases: list[TestCase
         waiting = [(tasks[index], unfinished.fields) for call in calls for index, unfinished in call.waiting]
         reply = 5 if suite.labels else min(_REPLY_TOKENS, suite.generator.max_tokens or _REPLY_TOKENS)
         spent = Spending(len(calls), sum(estimate_tokens(call.request.prompt) for call in calls), reply * len(calls))
-        lines.append(_line(f"generate {maker.name}", suite.generator.model, spent, plan, free=suite.generator.is_local))
+        lines.append(
+            priced_step(f"generate {maker.name}", suite.generator.model, spent, plan, free=suite.generator.is_local)
+        )
     for (golden, repeat), unfinished in waiting:
         stand_in = f"{golden.id} {repeat} " + "word " * (_REPLY_TOKENS * 4 // 5)
         cases.append(TestCase.model_validate(golden_fields(golden) | unfinished | {"response": stand_in}))

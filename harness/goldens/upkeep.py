@@ -23,7 +23,7 @@ from harness.records.reports import GoldenSetCheck
 from harness.runtime.context import Context
 from harness.storage.runs import Run
 
-_IF_UNANSWERABLE = "If the question has no answer, set `expect` to abstain."
+_IF_UNSUPPORTED = "Quote its evidence yourself or, if the question has no answer, set `expect` to abstain."
 
 
 def check(
@@ -70,7 +70,7 @@ def check(
 
 def _unproven(pins: Pins, wrong: dict[str, str]) -> list[checks.Problem]:
     problems = [
-        checks.Problem(name, "unsupported", f'The catalog does not support "{claims[0]}". {_IF_UNANSWERABLE}')
+        checks.Problem(name, "unsupported", f'The judge finds nothing that bears out "{claims[0]}". {_IF_UNSUPPORTED}')
         for name, claims in pins.unsupported.items()
     ]
     return problems + [

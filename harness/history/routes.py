@@ -7,16 +7,18 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from harness.comparing import decisions
+from harness.comparing import decisions, preference
+from harness.comparing.pairing import Pairing
 from harness.errors import HarnessError
 from harness.frontend.notices import warnings_given
 from harness.frontend.site import RUNS_KEPT, Here, Site, reply
 from harness.history.runs import Runs
 from harness.labelling.labels import Labels
-from harness.records import Json, Summary, Sweep
-from harness.report import figures, html
+from harness.records import Fields, Json, Summary, Sweep
+from harness.report import chart, figures, html
 from harness.report.cases import CaseViews
 from harness.report.results import Results
+from harness.storage import votes
 from harness.storage.label_keys import response_hash
 from harness.storage.runs import read_document
 
@@ -122,11 +124,23 @@ def state(site: Here) -> Response:
     return reply({"unfinished": Runs(site.workspace.root).unfinished(), "scored": sorted(scored)})
 
 
+def _with_votes(site: Site, comparison: Fields) -> Fields:
+    """Opening a page calls no model, so only people's votes count here."""
+    if not site.workspace.path(votes.FILE).exists():
+        return comparison
+    pairing = Pairing(site.results(comparison["baseline"]), site.results(comparison["candidate"]))
+    with suppress(HarnessError), site.working(judge="local") as (_, context):
+        if (result := preference.preference(pairing, context)).votes["decided"]:
+            return dict(comparison.items()) | {"preference": result}
+    return comparison
+
+
 def _report(site: Site, names: list[str], sweep: Sweep | None = None) -> Response:
     views = views_of(site, *names)
     summary = views.runs[-1].summary
     about = {name: figures.about(name, summary) for suite in summary.suites.values() for name in suite.metrics}
-    return site.page("report.html", **html.overview(views, sweep), data={"runs": names, "about": about})
+    shown: Json = html.overview(views, sweep) | {"comparisons": [_with_votes(site, one) for one in views.comparisons]}
+    return site.page("report.html", **shown, data={"runs": names, "about": about})
 
 
 @router.get("/runs/{name}")
@@ -137,6 +151,8 @@ def run(site: Here, name: str) -> Response:
 @router.get("/sweeps/{name}")
 def sweep(site: Here, name: str) -> Response:
     swept = read_document(site.folder(name) / "sweep.json", Sweep)
+    if not (site.workspace.folder("phase2", swept.recommended) / "summary.json").exists():
+        return site.page("sweep.html", sweep=swept, chart=chart.of_sweep(swept))
     return _report(site, [swept.recommended], swept)
 
 

@@ -125,9 +125,11 @@ class Runs:
         from harness.report import html
 
         if len(runs) > 1:
-            from harness.comparing.decisions import compare_with_page
+            from harness.comparing import decisions
 
-            return compare_with_page(runs, self.workspace.root, page)[1]
+            page = page or decisions.page_for(runs, self.workspace.root)
+            decisions.compare(*runs, workspace=self.workspace.root, report=page)
+            return page
         swept = self.workspace.root / "phase2" / Path(runs[0]).name / "sweep.json"
         if not swept.is_file():
             return self.load(runs[0]).write_report(page)

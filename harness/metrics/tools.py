@@ -11,6 +11,7 @@ from harness.metrics.base import Metric
 from harness.records import Golden, Json, Score, TestCase, ToolCall
 
 _MOST_MARKED = 50
+_ANOTHER_TOOL = 1e6  # a difference beyond any between arguments
 
 
 def _unknown(case: TestCase) -> Score:
@@ -78,19 +79,36 @@ def _short(value: Any) -> str:
     return text if len(text) <= 100 else f"{text[:97]}..."
 
 
-def _fault(expected: ToolCall, calls: Sequence[ToolCall], taken: set[int]) -> tuple[str, Json | None]:
+def _nearest_calls(unmet: Sequence[ToolCall], calls: Sequence[ToolCall], taken: set[int]) -> dict[int, int]:
+    """Pairs the unmet calls with the other calls of their names, one to one, by least difference."""
+    free = [position for position in range(len(calls)) if position not in taken]
+    if not any(calls[position].name == wanted.name for wanted in unmet for position in free):
+        return {}
+    from scipy.optimize import linear_sum_assignment
+
+    def difference(wanted: ToolCall, position: int) -> float:
+        if (call := calls[position]).name != wanted.name:
+            return _ANOTHER_TOOL
+        wrong = wrong_arguments(wanted, call)
+        # Among equals, the one that agrees in the earlier arguments is nearer: those name what it acts on.
+        return len(wrong) + sum(0.5 ** (at + 1) for at, name in enumerate(wanted.arguments) if name in wrong) / 2
+
+    numbers, places = linear_sum_assignment([[difference(wanted, position) for position in free] for wanted in unmet])
+    pairs = ((int(number), free[place]) for number, place in zip(numbers, places, strict=True))
+    return {number: position for number, position in pairs if calls[position].name == unmet[number].name}
+
+
+def _fault(expected: ToolCall, calls: Sequence[ToolCall], position: int | None) -> tuple[str, Json | None]:
     """Why an expected call has no match, and which call and arguments to mark."""
-    alike = [position for position, call in enumerate(calls) if call.name == expected.name and position not in taken]
-    if not alike:
+    if position is None:
         return f"{_short(expected)} was not called{' again' * any(call.name == expected.name for call in calls)}.", None
-    position = min(alike, key=lambda position: len(wrong_arguments(expected, calls[position])))
     wrong, given = wrong_arguments(expected, calls[position]), calls[position].arguments
+    mark = {"call": position, "arguments": wrong, "expected": expected.arguments}
     if not wrong:
-        return f"{_short(expected)} was called out of order.", {"call": position, "arguments": []}
+        return f"{_short(expected)} was called out of order.", mark
     name = wrong[0]
     got = f"{name}={_short(given[name])}" if name in given else f"no {name}"
-    told = f"{expected.name} was called with {got}, and {name}={_short(expected.arguments[name])} was expected."
-    return told, {"call": position, "arguments": wrong}
+    return f"{expected.name} was called with {got}, and {name}={_short(expected.arguments[name])} was expected.", mark
 
 
 class _OfTools(Metric):
@@ -124,7 +142,8 @@ class ToolRecall(_OfTools):
             return Score.of(1, "No call was expected.")
         pairs = (matched_in_order if self.ordered else matched)(expected, calls)
         unmet = [call for number, call in enumerate(expected) if number not in pairs]
-        faults = [_fault(call, calls, set(pairs.values())) for call in unmet[:_MOST_MARKED]]
+        nearest = _nearest_calls(unmet[:_MOST_MARKED], calls, set(pairs.values()))
+        faults = [_fault(call, calls, nearest.get(number)) for number, call in enumerate(unmet[:_MOST_MARKED])]
         reason = " ".join(
             [f"{len(pairs)} of {len(expected)} expected calls were made.", *(told for told, _ in faults[:3])]
         )

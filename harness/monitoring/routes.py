@@ -33,4 +33,4 @@ def queue(site: Here, wanted: Queueing) -> Response:
     report = reports.stored_report(site.workspace, wanted.report)
     with site.working() as (plan, context):
         counts = reports.queue_topic(report, wanted.topic, plan.goldens_path, context)
-    return reply({"told": terminal.queued_in_words(counts)})
+    return reply({"told": terminal.queued_in_words(counts), "topic": counts["topic"]})

@@ -1,6 +1,7 @@
 """What a command or a function is asked to do.
 
-A field becomes a flag once it is listed in one of the groups of `cli/flags.py`. `make docs` adds it to the reference.
+A field becomes a flag once it is listed in one of the groups of `frontend/flags.py`.
+`make docs` adds it to the reference.
 """
 
 from collections.abc import Mapping, Sequence
@@ -74,7 +75,10 @@ class RunSpec:
 
     @classmethod
     def of(cls, options: Mapping[str, Any], base: "RunSpec | None" = None) -> "RunSpec":
-        """From keywords, which change `base` if there is one."""
+        """From keywords, which change `base` if there is one. `params`, as the config has it, is `param`."""
+        if options.get("params") is not None:
+            options = {**options, "param": {**(options.get("param") or {}), **options["params"]}}
+        options = {name: value for name, value in options.items() if name != "params"}
         if unknown := sorted(options.keys() - FIELDS.keys()):
             raise HarnessError(f"Unknown option '{unknown[0]}'. {choices(unknown[0], FIELDS)}")
         return replace(base or cls(), **{name: value for name, value in options.items() if value is not None})

@@ -1,9 +1,9 @@
 """The types of a golden's `history`, `turns` and `criteria`."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BeforeValidator, ConfigDict, Discriminator, Field, Tag, ValidationError
+from pydantic import BeforeValidator, ConfigDict, Discriminator, Field, Tag, ValidationError, model_validator
 
 from harness.records.base import KEEPS_UNKNOWN_FIELDS, Json, Record
 
@@ -40,16 +40,29 @@ class Criterion(Record):
     text: str = Field(description="What must hold.", pattern=r"\S")
     name: str | None = Field(default=None, description="Its name in reports; by default its text.")
     levels: tuple[str, ...] = Field(default=(), description="What each grade means, from worst to best.")
+    level: int | None = Field(default=None, ge=1, description="The lowest level that passes, counted from 1.")
     threshold: int | float = Field(
-        default=0.75, ge=0, description="The grade that passes: a share of the scale, or over 1 a level's number."
+        default=0.75, ge=0, description="Without `level`: the share of the scale that passes, or over 1 a level."
     )
+
+    @model_validator(mode="after")
+    def _level_exists(self) -> Self:
+        if self.level and self.level > len(self.levels):
+            raise ValueError(f"level {self.level} is past the last of its {len(self.levels)} levels.")
+        return self
+
+    @property
+    def is_ambiguous(self) -> bool:
+        """A whole 1 could be the first level, or all of the scale."""
+        return bool(self.levels) and not self.level and type(self.threshold) is int and self.threshold == 1
 
     @property
     def metric(self) -> str:
         return f"criterion:{self.name or self.text.strip()}"
 
     def holds(self, value: float) -> bool:
-        needed = (self.threshold - 1) / max(len(self.levels) - 1, 1) if self.threshold > 1 else self.threshold
+        level = self.level or (self.threshold if self.threshold > 1 else None)
+        needed = (level - 1) / max(len(self.levels) - 1, 1) if level else self.threshold
         return value >= (needed if self.levels else 1) - 1e-9
 
 

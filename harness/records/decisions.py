@@ -6,7 +6,7 @@ from pydantic import ConfigDict
 
 from harness.records.base import Json, Record
 from harness.records.conversations import Message
-from harness.records.exchange import Calls
+from harness.records.exchange import Calls, Usage
 from harness.records.runs import Expense, Figure, SuiteSummary
 
 
@@ -24,6 +24,7 @@ class Difference(Record):
     p: float
     verdict: Literal["better", "worse", "unclear"]
     detectable: float | None = None
+    moved: int | None = None  # the goldens whose value changed
 
 
 class TagDifference(Difference):
@@ -45,6 +46,44 @@ class PairedGoldens(Record):
     added: list[str]
 
 
+class PairVerdict(Record):
+    """Which answer to one question is better. `by` says whether a rule, a person's vote or the judge decided."""
+
+    id: str
+    repeat: int
+    winner: Literal["candidate", "baseline", "tie"]
+    by: Literal["rule", "vote", "judge"]
+    reason: str
+
+
+class LengthEffect(Record):
+    """Of the pairs that were read and not tied, how many the longer answer won."""
+
+    decided: int
+    longer_won: int
+    win_rate_at_equal_length: float | None
+
+
+class Preference(Record):
+    """The candidate's wins, losses and ties, in goldens. A tie counts as half a win in `win_rate`."""
+
+    wins: int
+    losses: int
+    ties: int
+    win_rate: float
+    low: float
+    high: float
+    p: float
+    verdict: Literal["better", "worse", "unclear"]
+    undecided: int
+    errors: int
+    first_error: str | None
+    length: LengthEffect
+    votes: dict[str, int]
+    usage: Usage
+    reasons: list[PairVerdict]
+
+
 class Comparison(Record):
     baseline: str
     candidate: str
@@ -57,6 +96,8 @@ class Comparison(Record):
     comparisons_made: int
     unsure: list[str] = []
     flips_not_compared: dict[str, str] = {}
+    differences: list[str] = []
+    preference: Preference | None = None
 
 
 class Comparisons(Record):

@@ -1,6 +1,7 @@
 """A response as HTML: its Markdown rendered, with marks at their offsets. All of its own HTML stays text."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
@@ -8,6 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline, emphasis
 from markdown_it.token import Token
 
 from harness.report.marks import Mark
@@ -66,8 +68,21 @@ def _rule(renderer: Any, tokens: Sequence[Token], index: int, options: Any, envi
     return source.take(token.content, token.markup if token.type == "text_special" else None)
 
 
+def _stars_beside_wide_text(state: StateInline, silent: bool) -> bool:
+    """CommonMark wants a space after `**` that follows a mark such as a colon, and Chinese and Japanese have none."""
+    start, known = state.pos, len(state.delimiters)
+    if state.src[start] != "*" or not emphasis.tokenize(state, silent):
+        return False
+    before, after = state.src[start - 1 : start], state.src[state.pos : state.pos + 1]
+    if any(unicodedata.east_asian_width(letter) in "WF" for letter in before + after):
+        for delimiter in state.delimiters[known:]:
+            delimiter.open, delimiter.close = bool(after.strip()), bool(before.strip())
+    return True
+
+
 _PARSER = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
 _PARSER.use(markdown.keep_literal_marks).disable(["code", "reference", "text_join"])
+_PARSER.inline.ruler.before("emphasis", "stars_beside_wide_text", _stars_beside_wide_text)
 for _kind in ("text", "text_special", "code_inline", "fence", "link_open", "link_close", "image"):
     _PARSER.add_render_rule(_kind, _rule)
 

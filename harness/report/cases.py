@@ -4,14 +4,14 @@ import json
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from harness.analysis.outcomes import OUTCOMES, case_outcome, golden_outcomes
+from harness.analysis.outcomes import GOOD, OUTCOMES, GoldenOutcome, case_outcome, golden_outcomes
 from harness.analysis.rows import ScoredCase, by_id
 from harness.records import EVIDENCE_FIELDS, EXPECTATION_FIELDS, TOOL_FIELDS, CaseScores, Fields, Json, TestCase
 from harness.report import answers, figures, marks
 from harness.retrieval.evidence import ranks
 from harness.storage.runs import ScoredRun
 
-FILTERS = ("outcome", "cause", "suite", "tags", "flags", "change", "run")
+FILTERS = ("outcome", "goldens", "cause", "suite", "tags", "flags", "change", "run")
 _EMPHASIS = str.maketrans("", "", "*_`")
 _SHOWN_APART = ("reference", *EVIDENCE_FIELDS)
 
@@ -33,7 +33,7 @@ class CaseViews:
         }
         changes |= {(item["candidate"], name): "edited" for item in comparisons for name in item["goldens"]["changed"]}
         listed = [
-            (self._row(run.name, *row, changes.get((run.name, name)), outcome.name), row)
+            (self._row(run.name, row, self._change(row, changes.get((run.name, name))), outcome), row)
             for run in runs
             for name, outcome in golden_outcomes(run.rows).items()
             for row in outcome.rows
@@ -42,12 +42,23 @@ class CaseViews:
             listed, key=lambda item: (item[0]["change"] != "broke", OUTCOMES.index(item[0]["outcome"]))
         )
 
+    def _change(self, row: ScoredCase, of_golden: str | None) -> str | None:
+        """A golden's change stands only on the turns and repeats whose outcome is another than in the baseline."""
+        if of_golden not in ("fixed", "broke"):
+            return of_golden
+        before = next(iter(self._compared.values())).get(row[0].id, ())
+        is_good = case_outcome(*row) in GOOD
+        has_moved = is_good == (of_golden == "fixed") and any((case_outcome(*old) in GOOD) != is_good for old in before)
+        return of_golden if has_moved and case_outcome(*row) != "undecided" else None
+
     @staticmethod
-    def _row(run: str, case: TestCase, scores: CaseScores, change: str | None, of_golden: str) -> Json:
+    def _row(run: str, row: ScoredCase, change: str | None, golden: GoldenOutcome) -> Json:
+        """`goldens` has its golden's outcome on one case of each, so that a count of goldens lists as many rows."""
+        case, scores = row
         flags = {
             "unsure": scores.is_unsure,
             "labelled": scores.label is not None,
-            "sometimes": of_golden == "sometimes",
+            "sometimes": golden.name == "sometimes",
             "other language": scores.other_language,
         }
         return {
@@ -59,6 +70,8 @@ class CaseViews:
             "tags": case.tags,
             "question": case.user_input,
             "outcome": case_outcome(case, scores),
+            "goldens": golden.name if case is golden.worst[0] else None,
+            "tally": f"passed {golden.successes} of {len(golden.repeats)}" if golden.repeats[1:] else None,
             "cause": scores.cause,
             "change": change,
             "flags": [name for name, applies in flags.items() if applies],
@@ -76,7 +89,8 @@ class CaseViews:
             _searchable(
                 [
                     *(case.id, case.user_input, case.response or "", case.reference or "", row["reason"]),
-                    *(case.retrieved_contexts or ()),
+                    *(case.evidence or ()),
+                    *(f"{call.name} {json.dumps(call.arguments, ensure_ascii=False)}" for call in case.known_calls),
                     *(score.reason for score in scores.scores.values()),
                     "" if case.data is None else json.dumps(case.data, ensure_ascii=False),
                 ]
@@ -94,13 +108,13 @@ class CaseViews:
         ]
 
     def get(self, name: str, repeat: int | None, run: str | None) -> tuple[Json, ScoredCase] | None:
-        """Finds a case. With no `repeat`, it gives the one that did worst."""
+        """Finds a case. With no `repeat`, it gives one that changed, or else the one that did worst."""
         matches = (
             (row, scored)
             for row, scored in self.listed
             if name in (row["id"], row["golden"]) and run in (None, row["run"]) and repeat in (None, row["repeat"])
         )
-        return next(matches, None)
+        return min(matches, key=lambda match: match[0]["change"] is None, default=None)
 
     def whole(self) -> Json:
         """Every case, for a page with no server. A context that many cases share is stored once."""
@@ -116,7 +130,7 @@ class CaseViews:
         own = placed.pop("response")
         return (
             row
-            | exchange(case, own, [mark for s in scores.scores.values() for mark in s.details.get("wrong_calls", ())])
+            | exchange(case, own, _wrong_calls(scores))
             | {
                 "marks": placed,
                 "checked": bool(own),
@@ -124,7 +138,7 @@ class CaseViews:
                 "deepest": case.evidence_rank,
                 "language": scores.other_language,
                 "label": scores.label,
-                "others": self._others(row["run"], case),
+                "others": self._others(row, case),
                 "scores": [
                     [
                         name,
@@ -137,13 +151,17 @@ class CaseViews:
             }
         )
 
-    def _others(self, own: str, case: TestCase) -> list[Json]:
-        """What each other run answered to this very question, in the same repeat if it has that."""
-        others = []
+    def _others(self, listed: Json, case: TestCase) -> list[Json]:
+        """What each other run answered to this very question: in the same repeat, or in one that shows the change."""
+        others, own = [], listed["run"]
+
+        def fitness(row: ScoredCase) -> tuple[bool, bool]:
+            return bool(listed["change"]) and case_outcome(*row) != listed["outcome"], row[0].repeat == case.repeat
+
         for name, goldens in self._compared.items():
             same = [row for row in goldens.get(case.id, ()) if row[0].input_hash() == case.input_hash()]
             if name != own and same:
-                other, scores = next((row for row in same if row[0].repeat == case.repeat), same[0])
+                other, scores = max(same, key=fitness)
                 shown = (
                     None
                     if other.response is None
@@ -156,7 +174,9 @@ class CaseViews:
                         "run": name,
                         "outcome": case_outcome(other, scores),
                         "response": shown,
-                        "note": other.error or _evidence_note(other, scores),
+                        "steps": _steps(other, _wrong_calls(scores)),
+                        "is_same": other.response is not None and other.response == case.response,
+                        "note": other.error or scores.reason or _evidence_note(other, scores),
                     }
                 )
             elif name != own:
@@ -203,15 +223,25 @@ def _kinds_of_evidence(case: TestCase) -> list[str]:
     return [*contexts, *results, *("From an earlier turn" for _ in case.earlier_evidence or ())]
 
 
+def _wrong_calls(scores: CaseScores) -> list[Json]:
+    return [mark for score in scores.scores.values() for mark in score.details.get("wrong_calls", ())]
+
+
+def _written(arguments: Json) -> list[list[str]]:
+    return [[name, json.dumps(value, ensure_ascii=False)] for name, value in arguments.items()]
+
+
 def _steps(case: TestCase, wrong_calls: Sequence[Json]) -> list[Json] | None:
     """The tool calls in order. `wrong` lists a call's wrong arguments, and is empty where the whole call is wrong."""
     if case.calls_so_far is None or not (case.calls_so_far or case.tool_expectations):
         return None
     wrong = {mark["call"]: mark["arguments"] for mark in wrong_calls}
+    expected = {mark["call"]: _written(mark["expected"]) for mark in wrong_calls if "expected" in mark}
     return [
         {
             "name": call.name,
-            "arguments": [[name, json.dumps(value, ensure_ascii=False)] for name, value in call.arguments.items()],
+            "arguments": _written(call.arguments),
+            "expected": expected.get(position),
             "wrong": wrong.get(position),
             "earlier": position < len(case.earlier_tool_calls or ()),
         }

@@ -145,6 +145,20 @@ def standing(run: Fields, sweep: Fields) -> str:
     return ", ".join(mark for mark, applies in marks.items() if applies)
 
 
+def on_test_split(sweep: Fields) -> str:
+    test = sweep["test"]
+    return f"On the test split: {sweep['metric']} {number(test['mean'], '.3f')} {interval(test)}, {count(test)} scored."
+
+
+def counts_the_worst(sweep: Fields) -> str:
+    """Why a setting's figure may be below the mean on its own scorecard."""
+    lacking = any(run["errors"] or (run["score"] and run["score"]["declined"]) for run in sweep["runs"])
+    if sweep["metric"] == "preference":
+        return "A preference is the win rate against the first setting."
+    told = "Here a case that erred or declined counts as the worst. A run's own scorecard has the mean of those scored."
+    return told if lacking and sweep["metric"] != "pass_rate" else ""
+
+
 def detectable(figure: Fields) -> str:
     if figure["verdict"] != "unclear":
         return ""

@@ -16,7 +16,8 @@ class Headline:
     cause: str
     next_step: str
     counts: dict[str, int]  # of goldens, by outcome
-    example: ScoredCase | None = None  # an error, or else a case of the main cause
+    example: ScoredCase | None = None  # a case of the main cause
+    error: ScoredCase | None = None  # a case that erred, where that is not the main cause
 
 
 def _tested(run: ScoredRun) -> str:
@@ -53,7 +54,7 @@ def _result(counts: dict[str, int], unsure: int, repeats: int) -> str:
         "sometimes": "in some",
         "failed": "in none" if repeats > 1 else "failed",
         "missed": "missed some",
-        "error": "ended in an error",
+        "error": "in none, with an error" if repeats > 1 else "ended in an error",
         "unchecked": "could not be checked",
         "undecided": "have nothing to decide them by",
     }
@@ -78,7 +79,7 @@ def of(run: ScoredRun) -> Headline:
         for (cause, count), step in zip(suite.causes.items(), suite.next_steps, strict=False)
     ]
     cause = step = ""
-    examples = [row for row in run.rows if row[1].cause == "error"]
+    example = None
     if causes:
         count, name, key, advice = max(causes, key=lambda item: item[0])
         where = f" of {name}" if len(suites) > 1 else ""
@@ -87,7 +88,7 @@ def of(run: ScoredRun) -> Headline:
             advice.partition("; ")[2],
         )
         of_cause = [(case, scores) for case, scores in run.rows if (case.suite, scores.cause) == (name, key)]
-        examples += sorted(of_cause, key=lambda row: row[1].is_unsure)
+        example = min(of_cause, key=lambda row: row[1].is_unsure, default=None)
     elif counts.get("missed"):
         step = "see what was retrieved in place of the evidence with `harness show`"
     elif counts.get("unchecked"):
@@ -96,4 +97,7 @@ def of(run: ScoredRun) -> Headline:
         step = f"keep this run as the baseline: `harness gate NEW_RUN --baseline {run.name}`"
     if run.summary.advice:
         step = ""
-    return Headline(_tested(run), result, cause, step, counts, examples[0] if examples else None)
+    error = next((row for row in run.rows if row[1].cause == "error"), None)
+    return Headline(
+        _tested(run), result, cause, step, counts, example, None if example and example[1].cause == "error" else error
+    )

@@ -18,6 +18,7 @@ from harness.config import secrets
 from harness.models import hub
 from harness.records import Comparison, Json, Sweep, as_plain, digest
 from harness.report import chart, figures, headline
+from harness.report import comparisons as comparison_words
 from harness.report.cases import CaseViews
 from harness.storage import files
 from harness.storage.runs import ScoredRun
@@ -42,7 +43,7 @@ def templates() -> jinja2.Environment:
     def asset(*names: str) -> Markup:
         return Markup("\n".join(loader.get_source(environment, name)[0] for name in names))
 
-    environment.globals |= {"f": figures, "asset": asset, "sha256": _sha256, "digest": digest}
+    environment.globals |= {"f": figures, "c": comparison_words, "asset": asset, "sha256": _sha256, "digest": digest}
     return environment
 
 

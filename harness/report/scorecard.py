@@ -4,6 +4,7 @@ import json
 import shlex
 
 from harness.analysis.outcomes import case_outcome, golden_outcomes
+from harness.analysis.rows import ScoredCase
 from harness.metrics import RETRIEVAL_MEASURE
 from harness.records import EXPECTATION_FIELDS, CaseScores, Fields, Json, Summary, TestCase
 from harness.records.conversations import transcript
@@ -37,11 +38,13 @@ def brief(run: ScoredRun) -> None:
         for line in figures.survival(suite):
             say(f"{name}, {line}" if len(summary.suites) > 1 else line)
     say()
-    failed = told.example
-    example = failed and f"{shorten(failed[1].reason, 150)}\n            harness " + shlex.join(
-        commands.showing(run.name, failed[0].id)
-    )
-    for title, text in (("Main cause", told.cause), ("Example", example), ("Next", told.next_step)):
+
+    def shown(row: ScoredCase | None) -> str:
+        command = row and shlex.join(commands.showing(run.name, row[0].id))
+        return f"{shorten(row[1].reason, 150)}\n            harness {command}" if row else ""
+
+    lines_told = {"Main cause": told.cause, "Example": shown(told.example), "An error": shown(told.error)}
+    for title, text in (*lines_told.items(), ("Next", told.next_step)):
         if text:
             say(f"{title + ':':12}{text}")
     _advice(summary)

@@ -97,9 +97,16 @@ def reject(name: str, context: Context, version: str | None = None) -> None:
 
 
 def undo(candidate: Candidate, accepted: Golden | None, path: Path, context: Context) -> None:
-    """Takes back a rejection, or the golden that was made of a candidate if nobody has edited it."""
+    """Takes back a rejection, or a golden. The candidate then proposes what the golden had, so nothing is lost."""
     with queue.editing(context.workspace) as review:
-        review.restore(candidate)
-        if accepted and any(golden.id == accepted.id for golden in store.read_if_present(path)):
-            with store.editing(context.workspace, path) as draft:
-                draft.remove(draft.position(accepted.id, store.golden_hash(accepted)))
+        if not accepted or all(golden.id != accepted.id for golden in store.read_if_present(path)):
+            review.restore(candidate)
+            return
+        with store.editing(context.workspace, path) as draft:
+            if own := [golden.id for golden in draft.goldens if golden.variant_of == accepted.id]:
+                raise HarnessError(f"{accepted.id} has the variants {', '.join(own)} by now. Remove those first.")
+            position = next(at for at, golden in enumerate(draft.goldens) if golden.id == accepted.id)
+            typed = {name: value for name, value in draft.goldens[position].to_json().items() if name != "added_at"}
+            kept = {name: value for name, value in candidate.to_json().items() if name in _QUEUE_FIELDS}
+            review.restore(Candidate.model_validate(typed | kept))
+            draft.remove(position)

@@ -102,7 +102,7 @@ def review(
     )
     if (answers or also) and not accept:
         raise HarnessError("Say which candidate that is for, with --accept ID.")
-    with _review(spec) as queue:
+    with _review(spec) as queue, queue.deciding():
         if listing:
             waiting = queue.candidates()
             return Outcome({"candidates": waiting}, lambda: terminal.candidates(waiting))

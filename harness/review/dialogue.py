@@ -20,6 +20,7 @@ def review_queue(queue: Review, added_by: str | None) -> dict[str, list[str]]:
     candidates = queue.candidates()
     with suppress(EOFError):
         for number, candidate in enumerate(candidates, 1):
+            queue.end_decision()
             if candidate.id in done["accepted"]:
                 continue
             say(

@@ -11,16 +11,17 @@ from harness.frontend.notices import warnings_given
 from harness.frontend.site import Here, Site, reply
 from harness.goldens.composing import evidence_told
 from harness.goldens.editing import refuse_unused
-from harness.records import Candidate, Json
+from harness.records import Candidate, Golden, Json
 from harness.records.conversations import spoken
 from harness.report import answers
 from harness.review.candidates import calls_made, excerpt
-from harness.review.decisions import Decisions, Outcome
+from harness.review.decisions import Decisions
 from harness.review.queue import version_of
 from harness.review.service import PASSES_ANYWAY, Review
 
 router = APIRouter()
 _LISTED = 200
+_PROPOSED = ("reference_contexts", "must_include", "must_not_include", "expected_tools")
 
 
 class DecisionRequest(BaseModel):
@@ -46,11 +47,11 @@ def page(site: Here) -> Response:
 
 
 @router.get("/api/review")
-def waiting(site: Here, id: str | None = None) -> Response:
-    """The queue, and in full the candidate that is asked for or else the first."""
+def waiting(site: Here, id: str | None = None, topic: str | None = None) -> Response:
+    """The queue, and in full the candidate that is asked for, or else the first of a topic or of all."""
     with _queue(site) as queue:
         candidates = queue.candidates()
-        item = next((item for item in candidates if item.id == id), next(iter(candidates), None))
+        item = min(candidates, key=lambda item: (item.id != id, bool(topic) and item.topic != topic), default=None)
         shown = item and _in_full(item, queue)
     rows = [
         {"id": item.id, "question": item.user_input, "count": item.count, "topic": item.topic}
@@ -64,10 +65,8 @@ def waiting(site: Here, id: str | None = None) -> Response:
 
 
 def _in_full(item: Candidate, queue: Review) -> Json:
-    suite = queue.suite_of(item)
-    return {
-        name: item.get(name) for name in ("data", "reference", "why_bad", "source", "count", "reference_contexts")
-    } | {
+    suite, entries = queue.suite_of(item), queue.passages(item)
+    return {name: item.get(name) for name in ("data", "reference", "why_bad", "source", "count", *_PROPOSED)} | {
         "id": item.id,
         "version": version_of(item),
         "question": item.user_input,
@@ -77,19 +76,19 @@ def _in_full(item: Candidate, queue: Review) -> Json:
         "kind": "variant" if item.get("variant_of") else suite.kind,
         "labels": suite.labels,
         "calls": calls_made(item),
-        "passages": [[entry.id, excerpt(entry, item.user_input)] for entry in queue.passages(item) or ()],
+        "passages": [[entry.id, excerpt(entry, item.user_input)] for entry in entries or ()],
+        "is_searchable": entries is not None,
         "wordings": [[other.id, other.user_input] for other in queue.other_wordings(item)],
     }
 
 
 @router.post("/api/review")
 def decide(site: Here, decision: DecisionRequest) -> Response:
-    outcomes: list[Outcome] = []
-    with warnings_given() as warnings, _queue(site) as queue:
+    saved: list[Golden] = []
+    with warnings_given() as warnings, _queue(site) as queue, queue.deciding():
         candidate = queue.get(decision.id, decision.version)
         if decision.choice == "reject":
             queue.reject(candidate)
-            drafts, outcomes = [], [(candidate, None)]
         else:
             golden, passes_anyway = queue.draft(candidate, decision.fields)
             refuse_unused(golden, decision.fields)
@@ -97,14 +96,17 @@ def decide(site: Here, decision: DecisionRequest) -> Response:
                 return reply({"warning": PASSES_ANYWAY, "warnings": warnings})
             others = map(queue.get, decision.also)
             drafts = [(candidate, golden), *((other, queue.draft_alike(other, golden)) for other in others)]
-        try:
-            for asked, drafted in drafts:
-                outcomes.append((asked, queue.accept(asked, drafted)))
-        finally:  # so that what was saved before a failure can be undone
-            key = Decisions(site.workspace).add(outcomes) if outcomes else None
-    saved = [golden.id for _, golden in outcomes if golden]
-    told = {"warnings": warnings, "evidence": evidence_told(drafts[0][1]) if drafts else ""}
-    return reply({"undo": key, "golden": next(iter(saved), None), "goldens": saved} | told)
+            saved += [queue.accept(asked, drafted) for asked, drafted in drafts]
+        key = queue.end_decision()
+    ids = [golden.id for golden in saved]
+    told = {"warnings": warnings, "evidence": evidence_told(saved[0]) if saved else ""}
+    return reply({"undo": key, "golden": next(iter(ids), None), "goldens": ids} | told)
+
+
+@router.get("/api/review/passages")
+def passages(site: Here, id: str, q: str) -> Response:
+    with _queue(site) as queue:
+        return reply([[entry.id, excerpt(entry, q)] for entry in queue.passages(queue.get(id), q) or ()])
 
 
 @router.post("/api/review/undo/{key}")

@@ -1,6 +1,7 @@
 """The review queue, for any front end: filling it, and turning its candidates into goldens."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from harness.config import Suite
@@ -16,6 +17,7 @@ from harness.records.reports import MinedTraces
 from harness.retrieval.follow_ups import blended
 from harness.retrieval.library import catalog_of, has_catalog
 from harness.review import candidates, mine
+from harness.review.decisions import Decisions, Outcome
 from harness.review.drafting import generate, vary
 from harness.review.queue import Queue, version_of
 from harness.runtime.context import Context
@@ -31,6 +33,7 @@ class Review:
     def __init__(self, plan: Plan, context: Context) -> None:
         self.plan = plan
         self.context = context
+        self._outcomes: list[Outcome] = []
 
     def candidates(self) -> list[Candidate]:
         goldens = read_if_present(self.plan.goldens_path)
@@ -42,13 +45,13 @@ class Review:
     def suite_of(self, candidate: Candidate) -> Suite:
         return self.plan.config.suite(candidate.suite or self.plan.config.first_suite)
 
-    def passages(self, candidate: Candidate) -> list[Entry] | None:
-        """The catalog's likeliest entries for a candidate. None if its suite has no evidence to give."""
+    def passages(self, candidate: Candidate, words: str = "") -> list[Entry] | None:
+        """The catalog's likeliest entries for a candidate, or for some words. None if it can have no evidence."""
         suite = self.suite_of(candidate)
         if suite.kind != "rag" or candidate.get("variant_of") or not has_catalog(suite, self.context):
             return None
         asked = blended(candidate.user_input, spoken(candidate.get("history"))).whole
-        return catalog_of(suite, self.context).likeliest(f"{asked} {candidate.reference or ''}", _PASSAGES)
+        return catalog_of(suite, self.context).likeliest(words or f"{asked} {candidate.reference or ''}", _PASSAGES)
 
     def has_entry(self, candidate: Candidate, name: str) -> bool:
         return name in catalog_of(self.suite_of(candidate), self.context).by_id
@@ -59,7 +62,22 @@ class Review:
         return golden, candidates.bad_answer_passes(candidate, golden, self.context)
 
     def accept(self, candidate: Candidate, golden: Golden) -> Golden:
-        return candidates.accept(candidate.id, golden, self.plan.goldens_path, self.context, version_of(candidate))
+        saved = candidates.accept(candidate.id, golden, self.plan.goldens_path, self.context, version_of(candidate))
+        self._outcomes.append((candidate, saved))
+        return saved
+
+    @contextmanager
+    def deciding(self) -> Iterator[None]:
+        """All that is saved in the block is one decision, which the app's Undo takes back. So is a part of it."""
+        try:
+            yield
+        finally:
+            self.end_decision()
+
+    def end_decision(self) -> str | None:
+        """Gives the key by which what was saved since the last decision can be undone."""
+        outcomes, self._outcomes = self._outcomes, []
+        return Decisions(self.plan.workspace).add(outcomes) if outcomes else None
 
     def other_wordings(self, candidate: Candidate) -> list[Candidate]:
         """The other candidates of its topic."""
@@ -80,6 +98,7 @@ class Review:
 
     def reject(self, candidate: Candidate) -> None:
         candidates.reject(candidate.id, self.context, version_of(candidate))
+        self._outcomes.append((candidate, None))
 
     def undo(self, candidate: Candidate, accepted: Golden | None) -> None:
         candidates.undo(candidate, accepted, self.plan.goldens_path, self.context)

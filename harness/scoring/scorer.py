@@ -115,6 +115,13 @@ class Scorer:
 
     def check(self, goldens: Sequence[Golden]) -> None:
         """Refuses what the judge cannot do, before anything is spent."""
+        for golden in goldens:
+            for criterion in (*self.config.suite_of(golden).criteria, *golden.stated_criteria):
+                if criterion.is_ambiguous:
+                    raise HarnessError(
+                        f'Golden {golden.id}: `threshold: 1` of "{criterion.text}" could be its first level or its top '
+                        f"one. Write `level: 1` or `level: {len(criterion.levels)}` in its place."
+                    )
         if self.config.judge.name != "local":
             return
         for golden in goldens:

@@ -23,7 +23,7 @@ def _values(text: str, *, is_parameter: bool) -> list[Any]:
 def sweep(
     spec: RunSpec,
     metric: Annotated[
-        str | None, option("What to choose on: pass_rate, or retrieval_recall if retrieval-only.")
+        str | None, option("What to choose on: any metric, or `preference`; pass_rate or retrieval_recall by default.")
     ] = None,
     margin: Annotated[float, option("How far below the best is good enough; 0.05 by default.")] = 0.05,
     max_tokens: Annotated[float | None, option("The most context tokens that a question may take.", min=0)] = None,

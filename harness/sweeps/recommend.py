@@ -44,8 +44,19 @@ class Ceilings:
         return " and ".join(f"{limit:g} {unit}" for limit, unit in limits if limit is not None)
 
 
+def counted_merits(run: ScoredRun, metric: str) -> dict[str, float]:
+    """A setting gains nothing by crashing on the hard cases, declining them or leaving them unchecked."""
+    traits = traits_of(metric, run.manifest)
+    missed = [*withheld(run.rows, metric, traits), *(case for case, scores in run.rows if scores.has_error)]
+    return {case.family: 0.0 for case in missed} | merits(run.rows, metric, traits, lost=0.0)
+
+
 def recommend(
-    runs: Sequence[ScoredRun], metric: str, margin: float, ceilings: Ceilings | None = None
+    runs: Sequence[ScoredRun],
+    metric: str,
+    margin: float,
+    ceilings: Ceilings | None = None,
+    given: dict[str, dict[str, float]] | None = None,
 ) -> tuple[Json, dict[str, Json]]:
     """The cheapest run that is shown to be within `margin` of the best, and each run's figures.
 
@@ -53,14 +64,11 @@ def recommend(
 
     A run is shown to be that when the 95% interval of its paired difference from the best stays above -margin.
     The best seen is held to the same test against every other run, since it may lead by luck.
+    `given` has each run's value for each golden, where that is no metric of the runs' own.
     """
     traits = traits_of(metric, runs[0].manifest)
     declined = {run.name: withheld(run.rows, metric, traits) for run in runs}
-    values = {}
-    for run in runs:  # a setting gains nothing by crashing on the hard cases, declining them or leaving them unchecked
-        if golden_means(run.rows, metric):
-            missed = [*declined[run.name], *(case for case, scores in run.rows if scores.has_error)]
-            values[run.name] = {case.family: 0.0 for case in missed} | merits(run.rows, metric, traits, lost=0.0)
+    values = given or {run.name: counted_merits(run, metric) for run in runs if golden_means(run.rows, metric)}
     if metric == "pass_rate":  # nor by giving no contexts at all, where another setting is held to its own
         fewest = min(len(waived(run.rows)) for run in runs)
         values = {run.name: values[run.name] for run in runs if run.name in values and len(waived(run.rows)) == fewest}
@@ -94,7 +102,9 @@ def recommend(
         for name, means in values.items()
     }
     chosen = next((name for name in cheapest if figures[name]["within_margin"]), None)
-    top = f"{metric} {figures[best]['value']:.3f}"
+    top = f"{metric} {figures[best]['value']:.3f}" + (
+        f", of those within {ceilings}" if len(cheapest) < len(values) else ""
+    )
     near = next(name for name in cheapest if mean[name] >= mean[best] - margin - 1e-9)
     if chosen is None and near != best:
         why = (

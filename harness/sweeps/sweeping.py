@@ -4,7 +4,10 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
+from harness.analysis.statistics import mean_interval
 from harness.analysis.summary import metric_figure
+from harness.comparing import preference
+from harness.comparing.pairing import Pairing
 from harness.errors import HarnessError, choices
 from harness.evaluation.answering import AnsweringPhase
 from harness.evaluation.estimate import steps_of, total_of
@@ -12,7 +15,8 @@ from harness.evaluation.scoring import ScoringPhase
 from harness.evaluation.sources import Source
 from harness.formats.turns import by_turn
 from harness.goldens import selection
-from harness.metrics import RETRIEVAL_MEASURE, Metric
+from harness.judges.base import NO_CHAT
+from harness.metrics import RETRIEVAL_MEASURE, Metric, traits_of
 from harness.planning.engine import Engine, under, working
 from harness.planning.plan import Plan, workspace_of
 from harness.planning.spec import RunSpec
@@ -25,11 +29,12 @@ from harness.runtime.context import Context
 from harness.scoring.scorer import Scorer
 from harness.storage import files, runs
 from harness.sweeps.grid import Cell, Grid, axes_of, cells_of
-from harness.sweeps.recommend import Ceilings, recommend
+from harness.sweeps.recommend import Ceilings, counted_merits, recommend
 from harness.sweeps.searching import Search
 from harness.sweeps.writing import check_writable, write_choice
 
 log = logging.getLogger(__name__)
+PREFERENCE = "preference"
 
 
 def sweep(
@@ -77,9 +82,10 @@ def sweep(
         plans = [_plan(cell, context, goldens) for cell in cells]
         plans[0][0].warn_of_problems()
         results = [_run(cell.name, *plan, golden_set.version) for cell, plan in zip(cells, plans, strict=True)]
-        choice, figures = recommend(results, metric, margin, ceilings)
+        win_rates = _win_rates(results, context) if metric == PREFERENCE else None
+        choice, figures = recommend(results, metric, margin, ceilings, win_rates)
         winner = next(cell for cell in cells if cell.name == choice["recommended"])
-        tested = _on_test(winner, context, golden_set, metric) if not spec.split else None
+        tested = _on_test(winner, context, golden_set, metric) if not spec.split and metric != PREFERENCE else None
     summary = {
         "format": runs.FORMAT,
         "name": name,
@@ -103,6 +109,15 @@ def sweep(
     return swept
 
 
+def _win_rates(results: Sequence[Results], context: Context) -> dict[str, dict[str, float]]:
+    """Each setting against the first, by golden. A pair that the judge could not decide counts as lost."""
+    pairs = {run.name: preference.decided_pairs(Pairing(results[0], run), context)[0] for run in results}
+    return {
+        name: {golden: (1 + gain) / 2 for golden, gain in preference.gains_by_golden(own, unknown=-1).items()}
+        for name, own in pairs.items()
+    }
+
+
 def _has_settings_to_search(plan: Plan, fixed: set[str]) -> bool:
     suite = plan.config.suites[plan.suite]
     if suite.target:
@@ -111,8 +126,12 @@ def _has_settings_to_search(plan: Plan, fixed: set[str]) -> bool:
 
 
 def _measure(name: str, plan: Plan, scorer: Scorer) -> Metric | None:
-    """The metric to choose on, or None for the pass rate."""
+    """The metric to choose on, or None for the pass rate and the preference."""
     known = {key: metric for suite in scorer.suites.values() for key, metric in suite.known.items()}
+    if name == PREFERENCE:
+        if not plan.config.judge.model or plan.spec.retrieval_only:
+            raise HarnessError(f"A preference is between answers. {NO_CHAT}")
+        return None
     if name.startswith("criterion:"):
         return known["criteria"]
     if name != "pass_rate" and name not in known:
@@ -167,11 +186,12 @@ def _on_test(winner: Cell, context: Context, golden_set: selection.GoldenSet, me
     except HarnessError:  # there are none
         return None
     result = _run(f"{winner.name}-test", *_plan(winner, context, goldens), golden_set.version)
-    return (
-        {"name": result.name, "suites": result.summary["suites"]}
-        | metric_figure(result.rows, metric)
-        | {"errors": result.errors}
-    )
+    figure = metric_figure(result.rows, metric) | {"errors": result.errors}
+    if figure["mean"] is not None:
+        is_upward = traits_of(metric, result.manifest).higher_is_better
+        estimate = mean_interval([one if is_upward else 1 - one for one in counted_merits(result, metric).values()])
+        figure |= {"mean": estimate.value, "low": estimate.low, "high": estimate.high}
+    return {"name": result.name, "suites": result.summary["suites"]} | figure
 
 
 def _entry(cell: Cell, result: Results, figure: Json | None) -> Json:

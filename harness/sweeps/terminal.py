@@ -3,7 +3,7 @@
 from harness.records import Fields
 from harness.report import figures
 from harness.report.console import heading, say, table
-from harness.report.figures import count, interval, number
+from harness.report.figures import interval, number
 
 
 def sweep(result: Fields) -> None:
@@ -44,14 +44,11 @@ def sweep(result: Fields) -> None:
         ],
         rows,
     )
-    for line in figures.dropped(result):
+    for line in filter(None, [figures.counts_the_worst(result), *figures.dropped(result)]):
         say(line, "dim")
     heading(f"Recommended: {result['recommended']}")
     say(result["reason"])
     if result.get("written"):
         say(f"It is now in {result['written']}.")
-    if test := result["test"]:
-        say(
-            f"On the test split: {result['metric']} {number(test['mean'], '.3f')} {interval(test)}, "
-            f"{count(test)} scored."
-        )
+    if result["test"]:
+        say(figures.on_test_split(result))

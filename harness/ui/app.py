@@ -10,6 +10,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
+from harness.comparing import routes as comparing
 from harness.config.secrets import scrub_known
 from harness.errors import Conflict, HarnessError, describe
 from harness.frontend.site import Site
@@ -68,7 +69,7 @@ def make_app(spec: RunSpec, port: int, token: str) -> FastAPI:
 
     app = FastAPI(openapi_url=None, lifespan=lifespan)
     app.state.site = site
-    for part in (history, labelling, review, goldens, monitoring, merging):
+    for part in (history, comparing, labelling, review, goldens, monitoring, merging):
         app.include_router(part.router)
 
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=_MOST_BYTES)

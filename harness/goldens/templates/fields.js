@@ -41,6 +41,12 @@ const RARER_FIELDS = {
   reason: { title: "Why this golden exists" },
 };
 
+// The server names a field as its file does, and a form by its title. A word that is no name in code is left alone.
+const inFormsWords = (message) => message.replace(/`(\w+)`|\b(\w+_\w+)\b/g, (whole, quoted, bare) => {
+  const title = { ...FIELDS, ...RARER_FIELDS }[quoted ?? bare]?.title;
+  return title ? `"${title}"` : whole;
+}).replace(" (or question, or input)", "");
+
 // Gives the form's rows and inputs by name, and a function for the values that differ from those at the start.
 function fieldsOf(golden, fields) {
   const [inputs, rows] = [{}, {}];
@@ -59,5 +65,5 @@ function fieldsOf(golden, fields) {
     }
   }
   const changes = () => Object.fromEntries(Object.keys(inputs).filter((name) => inputs[name].value !== inputs[name].atStart).map((name) => [name, valueOf(name)]));
-  return { rows, inputs, changes };
+  return { rows, inputs, changes, isEdited: () => Object.values(inputs).some((input) => input.value !== input.atStart) };
 }

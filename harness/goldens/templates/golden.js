@@ -22,8 +22,8 @@ function formOf(golden, isTurn, suites) {
 }
 
 // Resolves to true if the goldens have changed. A refusal leaves the form open, with all that was typed.
-async function editGolden(id, { suites = [], after = "" } = {}) {
-  const opened = id ? await get("/api/golden", { id }) : { golden: {}, stale: [] };
+async function editGolden(id, { suites = [], after = "", run } = {}) {
+  const opened = id ? await get("/api/golden", { id, run }) : { golden: {}, stale: [] };
   if (document.querySelector("dialog")) return false; // a double click
   let { golden: seen, version } = opened;
   const form = formOf(seen, opened.is_turn, suites);
@@ -38,7 +38,7 @@ async function editGolden(id, { suites = [], after = "" } = {}) {
     opened.stale.map((item) => staleEvidence(item, form.inputs.reference_contexts)), turns, form.rows, problem, element("div", "actions", controls)));
 
   function ask(question, answer, action) {
-    problem.replaceChildren(`${question} `, ...(answer ? [button(answer, action)] : []));
+    problem.replaceChildren(`${inFormsWords(question)} `, ...(answer ? [button(answer, action)] : []));
     problem.hidden = false;
     problem.scrollIntoView({ block: "nearest" });
   }
@@ -52,7 +52,7 @@ async function editGolden(id, { suites = [], after = "" } = {}) {
       await send();
     } catch (error) {
       if (error.status !== 409) return ask(error.message);
-      ({ golden: seen, version } = await get("/api/golden", { id }));
+      ({ golden: seen, version } = await get("/api/golden", { id, run }));
       ask(`${error.message} Nothing was saved. Try again to replace that with yours.`);
     } finally {
       for (const control of controls) control.disabled = false;
@@ -61,13 +61,13 @@ async function editGolden(id, { suites = [], after = "" } = {}) {
   }
 
   const save = (asksFirst) => sending("Saving…", async () => {
-    const done = await post("/api/golden", { id, version, seen, fields: form.changes(), asks_first: asksFirst });
+    const done = await post("/api/golden", { id, run, version, seen, fields: form.changes(), asks_first: asksFirst });
     if (done.warning) return ask(`${done.warning} Change that too, or`, "Keep it as it is", () => save(false));
     sayDone(done.changed ? `Saved ${done.id}. ${after}`.trim() : `Nothing in ${done.id} was changed.`, done);
     dialog.close(done.changed ? "changed" : "");
   });
   const remove = () => sending("Removing…", async () => {
-    await post("/api/golden/remove", { id, version });
+    await post("/api/golden/remove", { id, run, version });
     say(`Removed ${id}.`);
     dialog.close("changed");
   });
@@ -77,6 +77,11 @@ async function editGolden(id, { suites = [], after = "" } = {}) {
     save(true);
   });
   dialog.addEventListener("cancel", (event) => saveButton.disabled && event.preventDefault());
+  dialog.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape" || !form.isEdited()) return;
+    event.preventDefault();
+    ask("Close without saving what you have typed?", "Yes, discard it", () => dialog.close());
+  });
   document.body.append(dialog);
   dialog.showModal();
   form.inputs[id ? "reference" : "user_input"].focus();

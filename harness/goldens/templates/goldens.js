@@ -1,12 +1,16 @@
 // The golden set, with what `goldens check` finds in it.
 const PROBLEMS_SHOWN = 100;
-let [suites, turn] = [[], 0];
+const PAGE = 50;
+let [suites, turn, listedFor] = [[], 0, null];
 const linkTo = (id) => address({ q: state().q, id });
 
+// The same search keeps as many rows as have been shown.
 async function showList(start = 0) {
-  const own = ++turn;
-  const found = await get("/api/goldens", { q: state().q, start });
+  const [own, q] = [++turn, state().q ?? ""];
+  const count = !start && q === listedFor ? Math.max(PAGE, byId("list").children.length) : PAGE;
+  const found = await get("/api/goldens", { q, start, count });
   if (own !== turn) return;
+  listedFor = q;
   suites = found.suites;
   if (!start) byId("list").replaceChildren();
   byId("list").append(...found.rows.map((golden) => element("a", { className: "row", href: linkTo(golden.id) },

@@ -2,7 +2,7 @@
 for (const control of document.querySelectorAll("[data-topic]")) {
   control.addEventListener("click", once(() => "Queueing the topic", async () => {
     const { report, topic } = control.dataset;
-    const { told } = await post("/api/monitor/queue", { report, topic });
-    control.replaceWith(element("span", { role: "status" }, `${told} `, element("a", { href: "/review" }, "Review them.")));
+    const { told, topic: name } = await post("/api/monitor/queue", { report, topic });
+    control.replaceWith(element("span", { role: "status" }, `${told} `, element("a", { href: `/review${address({ topic: name })}` }, "Review them.")));
   }));
 }

@@ -14,7 +14,13 @@ function marked(text, marks) {
   }));
 }
 
-const answer = (html) => element("div", { className: "text answer", dir: "auto", innerHTML: html });
+// Each paragraph has a direction of its own, and code runs left to right.
+function answer(html) {
+  const node = element("div", { className: "text answer", dir: "auto", innerHTML: html });
+  for (const block of node.querySelectorAll("p, li, td, th, h1, h2, h3, h4")) orient(Object.assign(block, { dir: "auto" }));
+  for (const code of node.querySelectorAll("pre, code")) code.dir = "ltr";
+  return node;
+}
 
 // A response as rendered, with a switch to the characters that were written.
 function responseViews({ response, as_written: source }) {
@@ -40,19 +46,35 @@ function conversation(item) {
     item.data !== null && element("pre", "text", JSON.stringify(item.data, null, 2)));
 }
 
-function toolSteps(item) {
-  if (!item.steps) return null;
-  const step = ({ name, arguments: given, wrong, earlier }) => {
-    const missing = (wrong ?? []).filter((key) => !given.some(([other]) => other === key));
-    const argument = (key, value) => element(wrong?.includes(key) ? "mark" : "span", wrong?.includes(key) ? "contradicted" : "", `${key}=${value}`);
-    const parts = [...given.map(([key, value]) => argument(key, value)), ...missing.map((key) => argument(key, "(missing)"))];
-    return element("li", "",
-      element("code", "", element(wrong?.length === 0 ? "mark" : "strong", wrong?.length === 0 ? "contradicted" : "", name),
-        "(", parts.flatMap((part, index) => (index ? [", ", part] : [part])), ")"),
-      earlier && element("small", "", "in an earlier turn"));
-  };
-  return section("Tool calls", null, item.steps.length ? element("ol", "calls", item.steps.map(step)) : prose("quiet", "No tool was called."));
+// Of a long value, only the part between what both begin and end with is marked.
+function differing(value, other, kind) {
+  const [own, theirs] = [[...value], [...(other ?? "")]];
+  let [start, end] = [0, 0];
+  const most = own.length > 30 ? Math.min(own.length - 1, theirs.length) : 0;
+  while (start < most && own[start] === theirs[start]) start += 1;
+  while (start + end < most && own.at(-1 - end) === theirs.at(-1 - end)) end += 1;
+  const part = (from, to) => own.slice(from, to).join("");
+  return [part(0, start), element("mark", kind, part(start, own.length - end)), part(own.length - end, own.length)];
 }
+
+function callText(name, own, other, wrong, kind) {
+  const missing = (wrong ?? []).filter((key) => !own.some(([given]) => given === key)).map((key) => [key, "(missing)"]);
+  const parts = [...own, ...missing].map(([key, value]) => {
+    if (!wrong?.includes(key)) return [`${key}=${value}`];
+    return value.length > 30 ? [`${key}=`, ...differing(value, Object.fromEntries(other ?? [])[key], kind)] : [element("mark", kind, `${key}=${value}`)];
+  });
+  return element("code", { dir: "ltr" }, element(wrong?.length === 0 ? "mark" : "strong", wrong?.length === 0 ? kind : "", name),
+    "(", parts.flatMap((part, index) => (index ? [", ", ...part] : part)), ")");
+}
+
+function stepList(steps) {
+  const step = ({ name, arguments: given, expected, wrong, earlier }) => element("li", "",
+    callText(name, given, expected, wrong, "contradicted"), earlier && element("small", "", " in an earlier turn"),
+    expected && wrong.length > 0 && element("div", "quiet", "expected: ", callText(name, expected, given, wrong, "supported")));
+  return steps.length ? element("ol", "calls", steps.map(step)) : prose("quiet", "No tool was called.");
+}
+
+const toolSteps = (item) => item.steps && section("Tool calls", null, stepList(item.steps));
 
 function expectations(item) {
   const rest = Object.entries(item.expects).map(([name, value]) =>
@@ -81,7 +103,8 @@ function exchange(item) {
   const response = item.response !== null && section(`Response${item.truncated ? ", cut off at the token limit" : ""}`,
     item.checked && "click a claim to see its deciding passage", responseViews(item));
   const others = (item.others ?? []).map((other) => section([`In ${other.run} `, other.outcome && pill(other.outcome)], null,
-    other.response && answer(other.response), other.note && prose("quiet", other.note)));
+    other.is_same ? prose("quiet", "The same answer.") : other.response && answer(other.response),
+    other.steps && stepList(other.steps), other.note && sentence("quiet", other.note)));
   const contexts = item.contexts.map((text, rank) => {
     const node = section(item.kinds[rank], item.ids?.[rank], marked(text, item.marks?.contexts[rank] ?? []));
     node.dataset.context = rank;
@@ -106,8 +129,8 @@ function scoreTables(item, about) {
     element("span", "", name, element("small", "", about[name])),
     element("span", "whole", value === null ? status.replace("_", " ") : value.toFixed(2)),
     passed !== null && pill(passed ? "passed" : "failed"),
-    chance !== null && `${Math.round(chance * 100)}%`,
-    element("span", "", reason, judge && element("small", "", `Judge: ${judge}`)),
+    chance !== null && element("span", "whole", `${Math.round(chance * 100)}%`, element("small", "", "would pass it")),
+    element("div", "", sentence("", reason), judge && element("small", "", `Judge: ${judge}`)),
   ]);
   const verdicts = item.scores.flatMap(([name, , , , , , , claims]) =>
     claims.map(([verdict, text, passages]) => [name, pill(verdict), text, passages.join(" … ")]));
@@ -118,14 +141,14 @@ function scoreTables(item, about) {
 }
 
 const caseName = (item) => (item.repeat ? `${item.id}, repeat ${item.repeat}` : item.id);
-const badges = (item) => [item.change && pill(item.change), item.cause && pill("cause", item.cause), ...item.flags.map((flag) => pill("flag", flag))];
+const badges = (item) => [item.change && pill(item.change), item.tally && pill("", item.tally), item.cause && pill("cause", item.cause), ...item.flags.map((flag) => pill("flag", flag))];
 
 function caseView(item, about) {
   const isBad = ["failed", "error", "missed"].includes(item.outcome);
   return element("article", "case stack",
     element("h2", { tabIndex: -1 }, pill(item.outcome), element("span", { dir: "auto" }, caseName(item)), badges(item),
       item.others.length > 0 && element("small", "", `in ${item.run}`)),
-    item.reason && prose(`note ${isBad ? "bad" : "warn"}`, item.reason),
+    item.reason && sentence(`note ${isBad ? "bad" : "warn"}`, item.reason),
     item.language && prose("note warn", item.language),
     exchange(item), scoreTables(item, about));
 }

@@ -24,12 +24,15 @@ const written = (value) => (typeof value === "string" ? value : JSON.stringify(v
 const pill = (kind, text = kind) => element("span", `pill ${kind}`, text);
 const button = (text, onclick, className = "") => element("button", { type: "button", onclick, className }, text);
 const prose = (className, ...children) => element("div", { className, dir: "auto" }, ...children);
+// One of our own sentences runs left to right, whatever it quotes.
+const sentence = (className, text) => element("div", { className, dir: "ltr" },
+  text.split(/("[^"]*")/).map((part, index) => (index % 2 ? ['"', element("bdi", { dir: "auto" }, part.slice(1, -1)), '"'] : [part])).flat());
 const section = (title, hint, ...children) =>
   element("section", "card", element("h3", "", title, hint && element("small", "", hint)), ...children);
 
 function table(columns, rows) {
   const head = element("thead", "", element("tr", "", columns.map((name) => element("th", "", name))));
-  const body = rows.map((row) => element("tr", "", row.map((cell) => element("td", { dir: "auto" }, cell))));
+  const body = rows.map((row) => element("tr", "", row.map((cell) => element("td", "", typeof cell === "string" ? prose("", cell) : cell))));
   return element("div", "scroll", element("table", "", head, element("tbody", "", body)));
 }
 

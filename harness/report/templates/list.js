@@ -9,7 +9,7 @@ function browse(source) {
 
   const row = (item, runs) => element("a", { className: "row", href: linkTo(item) },
     pill(item.outcome), element("span", { className: "id", dir: "auto" }, caseName(item), runs > 1 && element("small", "", item.run)),
-    element("span", "what", prose("", item.question.slice(0, 300)), item.reason && prose("quiet", item.reason.slice(0, 300))),
+    element("span", "what", prose("", item.question.slice(0, 300)), item.reason && sentence("quiet", item.reason.slice(0, 300))),
     element("span", "badges", badges(item)));
 
   function showFilters(options) {
@@ -19,7 +19,8 @@ function browse(source) {
       const [name, values] = [select.dataset.field, options[select.dataset.field]];
       select.replaceChildren(new Option("All", ""), ...[...new Set([...values, query[name]])].filter(Boolean).map((value) => new Option(value, value)));
       select.value = query[name] ?? "";
-      select.parentElement.hidden = !query[name] && values.length < (["outcome", "suite", "run"].includes(name) ? 2 : 1);
+      const isOffered = name !== "goldens" && values.length >= (["outcome", "suite", "run"].includes(name) ? 2 : 1);
+      select.parentElement.hidden = !query[name] && !isOffered;
     }
   }
 
@@ -30,7 +31,7 @@ function browse(source) {
     if (!start) list.replaceChildren();
     list.append(...found.rows.map((item) => row(item, found.options.run.length)));
     more.hidden = list.children.length >= found.matches;
-    count.textContent = `${found.matches} of ${found.total} cases`;
+    count.textContent = state().goldens ? `${found.matches} ${found.matches === 1 ? "golden" : "goldens"}, each by its worst case` : `${found.matches} of ${found.total} cases`;
     showFilters(found.options);
     listed = address(filtered());
   }

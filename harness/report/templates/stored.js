@@ -3,6 +3,7 @@ const searchable = (text) => text.replace(/[*_`]/g, "").replace(/\s+/g, " ").tri
 const searched = (item) => (item.searched ??= searchable([
   item.id, item.question, item.reference, item.reason, ...item.scores.map((score) => score[4]),
   new DOMParser().parseFromString(item.response ?? "", "text/html").body.textContent,
+  ...(item.steps ?? []).map((step) => `${step.name} ${step.arguments.flat().join(" ")}`),
   item.data === null ? "" : JSON.stringify(item.data),
 ].join("\n")));
 let searchedTexts;
@@ -22,8 +23,9 @@ browse({
     return { rows: rows.slice(start, start + count), matches: rows.length, total: data.cases.length, options: data.options };
   },
   open(query) {
-    const item = data.cases.find((each) =>
+    const own = data.cases.filter((each) =>
       [each.id, each.golden].includes(query.case) && (query.of ?? each.run) === each.run && Number(query.repeat ?? each.repeat) === each.repeat);
+    const item = own.find((each) => each.change) ?? own[0];
     const rows = matching(query);
     const at = rows.indexOf(item);
     const contexts = item?.contexts.map((index) => data.texts[index]);

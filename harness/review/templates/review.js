@@ -18,6 +18,19 @@ function keepDraft(id, root) {
 const choice = (name, value, ...children) => element("label", "passage", element("input", { type: "checkbox", name, value }), element("span", "", ...children));
 const chosen = (name) => [...byId("item").querySelectorAll(`input[name=${name}]:checked`)].map((box) => box.value);
 
+// A new search keeps the passages that are ticked.
+function evidenceSearch(item) {
+  const passage = ([id, text]) => choice("evidence", id, element("span", "id", id), prose("", text));
+  const list = element("div", "", item.passages.map(passage));
+  const search = element("input", { type: "search", name: "search", dir: "auto", placeholder: "Search the catalog", ariaLabel: "Search the catalog" });
+  search.addEventListener("input", inTurn(async () => {
+    const found = search.value.trim() ? await get("/api/review/passages", { id: item.id, q: search.value }) : item.passages;
+    const ticked = [...list.children].filter((row) => row.firstChild.checked);
+    list.replaceChildren(...ticked, ...found.filter(([id]) => !chosen("evidence").includes(id)).map(passage));
+  }));
+  return section("The likeliest passages", "tick the evidence", search, list);
+}
+
 function decision(item, after) {
   const { user_input, reference, expect, must_include, must_not_include } = FIELDS;
   const label = { title: "The right label", options: ["", ...item.labels] };
@@ -30,7 +43,7 @@ function decision(item, after) {
     const given = choice === "accept" ? { ...form.changes(), ...(ids.length > 0 && { reference_context_ids: ids }) } : {};
     const done = await post("/api/review", { id: item.id, version: item.version, choice, fields: given, anyway, also: chosen("wording") }).catch(async (error) => {
       if (error.status === 409) await load(item.id);
-      throw error;
+      throw new Error(inFormsWords(error.message));
     });
     if (done.warning) {
       warning.replaceChildren([...done.warnings, done.warning, "Add a phrase that it must or must not include, or "].join(" "), button("Accept anyway", act("accept", true)));
@@ -54,8 +67,7 @@ function decision(item, after) {
     calls: item.calls.length > 0 && section("Its tool calls", null,
       element("ol", "calls", item.calls.map((call) => element("li", "", element("code", "", `${call.name}(${JSON.stringify(call.arguments)})`)))),
       button("Expect these calls", expectCalls, "small")),
-    passages: item.passages.length > 0 && section("The likeliest passages", "tick the evidence",
-      item.passages.map(([id, text]) => choice("evidence", id, element("span", "id", id), prose("", text)))),
+    passages: item.is_searchable && evidenceSearch(item),
   };
 }
 
@@ -65,13 +77,15 @@ const queueRows = (rows, item) => rows.flatMap((row, index) => [
 ]).filter(Boolean);
 
 async function load(id) {
-  const { total, rows, item, undo } = await get("/api/review", { id });
+  const { total, rows, item, undo } = await get("/api/review", { id, topic: state().topic });
   history.replaceState(null, "", address({ id: item?.id }));
   lastDecision = undo;
   Object.assign(byId("undo"), { disabled: !undo, textContent: undo ? `Undo (u): ${undo.accepted ? "accepted" : "rejected"} ${quoted(undo.question)}` : "Undo (u)" });
   byId("count").textContent = `${total} ${total === 1 ? "question waits" : "questions wait"}, the commonest first.`;
   byId("queue").hidden = !item;
   byId("queue").replaceChildren(...queueRows(rows, item));
+  byId("queue").scrollTop += (byId("queue").querySelector("[aria-current]")?.getBoundingClientRect().top ?? 0) - byId("queue").getBoundingClientRect().top - 80;
+  scrollTo(0, 0);
   current = null;
   if (!item) return byId("item").replaceChildren(element("p", "card", "Nothing waits. Queue production failures with ", element("code", "", "harness goldens mine FILE"), "."));
   const { form, calls, passages } = decision(item, rows[rows.findIndex((row) => row.id === item.id) + 1]?.id);
