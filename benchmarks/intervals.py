@@ -77,7 +77,7 @@ def false_alarms(goldens: int, trials: int) -> float:
             (rng.binomial(claims, difficulty) - rng.binomial(claims, difficulty)) / claims
             for claims in (1, 1, 3, 4, 10)
         ]
-        return min(statistics.holm([statistics.paired_p(item.tolist()) for item in differences])) <= statistics.ALPHA
+        return min(statistics.corrected_p([item.tolist() for item in differences])[0]) <= statistics.ALPHA
 
     return fmean(alarm() for _ in range(trials))
 

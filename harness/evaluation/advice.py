@@ -109,12 +109,14 @@ class _SuiteAdvice:
         with suppress(HarnessError):  # the catalog is no longer there, and scoring does not need it
             if has_catalog(self.suite, self.context):
                 ranks += own_advice.ranks_under_ours(self.name, self.missed[:_MOST_TRIED], self.context)
-        where = f"; {'; '.join(ranks)}" if ranks else ". With the suite's `catalog`, we could say where ours rank it"
-        text = f"Your retriever missed the evidence of {{}}{where}. Sweep its own parameters."
-        run = self.run.manifest.source.removeprefix("phase1/")
-        flags = ["--retrieval-only"] if self.run.manifest.retrieval_only else []
-        command = ["sweep", "--config", run, "--suite", self.name, *own_advice.sweep_flags(self.suite), *flags]
-        return _step(text, self.missed, command)
+        told = "Your retriever missed the evidence of {}" + "".join(f"; {found}" for found in ranks)
+        if not (grid := own_advice.sweep_flags(self.suite, self.context.workspace)):
+            text = f"{told}. Give it a setting, such as its k, and `harness sweep --param k=3,10` compares values."
+            return _step(text, self.missed, commands.showing(self.run.name, self.missed[0].id))
+        manifest = self.run.manifest
+        command = ["sweep", "--config", manifest.source.removeprefix("phase1/"), "--suite", self.name, *grid]
+        flags = ["--retrieval-only"] if manifest.retrieval_only else []
+        return _step(f"{told}. Sweep its own settings.", self.missed, [*command, *flags])
 
     def _again(self, cases: Sequence[TestCase], *flags: object) -> list[object]:
         """The command that runs these goldens as this run did, with some flags."""

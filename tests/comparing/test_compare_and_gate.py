@@ -34,11 +34,11 @@ def test_a_real_regression_is_worse_and_names_its_tag(runs, cli):
     result = cli("compare", "a", "b", "--json").json
     assert result["suites"]["default"]["metrics"]["pass_rate"]["verdict"] == "worse"
     assert [(tag["tag"], tag["verdict"]) for tag in result["regressed_tags"]] == [("t", "worse")]
-    several = cli("compare", "a", "b", "a", "--json").json["comparisons"][0]
-    assert (
-        several["suites"]["default"]["metrics"]["rubric"]["p"]
-        == 2 * result["suites"]["default"]["metrics"]["rubric"]["p"]
-    )
+    runs("c", [1] * 20 + [0] * 10, tags=["t"])
+    alone = result["suites"]["default"]["metrics"]["rubric"]["p"]
+    for other, tests in (("c", 2), ("a", 1)):  # a run that cannot differ is no test
+        several = cli("compare", "a", "b", other, "--json").json["comparisons"][0]
+        assert several["suites"]["default"]["metrics"]["rubric"]["p"] == tests * alone
 
 
 def test_repeats_never_narrow_an_interval(shop, cli):

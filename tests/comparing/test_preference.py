@@ -121,7 +121,8 @@ def test_only_what_was_really_tested_is_corrected_for(runs, cli):
 
 def test_a_threshold_of_one_on_a_rubric_is_refused_and_a_level_is_plain(runs, cli, server):
     rubric = {"text": "It is warm.", "levels": ["cold", "plain", "warm"]}
-    server.reply = lambda request: None  # which grades it as level 1
+    graded = {"reasons": ["It is cold."], "quotes": [""], "grades": [1], "response": "answers"}
+    server.reply = lambda request: completion(json.dumps(graded))
     for given, status, passes in (({"threshold": 1}, 2, None), ({"level": 1}, 0, True), ({"level": 2}, 0, False)):
         write("goldens.json", [{"user_input": "Does 0 ship?", "criteria": [rubric | given]}])
         printed = cli("run", "--name", "r", "--overwrite", "--metrics", "criteria", *runs[1:], status=status)
@@ -129,7 +130,7 @@ def test_a_threshold_of_one_on_a_rubric_is_refused_and_a_level_is_plain(runs, cl
 
 
 def test_a_teams_own_retriever_is_told_where_ours_ranks_what_it_missed(shop):
-    write("app.py", f"def answer(question, k=1):\n    return 'No idea.', [{SHOP_CATALOG[-1]['text']!r}]\n")
-    (step, *_) = harness.run(target="app.py:answer", params={"k": 2}).summary.advice
+    write("app.py", f"def answer(question, k=2):\n    return 'No idea.', [{SHOP_CATALOG[-1]['text']!r}]\n")
+    (step, *_) = harness.run(target="app.py:answer").summary.advice
     assert "our `bm25` has" in step.text
     assert step.command.endswith("--param k=2,4,8")

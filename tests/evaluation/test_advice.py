@@ -57,8 +57,9 @@ def test_a_target_is_told_only_what_applies_to_it(shop, cli):
     write("goldens.json", [SHOP_GOLDENS[1] | {"history": history}, SHOP_GOLDENS[2]])
     printed = cli("run", "--name", "r", "--target", "app.py:answer", "--full").out
     steps = harness.load("r").summary.advice
-    assert "sweep" not in printed and "top_k" not in printed
+    assert "top_k" not in printed and "--retriever" not in printed
     assert [(step.goldens, "history" in step.text) for step in steps] == [(["saw"], True), (["ladder"], False)]
+    assert "--param" in steps[1].text
     for step in steps:
         cli(*shlex.split(step.command)[1:])
 

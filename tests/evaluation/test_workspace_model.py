@@ -122,11 +122,12 @@ class Workspace(RuleBasedStateMachine):
     def reuse_a_name(self, reply, overwrite):
         goldens = [{"id": "a", "user_input": "a?", "must_include": ["red"]}]
         options = {"workspace": self.root, "name": "live", "metrics": "rubric", "overwrite": overwrite}
+        options["target"] = lambda question: reply
         if (self.root / "phase1/live").exists() and not overwrite:
             with pytest.raises(harness.HarnessError, match="finished"):
-                harness.run(goldens=goldens, target=lambda question: reply, **options)
+                harness.run(goldens=goldens, **options)
         else:
-            assert harness.run(goldens=goldens, target=lambda question: reply, **options).cases[0].response == reply
+            assert harness.run(goldens=goldens, **options).cases[0].response == reply
 
     @rule(calls=st.lists(st.sampled_from([None, [], ["look"], ["wipe"]]), min_size=2, max_size=2), labels=st.booleans())
     def unknown_calls_never_pass(self, calls, labels):

@@ -59,7 +59,7 @@ def test_sweeps_and_comparisons_render_in_light_and_dark(shop, cli, open_page):
     expect(light.locator("svg polyline")).to_have_count(2)
     expect(light.locator("tr.good")).to_contain_text("recommended")
     dark = open_page("phase2/s-bm25-k2/against-s-dense-k1.html", color_scheme="dark")
-    expect(dark.get_by_role("cell", name="unclear").first).to_be_visible()
+    expect(dark.get_by_text("The same on every golden: pass_rate 1.00")).to_be_visible()
     assert len({page.evaluate("getComputedStyle(document.body).backgroundColor") for page in (light, dark)}) == 2
 
 

@@ -113,7 +113,7 @@ def test_stale_evidence_is_mended_from_its_diff_and_a_second_tab_is_refused(visi
     expect(page.locator("ins")).to_have_text("$50.")
     page.get_by_role("button", name="Take the new text").click()
     page.get_by_role("button", name="Save").click()
-    expect(page.get_by_role("alert")).to_contain_text('`reference` still has "The Birch saw costs $45."')
+    expect(page.get_by_role("alert")).to_contain_text('"The right answer" still has "The Birch saw costs $45."')
     page.get_by_label("The right answer").fill("The Birch saw costs $50.")
     page.get_by_role("button", name="Save").click()
     expect(page.locator("#problems")).to_contain_text("no problem")

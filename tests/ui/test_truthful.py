@@ -89,9 +89,9 @@ def test_each_wrong_step_is_marked_beside_the_call_that_was_expected(visit, cli,
 def test_a_count_of_goldens_opens_as_many_rows(visit, cli):
     cli("run", "--name", "thrice", "--target", "app.py:bold", "--repeats", 3)
     page = visit("/runs/thrice")
-    page.get_by_label("2 failed").click()
-    page.get_by_text("2 goldens, each by its worst case").wait_for()
-    assert page.locator("#list .row", has_text="passed 0 of 3").count() == 2
+    page.get_by_label("3 failed").click()
+    page.get_by_text("3 goldens, each by its worst case").wait_for()
+    assert page.locator("#list .row", has_text="passed 0 of 3").count() == 3
 
 
 @pytest.mark.browser
@@ -108,7 +108,7 @@ def test_a_triple_clicked_context_is_marked_and_escape_keeps_a_form(visit):
     page = visit("/runs/bold", "#case=saw")
     page.locator("[data-context] .text").first.click(click_count=3)
     page.get_by_role("button", name="Mark selected text as evidence").click()
-    page.locator("#said.good").wait_for()
+    page.locator("#said", has_text="Saved as evidence").wait_for()
     page.get_by_role("button", name="Correct the golden").click()
     page.get_by_label("The right answer").fill("Typed.")
     page.keyboard.press("Escape")
