@@ -6,6 +6,7 @@ from harness.analysis.outcomes import golden_outcomes
 from harness.analysis.rows import ScoredCase
 from harness.comparing.gate import GateResult
 from harness.comparing.pairing import SETTLING
+from harness.metrics.faithfulness import Faithfulness
 from harness.report import comparisons, figures, headline
 from harness.report.markdown import table, text
 from harness.storage.runs import ScoredRun
@@ -18,14 +19,13 @@ _LONGEST_ANSWER = 600
 def _broken(row: ScoredCase, before: list[ScoredCase]) -> str:
     case, scores = row
     earlier = next((other for other, _ in before if other.id == case.id), None)
-    deciding = (score for score in scores.scores.values() if score.passed is False)
-    false = [claim.text for score in deciding for claim in score.claims if not claim.supported]
-    is_invented = scores.cause in ("invented", "contradicted")
+    faithfulness = scores.scores.get(Faithfulness.name)
+    claims = faithfulness.claims if faithfulness and faithfulness.passed is False else []
     lines = {
         "Question": case.user_input,
         "Before": earlier and earlier.response,
         "Now": case.error or case.response,
-        "False claim": " … ".join(dict.fromkeys(false[:2])) if is_invented else None,
+        "False claim": " … ".join(claim.text for claim in claims if not claim.supported),
         "Why": scores.reason,
     }
     listed = (f"- **{title}:** {text(value, _LONGEST_ANSWER)}" for title, value in lines.items() if value)
@@ -33,7 +33,7 @@ def _broken(row: ScoredCase, before: list[ScoredCase]) -> str:
 
 
 def _newly_failing(result: GateResult, run: ScoredRun, baseline: ScoredRun) -> Iterator[str]:
-    """Those that broke, and those that fail and are new or changed. A golden that failed before too is only counted."""
+    """Those that broke, and those that are new and fail. A golden that did not pass before either is only counted."""
     now, before = golden_outcomes(run.rows), golden_outcomes(baseline.rows)
     failing = [name for name, outcome in now.items() if outcome.rank in (0, 1)]
     new = [name for name in failing if name not in before or before[name].rank in (None, 2)]
@@ -45,7 +45,7 @@ def _newly_failing(result: GateResult, run: ScoredRun, baseline: ScoredRun) -> I
     if result.fixed:
         yield text(f"Fixed ({len(result.fixed)}): {', '.join(result.fixed)}")
     if old := len(failing) - len(new):
-        yield f"{figures.counted(old, 'other golden')} failed in the baseline too."
+        yield f"{figures.counted(old, 'other golden')} did not pass in the baseline either."
 
 
 def _failing(run: ScoredRun) -> Iterator[str]:

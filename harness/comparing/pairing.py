@@ -217,7 +217,8 @@ class Pairing:
             (self.baseline, self.before, "they are left out where a score was lost"),
         ):
             if lost := {case.unit for rows in groups.values() for case, scores in rows if scores.unchecked}:
-                notes.append(f"{len(lost)} goldens were not fully checked in {run.name}; {effect}.")
+                counted = f"{len(lost)} goldens were" if len(lost) > 1 else "1 golden was"
+                notes.append(f"{counted} not fully checked in {run.name}; {effect}.")
         if self.repinned:
             notes.append(
                 f"{len(self.repinned)} goldens have other evidence, and are left out of the retrieval metrics."

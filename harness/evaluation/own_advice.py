@@ -21,7 +21,9 @@ def ranks_under_ours(name: str, missed: Sequence[TestCase], context: Context) ->
     """For each built-in retriever that needs no download: how much of the missed evidence it finds, and how high."""
     suite = context.config.suites[name]
     embedder = suite.embedding.for_english(catalog_of(suite, context).language.is_english)
-    can_embed = embedder.is_local and hub.is_here(embedder.model) and len(library_of(suite, context).chunks) <= _MOST_EMBEDDED
+    can_embed = (
+        embedder.is_local and hub.is_here(embedder.model) and len(library_of(suite, context).chunks) <= _MOST_EMBEDDED
+    )
     for retriever in ("bm25", "hybrid") if can_embed else ("bm25",):
         ours = {"target": None, "retriever": retriever, "top_k": _DEPTH, "follow_ups": "blend"}
         cases = retrieve_with(ours, name, missed, context).values()

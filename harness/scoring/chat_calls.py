@@ -1,6 +1,7 @@
 """Puts prompts of the harness's own to a chat model, for replies of one shape. Each reply is cached as it comes."""
 
 import json
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +20,7 @@ from harness.storage.cache import Cache
 if TYPE_CHECKING:
     from harness.judges.client import Client
 
+log = logging.getLogger(__name__)
 R = TypeVar("R", bound=BaseModel)
 
 
@@ -82,6 +84,8 @@ class ChatCalls(Generic[R]):
         replies: dict[int, Reply[R]] = {}
         if prompts:
             self._executor.run(self._job, list(prompts), replies.__setitem__, label)
+        if errors := [reply.error for reply in replies.values() if reply.error]:
+            log.warning("%d call(s) to the chat model failed. %s", len(errors), errors[0])
         return [replies[index] for index in range(len(prompts))]
 
     def is_cached(self, prompt: Prompt) -> bool:

@@ -122,7 +122,11 @@ def test_the_form_edits_every_field_cannot_be_cancelled_in_vain_and_removes(visi
 @pytest.mark.parametrize(
     ("name", "fields", "why"),
     [
-        (None, {"user_input": "Hi?", "must_include": ["x"], "turns": [{"user_input": "Hi?", "min_score": 7}]}, "min_score"),
+        (
+            None,
+            {"user_input": "Hi?", "must_include": ["x"], "turns": [{"user_input": "Hi?", "min_score": 7}]},
+            "min_score",
+        ),
         ("saw", {"turns": [{"user_input": "Hi?", "min_score": 7}]}, "min_score"),
         ("saw", {"history": 5}, "history"),
         (None, {"user_input": "the birch saw costs what", "reference": "$45"}, "already asks"),

@@ -104,8 +104,9 @@ def test_our_sentence_runs_left_to_right_around_an_arabic_quotation(visit, cli):
 
 
 @pytest.mark.browser
-def test_a_triple_clicked_context_is_marked_and_escape_keeps_a_form(visit):
-    page = visit("/runs/bold", "#case=saw")
+def test_a_triple_clicked_context_is_marked_and_escape_keeps_a_form(visit, cli):
+    cli("run", "--name", "plain")
+    page = visit("/runs/plain", "#case=saw")
     page.locator("[data-context] .text").first.click(click_count=3)
     page.get_by_role("button", name="Mark selected text as evidence").click()
     page.locator("#said", has_text="Saved as evidence").wait_for()

@@ -1,5 +1,6 @@
 """What a small local model does well: a plain question about one sentence, which is then the reference."""
 
+import logging
 import random
 import re
 from collections.abc import Sequence
@@ -16,6 +17,7 @@ from harness.scoring.scorer import Scorer
 from harness.text import markdown
 from harness.text.scripts import STOPS, length
 
+log = logging.getLogger(__name__)
 _QUESTION_TOKENS = 32
 _FINDS_ITS_SECTION = 5  # a question that names its subject ranks its own section at least so high
 _ASK = (
@@ -55,6 +57,7 @@ class SmallWriter:
             question = re.search(r"([^\n?:]{10,300}\?)", outputs[index].response or "")
             if outputs[index].error:
                 draft.dropped = "errors"
+                log.warning("A draft failed. %s", outputs[index].error)
             elif question and draft.sources[0] in self._sections.likeliest(question[1], _FINDS_ITS_SECTION):
                 draft.golden, draft.dropped = self._golden(question[1].strip(' "*'), draft.sources[0], quote), None
         self._need_an_answer(drafts)
