@@ -52,6 +52,8 @@ def weakenings(old: Golden, new: Golden) -> Iterator[str]:
         old.reference_contexts or old.reference_context_ids
     ):
         yield "it has less evidence"
+    if old.variant_of != new.variant_of and new.variant_of:
+        yield f"it takes its expectations from {new.variant_of} now"
     if new.split == "holdout" != old.split:
         yield "it moved to holdout, which does not run"
     if "critical" in map(str.lower, old.tags) and "critical" not in map(str.lower, new.tags):

@@ -112,6 +112,6 @@ def _changes(old: Golden, new: Golden, blank: set[str]) -> Json:
 def export_file(plan: Plan, file: Path, kind: str | None) -> int:
     if file.resolve() == plan.goldens_path.resolve():
         raise HarnessError(f"{file} is the golden set itself. Export to another file.")
-    goldens = chosen(plan)
+    goldens = chosen(plan, as_stored=kind not in ("ragas", "deepeval"))
     export.write_rows([golden.to_json() for golden in goldens], file, kind)
     return len(goldens)

@@ -127,15 +127,16 @@ def _of_suites(goldens: list[Golden], plan: Plan) -> list[Golden]:
     return [golden for golden in selection.in_suites(goldens, plan) if not plan.suites or golden.suite in plan.suites]
 
 
-def chosen(plan: Plan) -> list[Golden]:
-    """The goldens that the flags select, from every split, with variants completed."""
-    stored = variants.completed(read_goldens(plan.goldens_path))
+def chosen(plan: Plan, *, as_stored: bool = False) -> list[Golden]:
+    """The goldens that the flags select, from every split. A variant has its expectations unless `as_stored`."""
+    bare = read_goldens(plan.goldens_path)
+    stored = variants.completed(bare)
     ids = (
         {golden.id for golden in selection.select(selection.in_suites(stored, plan), plan, get_args(Split))}
         if stored
         else set()
     )
-    return [golden for golden in stored if golden.id in ids]
+    return [golden for golden in (bare if as_stored else stored) if golden.id in ids]
 
 
 def add(plan: Plan, fields: Json, context: Context) -> Golden:

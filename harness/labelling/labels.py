@@ -88,7 +88,10 @@ class Labels:
         return [{"by": label.by or "unknown", "label": label.passes} for label in self._book.disputing(case)]
 
     def disputed(self) -> list[TestCase]:
-        return list({(case.id, response_hash(case)): case for case in self.results.cases if self.sides(case)}.values())
+        """One case for each disputed answer: where repeats share it, the one that was labelled."""
+        cases = [(case, labels) for case in self.results.cases if (labels := self._book.disputing(case))]
+        cases.sort(key=lambda item: any(label.case.key == item[0].key for label in item[1]))
+        return list({(case.id, response_hash(case)): case for case, _ in cases}.values())
 
     def unsure(self) -> list[TestCase]:
         """The cases that the judge is unsure of, the least sure first."""

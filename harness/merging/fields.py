@@ -82,10 +82,19 @@ def _opposed(name: str, path: str, values: list[Any], settle: Settle) -> Any:
         return merged_set(*lists)
     if field in _NOTES and values[0] is ABSENT:
         return min(values[1:], key=in_order)
-    if field == "turns" and are_lists and len(set(map(len, lists))) == 1:
+    if field == "turns" and are_lists and _keep_their_places(*lists):
         turns = enumerate(zip(*lists, strict=True), 1)
         return [merged_fields(name, old, own, other, settle, f"turns.{at}.") for at, (old, own, other) in turns]
     return settle(Clash(name, path, *values[1:]))
+
+
+def _keep_their_places(base: list[Json], *sides: list[Json]) -> bool:
+    """Whether each side has the same turns in the same order, though it may have reworded one question."""
+
+    def reworded(turns: list[Json]) -> int:
+        return sum(turn.get("user_input") != old.get("user_input") for turn, old in zip(turns, base, strict=True))
+
+    return all(len(turns) == len(base) and reworded(turns) <= 1 for turns in sides)
 
 
 def _replace_one_item(base: list[Any], ours: list[Any], theirs: list[Any]) -> bool:

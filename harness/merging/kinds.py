@@ -98,18 +98,46 @@ def _golden(row: Json) -> Golden:
     return read_goldens([row])[0]
 
 
+def _asks(row: Json) -> str:
+    return what_it_asks(_golden(row), "")
+
+
+def _rename(rows: dict[str, Json], old: str, new: str) -> None:
+    if old in rows:
+        rows[new] = rows.pop(old) | {"id": new}
+        rows |= {key: row | {"variant_of": new} for key, row in rows.items() if row.get("variant_of") == old}
+
+
 def _keep_apart(base: dict[str, Json], ours: dict[str, Json], theirs: dict[str, Json]) -> list[str]:
     """Gives another id to one of two goldens that were added under the same id, and ask different things."""
     notes = []
     for name in sorted(ours.keys() & theirs.keys() - base.keys()):
-        if ours[name] == theirs[name] or len({what_it_asks(_golden(own[name]), "") for own in (ours, theirs)}) == 1:
-            continue
-        side = max(ours, theirs, key=lambda rows: in_order(rows[name]))
-        new = f"{name}-{digest(side[name], length=6)}"
-        side[new] = side.pop(name) | {"id": new}
-        side |= {key: row | {"variant_of": new} for key, row in side.items() if row.get("variant_of") == name}
-        notes.append(f"Both sides added a golden named {name}, with different questions. One of them is now {new}.")
+        if ours[name] != theirs[name] and _asks(ours[name]) != _asks(theirs[name]):
+            side = max(ours, theirs, key=lambda rows: in_order(rows[name]))
+            _rename(side, name, new := f"{name}-{digest(side[name], length=6)}")
+            notes.append(f"Both sides added a golden named {name}, with different questions. One of them is now {new}.")
     return notes
+
+
+def _follow_renames(base: dict[str, Json], ours: dict[str, Json], theirs: dict[str, Json]) -> None:
+    """A golden that an earlier merge gave a suffix still has its old id on the other side, as in a rebase."""
+    for own, other in ((ours, theirs), (theirs, ours)):
+        for new in sorted(own.keys() - base.keys() - other.keys()):
+            old = new.rpartition("-")[0]
+            if old in base and old in own and _asks(own[new]) == _asks(base[old]) != _asks(own[old]):
+                _rename(base, old, new)
+                _rename(other, old, new)
+
+
+def _settle_orphans(merged: dict[str, Json], ours: dict[str, Json], theirs: dict[str, Json], settle: Settle) -> None:
+    """A golden that one side removed, and of which the other made a variant, stays or goes with its variants."""
+    for name in sorted({str(row["variant_of"]) for row in merged.values() if row.get("variant_of")} - merged.keys()):
+        if name not in ours and name not in theirs:
+            continue
+        if (kept := settle(Clash(name, None, ours.get(name, ABSENT), theirs.get(name, ABSENT)))) is not ABSENT:
+            merged[name] = kept
+        for key in [key for key, row in merged.items() if kept is ABSENT and row.get("variant_of") == name]:
+            del merged[key]
 
 
 def _asked_twice(base: dict[str, Json], ours: dict[str, Json], theirs: dict[str, Json]) -> list[str]:
@@ -129,10 +157,12 @@ def _goldens(name: str, versions: Versions, settle: Settle) -> Merged:
     """Our file keeps its layout, and only the goldens that change are written anew."""
     base, ours, theirs = (_by_id(text, name) for text in versions)
     as_stored = dict(ours)
+    _follow_renames(base, ours, theirs)
     notes = _keep_apart(base, ours, theirs) + _asked_twice(base, ours, theirs)
     merged = merged_records(base, ours, theirs, settle)
+    _settle_orphans(merged, ours, theirs, settle)
     with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, Path(name).name)).write_text(versions.ours, encoding="utf-8")
+        (path := Path(folder, Path(name).name)).write_bytes(versions.ours.encode())
         draft = Draft(path if versions.ours.strip() else path.with_stem("none"))
     for position, (key, row) in enumerate(as_stored.items()):
         if key not in merged:
@@ -142,6 +172,11 @@ def _goldens(name: str, versions: Versions, settle: Settle) -> Merged:
     for key in (key for key in merged if key not in as_stored):
         draft.append(merged[key])
     return Merged(draft.text(), notes)
+
+
+def has_all_goldens(name: str, text: str, merged: str) -> bool:
+    """Whether a person's own version of a golden set has every golden that the merge gives."""
+    return merger_of(Path(name)) is _goldens and _by_id(text, name).keys() >= _by_id(merged, name).keys()
 
 
 Merger = Callable[[str, Versions, Settle], Merged]

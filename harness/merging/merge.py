@@ -13,13 +13,13 @@ from harness.errors import HarnessError
 from harness.formats.importing.goldens import read_goldens
 from harness.goldens.store import read_if_present
 from harness.merging.fields import Clash, Side
-from harness.merging.kinds import BY_NAME, Merged, Versions, merger_of
+from harness.merging.kinds import BY_NAME, Merged, Versions, has_all_goldens, merger_of
 from harness.planning.plan import Plan
 from harness.records import Json
 from harness.review import queue
 from harness.storage import attributes, files, releases
 from harness.storage.git import Git
-from harness.text.reading import has_conflict_markers
+from harness.text.reading import has_conflict_markers, read_text
 
 Choose = Callable[[Clash], Side | None]
 
@@ -56,6 +56,8 @@ def merge_file(name: str, versions: Versions, choose: Choose) -> tuple[Merged, l
     merged = merger(name, versions, taking("ours"))
     if left:
         merged.text = _with_markers(merged.text, merger(name, versions, taking("theirs")).text)
+    if "\r\n" in versions.ours:
+        merged.text = merged.text.replace("\n", "\r\n")
     return merged, list(left.values())
 
 
@@ -74,7 +76,7 @@ def described(file: str, clash: Clash) -> Json:
 
 def as_driver(base: Path, ours: Path, theirs: Path, name: str) -> Progress:
     """Git gives the three versions as files, and takes the result from ours."""
-    versions = Versions(*(path.read_text(encoding="utf-8-sig") for path in (base, ours, theirs)))
+    versions = Versions(*(path.read_bytes().decode("utf-8-sig") for path in (base, ours, theirs)))
     merged, left = merge_file(name, versions, lambda clash: None)
     files.write_text(ours, merged.text)
     return Progress([] if left else [name], [described(name, clash) for clash in left], notes=merged.notes)
@@ -149,12 +151,13 @@ class Merge:
         path = self._plan.workspace.path(name)
         is_by_hand = path.exists() and all(versions[1:]) and not has_conflict_markers(path) and _can_be_read(path)
         merged, left = merge_file(name, versions, remembered)
-        if left and is_by_hand:
+        if is_by_hand and (left or has_all_goldens(name, read_text(path), merged.text)):
             progress.notes.append(f"{name} has been settled by hand, and is taken as it is.")
         else:
             if path.exists():  # which may hold a person's half-done work
                 self._choices_path.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(path, self._choices_path.with_name(path.name))
+                copy = shutil.copyfile(path, self._choices_path.with_name(path.name))
+                progress.notes += [f"{name} was merged anew. Your own version is in {copy}."] * is_by_hand
             files.write_text(path, merged.text)
             progress.notes += merged.notes
             progress.conflicts += [described(name, clash) for clash in left]

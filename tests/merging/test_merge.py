@@ -220,3 +220,49 @@ def test_nothing_of_either_side_is_lost_and_the_order_does_not_matter(first, sec
             for field, value in golden.items():
                 if value != base.get(name, {}).get(field) and not clashes & {(name, field), (name, None)}:
                     assert set(value) <= set(merged[name][field]) if field == "tags" else merged[name][field] == value
+
+
+def test_a_later_commit_of_a_rebase_follows_a_golden_that_got_another_id(repository, cli):
+    def branch():
+        cli("goldens", "add", "Zoo?", "--must-include", "yes", "--id", "new")
+        commit()
+        edit("new", must_include=["yes", "zoo"])
+
+    on_two_branches(lambda: cli("goldens", "add", "Aviary?", "--must-include", "yes", "--id", "new"), branch)
+    git("rebase", "other", check=False)
+    cli("merge")
+    demands = {golden["user_input"]: golden["must_include"] for golden in read("goldens.json")}
+    assert (demands["Aviary?"], demands["Zoo?"]) == (["yes"], ["yes", "zoo"])
+
+
+def merged_alone(*sets, line_end="\n"):
+    texts = (json.dumps(goldens, indent=2).replace("\n", line_end) for goldens in sets)
+    return merge_file("goldens.json", Versions(*texts), lambda clash: None)
+
+
+def test_turns_that_moved_and_a_variant_of_a_removed_golden_are_left_to_a_person():
+    def talk(*questions, **second):
+        turns = [{"user_input": text} | (second if text == "2?" else {}) for text in questions]
+        return [{"id": "t", "turns": turns}]
+
+    _, left = merged_alone(talk("1?", "2?"), talk("2?", "3?"), talk("1?", "2?", reference="Two."))
+    assert [clash.name for clash in left] == ["t.turns"]
+    _, left = merged_alone(START, START[1:], [*START, {"id": "v", "user_input": "Waht?", "variant_of": "a"}])
+    assert [clash.name for clash in left] == ["a"]
+
+
+def test_windows_line_ends_stay():
+    merged, _ = merged_alone(START, START[1:], START[:2], line_end="\r\n")
+    assert (json.loads(merged.text), merged.text.count("\n")) == ([START[1]], merged.text.count("\r\n"))
+
+
+@pytest.mark.parametrize(("kept", "reason"), [("xy", "By hand"), ("x", None)])
+def test_work_by_hand_stays_unless_it_has_lost_a_golden(repository, cli, kept, reason):
+    new = {name: {"id": name, "user_input": f"{name}?", "must_include": ["yes"]} for name in "xy"}
+    on_two_branches(
+        lambda: write("goldens.json", [*START, new["x"]]), lambda: write("goldens.json", [*START, new["y"]])
+    )
+    git("merge", "other", check=False)
+    write("goldens.json", [*START, *(new[name] | {"reason": "By hand"} for name in kept)])
+    cli("merge")
+    assert {golden["id"]: golden.get("reason") for golden in read("goldens.json")[3:]} == dict.fromkeys("xy", reason)

@@ -80,3 +80,10 @@ def test_a_typo_spares_names_numbers_and_code(seed):
     asked = "Does Nimbus charge $1200 for `remote_backup` in settings.yaml?"
     misspelt = with_typos(asked, random.Random(seed))
     assert [word for word in asked.split() if word not in misspelt.split()] == ["charge"]
+
+
+def test_a_sheet_that_goes_out_and_comes_back_leaves_variants_as_they_are(varied, cli):
+    before = read("goldens.json")
+    cli("goldens", "export", "sheet.csv")
+    cli("goldens", "import", "sheet.csv", "--update")
+    assert read("goldens.json") == before
