@@ -78,6 +78,7 @@ class _SuiteAdvice:
             case
             for case, scores in self.failed
             if scores.cause == "not_retrieved" or (case.response is None and not case.error)
+            if not case.history_ignored
         ]
 
     def steps(self) -> Iterator[Json]:

@@ -24,7 +24,7 @@ SURE = 0.8  # from where the judge itself has no doubt
 _SURE_OF_ANOTHER = 0.95  # a wrong other place would pass a retriever that found nothing
 _ENTRIES_RANKED = 6
 _SHORTLIST = 14  # sentences, by their words, which are then ranked by their meaning too
-_NEARLY_AS_ALIKE = 0.8  # of the best sentence's likeness, for another to be read alone
+_WORTH_A_TRIAL, _MAY_SAY_THE_SAME = 0.8, 0.65  # of the best sentence's likeness
 _MOST_RIVALS = 2
 _STILL_HOLDS = 0.6  # a sentence that only raises the sureness from here is not worth quoting
 _AT_ONCE = 32  # claims
@@ -79,15 +79,15 @@ class _Search:
     sureness: float = 0.0
     elsewhere: list[Quotation] = field(default_factory=list)
 
-    def _likely(self) -> list[Quotation]:
+    def _likely(self, share: float) -> list[Quotation]:
         ranked = sorted(self.likeness, key=self.likeness.__getitem__, reverse=True)
-        return [one for one in ranked if self.likeness[one] >= _NEARLY_AS_ALIKE * self.likeness[ranked[0]]]
+        return [one for one in ranked if self.likeness[one] >= share * self.likeness[ranked[0]]]
 
     def trials(self) -> list[Quotation]:
         """The likeliest sentence alone, then with its neighbours and the next best of its entry, then others."""
         if not self.likeness:
             return []
-        first, *others = self._likely()
+        first, *others = self._likely(_WORTH_A_TRIAL)
         ranked = sorted(self.likeness, key=self.likeness.__getitem__, reverse=True)
         same_entry = [one.positions[0] for one in ranked[1:] if one.page is first.page][:2]
 
@@ -102,7 +102,7 @@ class _Search:
         """The sentences of other entries that may state the claim too."""
         if not self.best or len(self.best.positions) > 1 or self.sureness < SURE:
             return []
-        return [one for one in self._likely() if one.entry != self.best.entry][:_MOST_RIVALS]
+        return [one for one in self._likely(_MAY_SAY_THE_SAME) if one.entry != self.best.entry][:_MOST_RIVALS]
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from harness.storage.cache import Cache
 from harness.text.language import Language
 
 # Raise this when a change to the code changes verdicts, so that cached ones are not reused.
-_METHOD = 13
+_METHOD = 14
 
 
 def identity(settings: JudgeSettings, root: Path) -> Json:

@@ -59,7 +59,7 @@ def test_a_target_is_told_only_what_applies_to_it(shop, cli):
     steps = harness.load("r").summary.advice
     assert "top_k" not in printed and "--retriever" not in printed
     assert [(step.goldens, "history" in step.text) for step in steps] == [(["saw"], True), (["ladder"], False)]
-    assert "--param" in steps[1].text
+    assert "--param k=1,2,4" in steps[1].command
     for step in steps:
         cli(*shlex.split(step.command)[1:])
 

@@ -325,7 +325,8 @@ def test_the_large_reader_reads_only_doubts_that_bear_on_an_outcome_and_can_be_t
     both = harness.score(rows, name="both").scores
     assert {score.reader for row in alone for score in row.scores.values() if score.claims} == {"english"}
     for first, second in zip(alone, both, strict=True):
-        assert second.scores["context_precision"].reader == "english"
+        precision = second.scores["context_precision"]
+        assert precision.reader == (None if precision.status == "not_applicable" else "english")
         for metric in ("faithfulness", "answer_completeness"):
             if (score := first.scores[metric]).value is None or second.declined or first.declined:
                 continue

@@ -208,15 +208,13 @@ class CaseFindings:
         is_across = self.readings.language_of(ask.text) != evidence.language
         before = ask.text[: statement.start].rpartition("\n")[2][-_LEAD_IN:]  # which names what `it` stands for
         topic = f"{self.judge_input.user_input} {statement.lead or before}"
-        but = statement.text if is_doubted else None  # its own words, said of something else, do not decide against it
-        return evidence.deciding(statement.alone, topic, self.models.encoder, across=is_across, but=but)
+        doubted = statement if is_doubted else None
+        return evidence.deciding(statement.alone, topic, self.models.encoder, across=is_across, doubted=doubted)
 
     def _claim(self, piece: JudgedPiece, ask: Verify) -> Claim:
         statement, probability = piece.statement, self._probability(piece.chance, ask)
-        deciding = self._deciding(statement, ask)
+        deciding = self._deciding(statement, ask, is_doubted=probability <= 0.5)
         verdict: Verdict = "supported"
-        if probability <= 0.5 and any(sentence.text == statement.text for sentence in deciding):
-            deciding = self._find_deciding(statement, ask, is_doubted=True)
         if probability <= 0.5:
             verdict = "contradicted" if piece.is_contradicted and deciding else "unsupported"
         return Claim(

@@ -62,8 +62,14 @@ class Evidence:
     def _weight(self, terms: Iterable[str]) -> float:
         return math.fsum(1 + math.log(len(self.sentences) / self._counts[term]) / 2 for term in terms)
 
+    def _against(self, doubted: Statement) -> list[Sentence]:
+        """A claim's own words, said of something else, do not decide against it. Those under its own heading may."""
+        others = [sentence for sentence in self.sentences if sentence.text != doubted.text]
+        subject = self._terms(doubted.lead)
+        return [sentence for sentence in others if subject <= sentence.title_terms] or others
+
     def deciding(
-        self, claim: str, topic: str, encoder: SentenceEncoder, *, across: bool, but: str | None
+        self, claim: str, topic: str, encoder: SentenceEncoder, *, across: bool, doubted: Statement | None
     ) -> list[Sentence]:
         """The sentence nearest to a claim, and others that add its words. `topic` is what the claim is said of.
 
@@ -76,7 +82,7 @@ class Evidence:
             gain = self._weight(wanted & own) + 0.3 * self._weight(about & own) + titled
             return float(gain / (length(sentence.text) + 20) ** 0.25)
 
-        nearness = {sentence: shared(sentence) for sentence in self.sentences if sentence.text != but}
+        nearness = {sentence: shared(sentence) for sentence in (self._against(doubted) if doubted else self.sentences)}
         shortlist = sorted(nearness, key=nearness.__getitem__, reverse=True)
         shortlist = shortlist[: _SHORTLIST_ACROSS if across else _SHORTLIST]
         if len(shortlist) > 1 and (across or nearness[shortlist[1]] >= 0.6 * nearness[shortlist[0]]):
