@@ -46,12 +46,12 @@ def main() -> None:
             harness.score(cases, workspace=folder, name=name, judge=fakes.SETTINGS["judge.name"])
         command = [sys.executable, "-m", "harness", "ui", "--no-browser", "--port", "0", "--goldens", "goldens.jsonl"]
         with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
-            address = (server.stdout.readline() if server.stdout else "").split()[1].partition("/?")[0]
+            address, _, token = (server.stdout.readline() if server.stdout else "").split()[1].partition("/?token=")
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             time.sleep(15)  # the app reads the newest two runs as it starts
 
             def seconds(path: str, whole: str) -> str:
-                with browser.new_page() as page:
+                with browser.new_page(extra_http_headers={"Authorization": f"Bearer {token}"}) as page:
                     start = time.perf_counter()
                     page.goto(address + path)
                     page.wait_for_selector(whole)
