@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from harness.comparing.pairing import Pairing
 from harness.comparing.preference import Pair, pairs_of
 from harness.errors import Conflict, HarnessError
-from harness.frontend.site import Here, Site, reply
+from harness.frontend.site import Here, RunNames, Site, reply
 from harness.records import Json, digest
 from harness.report.cases import exchange
 from harness.storage import verdicts
@@ -18,7 +18,6 @@ from harness.storage.label_keys import response_hash
 from harness.storage.votes import TIE, VoteBook
 
 router = APIRouter()
-Names = Annotated[list[str], Query(default_factory=list)]
 
 
 class Vote(BaseModel):
@@ -44,14 +43,14 @@ def _pairs(site: Site, runs: list[str]) -> dict[frozenset[str], Pair]:
 
 
 @router.get("/vote")
-def page(site: Here, runs: Names) -> Response:
+def page(site: Here, runs: RunNames) -> Response:
     return site.page("vote.html", data={"runs": runs})
 
 
 @router.get("/api/vote")
 def queued(
     site: Here,
-    runs: Names,
+    runs: RunNames,
     mode: Literal["all", "disputes"] = "all",
     at: Annotated[int | None, Query(ge=0)] = None,
     by: str | None = None,

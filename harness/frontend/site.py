@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import Depends, Request, Response
+from fastapi import Depends, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
 from harness.errors import HarnessError
@@ -94,3 +94,4 @@ def _site(request: Request) -> Site:
 
 
 Here = Annotated[Site, Depends(_site)]
+RunNames = Annotated[list[str], Query(default_factory=list)]

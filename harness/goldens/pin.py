@@ -79,8 +79,11 @@ class _Search:
     sureness: float = 0.0
     elsewhere: list[Quotation] = field(default_factory=list)
 
+    def _ranked(self) -> list[Quotation]:
+        return sorted(self.likeness, key=self.likeness.__getitem__, reverse=True)
+
     def _likely(self, share: float) -> list[Quotation]:
-        ranked = sorted(self.likeness, key=self.likeness.__getitem__, reverse=True)
+        ranked = self._ranked()
         return [one for one in ranked if self.likeness[one] >= share * self.likeness[ranked[0]]]
 
     def trials(self) -> list[Quotation]:
@@ -88,8 +91,7 @@ class _Search:
         if not self.likeness:
             return []
         first, *others = self._likely(_WORTH_A_TRIAL)
-        ranked = sorted(self.likeness, key=self.likeness.__getitem__, reverse=True)
-        same_entry = [one.positions[0] for one in ranked[1:] if one.page is first.page][:2]
+        same_entry = [one.positions[0] for one in self._ranked()[1:] if one.page is first.page][:2]
 
         def widened(one: Quotation, *more: int) -> Quotation:
             return one.joined([*more, one.positions[0] + 1, one.positions[0] - 1])
@@ -220,8 +222,9 @@ def find_evidence(goldens: Sequence[Golden], context: Context, within: dict[str,
     searches = [own for golden in goldens for own in _searches(golden, (within or {}).get(golden.id), context)]
     with progress("Finding evidence", len(searches) if len(searches) > 3 else 0) as advance:
         for start in range(0, len(searches), _AT_ONCE):
+            batch = searches[start : start + _AT_ONCE]
             for step in (_add_meaning, _try_in_turn, _shorten, _settle_doubts, _add_other_places):
-                step(batch := searches[start : start + _AT_ONCE], context)
+                step(batch, context)
             advance(len(batch))
     by_golden: dict[str, list[_Search]] = defaultdict(list)
     for search in searches:

@@ -3,15 +3,14 @@
 from collections import Counter, defaultdict
 from contextlib import suppress
 from functools import lru_cache
-from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Request, Response
 
 from harness.comparing import decisions, preference
 from harness.comparing.pairing import Pairing
 from harness.errors import HarnessError
 from harness.frontend.notices import warnings_given
-from harness.frontend.site import RUNS_KEPT, Here, Site, reply
+from harness.frontend.site import RUNS_KEPT, Here, RunNames, Site, reply
 from harness.history.runs import Runs
 from harness.labelling.labels import Labels
 from harness.records import Fields, Json, Summary, Sweep
@@ -23,7 +22,6 @@ from harness.storage.label_keys import response_hash
 from harness.storage.runs import read_document
 
 router = APIRouter()
-Names = Annotated[list[str], Query(default_factory=list)]
 _TREND = 30
 
 
@@ -157,12 +155,12 @@ def sweep(site: Here, name: str) -> Response:
 
 
 @router.get("/compare")
-def compare(site: Here, runs: Names) -> Response:
+def compare(site: Here, runs: RunNames) -> Response:
     return _report(site, runs)
 
 
 @router.get("/api/cases")
-def cases(site: Here, request: Request, runs: Names, start: int = 0, count: int = 50) -> Response:
+def cases(site: Here, request: Request, runs: RunNames, start: int = 0, count: int = 50) -> Response:
     views = views_of(site, *runs)
     rows = views.find(request.query_params)
     totals = {"matches": len(rows), "total": len(views.listed), "options": views.options}
@@ -171,7 +169,7 @@ def cases(site: Here, request: Request, runs: Names, start: int = 0, count: int 
 
 @router.get("/api/case")
 def one_case(
-    site: Here, request: Request, runs: Names, case: str, repeat: int | None = None, of: str | None = None
+    site: Here, request: Request, runs: RunNames, case: str, repeat: int | None = None, of: str | None = None
 ) -> Response:
     views = views_of(site, *runs)
     if (view := views.get(case, repeat, of)) is None:

@@ -9,7 +9,6 @@ from pydantic import BaseModel
 
 from harness.analysis.summary import MIN_LABELS
 from harness.errors import Conflict, HarnessError
-from harness.frontend.notices import warnings_given
 from harness.frontend.site import Here, Site, reply
 from harness.goldens.routes import goldens_of
 from harness.labelling.labels import Labels
@@ -69,14 +68,11 @@ def save(site: Here, name: str, given: Label) -> Response:
         raise Conflict(
             f"The run {name} has another answer to {given.id} by now, so this was not saved. Reload to see it."
         )
-    with warnings_given() as warnings:
-        labelled = [(_under_todays_golden(site, name, case) if given.chosen else case, given.label)]
-        labels = Labels(results, given.by)
-        labels.record(labelled, chosen=given.chosen, settles=given.settles, seen={"label": given.seen})
+    labels, labelled = Labels(results, given.by), _under_todays_golden(site, name, case) if given.chosen else case
+    labels.record([(labelled, given.label)], chosen=given.chosen, settles=given.settles, seen={"label": given.seen})
     site.later(f"summarise {name}", lambda: _summarise(site, name))
-    is_disputed = bool(labels.sides(labelled[0][0]))
     # In a blind sample, a word of the dispute would tell what the other person said.
-    return reply({"disputed": is_disputed, "warnings": warnings if is_disputed else []} if given.chosen else {})
+    return reply({"disputed": bool(labels.sides(labelled))} if given.chosen else {})
 
 
 def _under_todays_golden(site: Site, run: str, case: TestCase) -> TestCase:

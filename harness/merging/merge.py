@@ -157,7 +157,8 @@ class Merge:
             if path.exists():  # which may hold a person's half-done work
                 self._choices_path.parent.mkdir(parents=True, exist_ok=True)
                 copy = shutil.copyfile(path, self._choices_path.with_name(path.name))
-                progress.notes += [f"{name} was merged anew. Your own version is in {copy}."] * is_by_hand
+                if is_by_hand:
+                    progress.notes.append(f"{name} was merged anew. Your own version is in {copy}.")
             files.write_text(path, merged.text)
             progress.notes += merged.notes
             progress.conflicts += [described(name, clash) for clash in left]
